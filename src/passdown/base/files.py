@@ -1,0 +1,107 @@
+"""Reading files as people save them, and writing them whole or not at all."""
+
+import codecs
+import json
+import os
+from typing import Any
+
+from passdown.base.errors import InvalidInput
+
+MAX_DOCUMENT = 16 << 20  # bytes in a file that is read whole
+MAX_DEPTH = 64
+
+
+def encoding_of(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return "utf-8-sig"
+
+
+def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
+    """UTF-8 or, with a byte-order mark, UTF-16 or UTF-32, with any line ending."""
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise InvalidInput(f"{path} is not a regular file")
+        if os.path.getsize(path) > limit:
+            raise InvalidInput(f"{path} is larger than the limit of {limit >> 20} MB")
+        with open(path, "rb") as file:
+            data = file.read()
+    except OSError as error:
+        raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
+    try:
+        text = data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{path}, line {line}: not UTF-8, and its encoding is unknown; save it as UTF-8") from error
+    if text.count("\0") * 4 > len(text):
+        raise InvalidInput(f"{path}, line 1: not text, or UTF-16 without a byte-order mark; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
+
+
+def read_json(text: str, path: str, line: int = 1) -> Any:
+    """One JSON document that starts at `line` of the file."""
+    try:
+        value = json.loads(text, parse_constant=lambda _: None)
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"{path}, line {line + error.lineno - 1}: not valid JSON ({error.msg})") from error
+    except (RecursionError, ValueError) as error:
+        raise InvalidInput(f"{path}, line {line}: nested over {MAX_DEPTH} deep, or a number is too long") from error
+    if text.count("[") + text.count("{") > MAX_DEPTH and too_deep(value):
+        raise InvalidInput(f"{path}, line {line}: nested over {MAX_DEPTH} deep")
+    return value
+
+
+def too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for item in level
+            if isinstance(item, dict | list)
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def write_file(path: str, content: str | bytes, *, durable: bool = True) -> None:
+    """Replace the file in one step, keeping its permissions."""
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    draft = f"{path}.{os.urandom(4).hex()}.tmp"
+    try:
+        with open(draft, "xb") as file:
+            if os.path.exists(path):
+                os.chmod(draft, os.stat(path).st_mode & 0o777)
+            file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    finally:
+        if os.path.exists(draft):
+            os.remove(draft)
+
+
+def is_within(folder: str, path: str) -> bool:
+    return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder.rstrip(os.sep) + os.sep))
+
+
+def inside(root: str, *parts: str) -> str:
+    """The path below `root`. Neither `..` nor a link may lead it elsewhere."""
+    path = os.path.join(root, *parts)
+    if "\0" in path or not is_within(os.path.realpath(root), os.path.realpath(path)):
+        raise InvalidInput(f"{path!r} leads outside {root}")
+    return path
+
+
+def tail(path: str, size: int) -> list[bytes]:
+    """The last lines of a file that another program may be writing; none if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+            return file.read(size).splitlines()
+    except (OSError, ValueError):
+        return []

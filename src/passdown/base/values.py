@@ -1,0 +1,48 @@
+"""JSON and digests for typed values.
+
+Values are named tuples and JSON is the standard library's: importing msgspec or dataclasses
+would cost a hook more than all its work.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+Json = dict[str, Any]
+
+encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def plain(value: Any) -> Any:
+    """`value` with its named tuples as dictionaries, ready for JSON."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
+
+
+def sha256(text: str) -> str:
+    import hashlib
+
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def key_of(*parts: object, length: int = 16) -> str:
+    """A short, stable key for the parts."""
+    return sha256("\x1f".join(part if isinstance(part, str) else encode(part) for part in parts))[:length]
+
+
+def as_dict(value: object) -> Json:
+    """For reading other programs' JSON, where any field may have any shape."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,125 @@
+"""Reads what a brief may need. The cost of every read is bounded, however large the store."""
+
+import time
+from collections.abc import Sequence
+
+from passdown.base.clock import DAY, epoch
+from passdown.brief.material import Candidate, Material
+from passdown.memory import continuity, lookup, record, search, task
+from passdown.memory.ledger import Ledger, role_name
+from passdown.memory.note import KINDS, Note, from_view, path_key, paths_in
+from passdown.memory.staleness import Tree
+from passdown.memory.task import Task
+from passdown.memory.team import CROSS_READS, waiting_handoffs
+from passdown.memory.working import Working
+from passdown.provenance.workset import Workset, affinity
+from passdown.store import notes as note_view
+from passdown.store import tasks as task_view
+
+RECENT_WORK = 14 * DAY
+_LISTED_TASKS = 6
+_CHECKED_FOR_STALENESS = 60
+
+
+def _task(ledger: Ledger, task_id: str | None) -> Task | None:
+    return task.from_state(task_id, ledger.state(f"task:{task_id}")) if task_id else None
+
+
+def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Material:
+    """The role and the task in hand. Where several are possible, none is adopted."""
+    db, caller, working = ledger.log.db, ledger.caller(), Working(ledger)
+    workset, role_basis = working.workset(), ""
+    role = role_name(role) if role else caller.role
+    task_id, basis = lookup.task_id(ledger.log, task_name) if task_name else None, ""
+    if not task_id and (task_id := working.task_in_hand()):
+        basis = "you focused it" if workset.focus else "you claimed it"
+    waiting = [note for note in waiting_handoffs(ledger) if not task_id or note.task in (task_id, None)]
+    mine = [note for note in waiting if role is None or note.to in (role, None)]
+    if role is None and len({note.to for note in mine}) == 1 and mine[0].to and len({note.task for note in mine}) == 1:
+        role, role_basis = mine[0].to, "restored from the handoff waiting on this branch"
+    here = list(workset.claims) if len(workset.claims) > 1 else task_view.open_on(db, ledger.project.branch)
+    if not task_id and len(workset.claims) < 2:
+        handed = {note.task for note in mine or waiting}
+        if len(handed) == 1 and (task_id := next(iter(handed))):
+            basis = "restored from the handoff waiting on this branch"
+        elif len(here) == 1 and len(handed) < 2:
+            task_id, basis = here[0], "restored as the only open task on this branch"
+    in_hand = _task(ledger, task_id)
+    adopted = [note for note in mine if note.to in (role, None) and (in_hand or len({n.task for n in mine}) == 1)]
+    others = [] if in_hand else here or task_view.ids(db, open_only=True)
+    lineage = working.ancestors(in_hand.id) if in_hand else []
+    return Material(
+        role=role,
+        role_basis=role_basis,
+        task=in_hand,
+        task_basis=basis,
+        handoffs=adopted,
+        unadopted=[note for note in mine if note not in adopted],
+        other_tasks=[found for id in others[:_LISTED_TASKS] if (found := _task(ledger, id))],
+        other_task_count=len(others),
+        tasks_elsewhere=not here,
+        ancestors=[found for id in lineage[:2] if (found := _task(ledger, id))],
+        waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task.OPEN] if in_hand else (),
+        lost=working.lost(),
+        holder=caller.key,
+        affinity=affinity(Workset(focus=task_id, ancestors={task_id or "": lineage})) | affinity(workset),
+    )
+
+
+def with_surroundings(ledger: Ledger, material: Material, *, own_work: bool, step: int | None) -> Material:
+    """Adds the role's own state, the workflow, and where conversations on this branch stopped."""
+    caller = ledger.caller()
+    if material.role:
+        state = ledger.state(f"role:{material.role}")
+        material = material._replace(handoff_to=state["fields"].get("handoff_to"), active_files=record.values(state, "files"))
+    if material.task and material.task.workflow:
+        from passdown.memory import stepping
+
+        workflow = stepping.load(ledger, material.task.id)
+        for_role = (s.number for s in workflow.steps if s.number in workflow.steps_ready and s.agent.lower() == material.role)
+        step = step or next(for_role, workflow.current_step)
+        material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(ledger, workflow))
+    if not ledger.settings.trail:
+        return material
+    own = ledger.trail.get(caller.key)
+    recent = ledger.trail.worked(time.time() - RECENT_WORK, branch=ledger.project.branch or "", limit=4)
+    others = [continuity.conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
+    return material._replace(
+        own_work=continuity.conversation(caller.key, own) if own_work and own.get("work") else None,
+        others_work=[work for position, work in enumerate(others[:3]) if position == 0 or work.state == "live" or work.passed is False or work.todos],
+    )
+
+
+def files_in_hand(material: Material) -> list[str]:
+    named = [*material.active_files, *(material.own_work.files if material.own_work else ())]
+    if material.task:
+        named += [*material.task.files[-30:], *paths_in(" ".join([*material.task.reference_files[:30], material.task.request]))]
+    return list(dict.fromkeys(map(path_key, named)))[:60]
+
+
+def with_notes(ledger: Ledger, material: Material, query: str | None, budget: int, outside: Sequence[Note]) -> Material:
+    """Adds the notes that could earn a place. `outside` are those from beyond the project's store."""
+    db, depth, counts = ledger.log.db, max(20, budget // 60), note_view.open_counts(ledger.log.db)
+    rows = note_view.flagged(db, note_view.PINNED, 4 * depth) + note_view.on_paths(db, files_in_hand(material), 4)
+    for kind in counts.keys() & KINDS.keys() - {"handoff"}:
+        for task_id in [None, *material.affinity][:20]:
+            rows += note_view.newest_open(db, kind, task_id, depth * (4 if kind == "exclusion" else 2 if task_id else 1))
+        if kind in ("failure", "decision", "lesson") and not material.task:
+            rows += note_view.open_of_any_task(db, kind, depth)
+        for role in filter(None, (material.role, CROSS_READS.get(material.role or ""))):
+            rows += note_view.newest_of_role(db, role, kind, 5)
+    found = {note.id: Candidate(note, at) for note, at in ((from_view(row[2]), row[1]) for row in {row[0]: row for row in rows}.values())}
+    about = query or " ".join([*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""])
+    matches = search.matching_notes(db, about, 2 * depth, search.THOROUGH if query else search.QUICK) if about.strip() else []
+    found |= {note.id: Candidate(note, at, score / matches[0][2]) for note, at, score in matches}
+    candidates = [candidate for candidate in found.values() if candidate.note.kind != "handoff"]
+    tree = Tree(ledger.project.root)
+    anchored = sorted((c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at))
+    stale = {c.note.id: tree.staleness(c.note) for c in anchored[-_CHECKED_FOR_STALENESS:]}
+    statuses = task_view.statuses(db, list({c.note.task for c in candidates if c.note.task}))
+    return material._replace(
+        candidates=[*(c._replace(stale=stale.get(c.note.id)) for c in candidates), *(Candidate(n, epoch(n.created_at)) for n in outside)],
+        open_tasks=frozenset(id for id, status in statuses.items() if status in task.OPEN),
+        open_notes=sum(counts.values()) + len(outside),
+        asked=bool(query),
+    )

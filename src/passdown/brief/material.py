@@ -1,0 +1,69 @@
+"""What a brief is made from, and what it comes out as."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from passdown.memory.continuity import Conversation
+from passdown.memory.note import Note
+from passdown.memory.task import Task
+from passdown.memory.workflow import Workflow
+
+
+class Candidate(NamedTuple):
+    note: Note
+    at: float
+    match: float = 0.0  # how well its words fit the task or query; the best fit is 1
+    stale: str | None = None
+
+
+class Material(NamedTuple):
+    """`role_basis` and `task_basis` say how each was restored; they are empty where it was given."""
+
+    role: str | None = None
+    role_basis: str = ""
+    task: Task | None = None
+    task_basis: str = ""
+    handoffs: Sequence[Note] = ()  # to this role
+    unadopted: Sequence[Note] = ()  # handoffs that may be someone else's
+    other_tasks: Sequence[Task] = ()
+    other_task_count: int = 0
+    tasks_elsewhere: bool = False
+    ancestors: Sequence[Task] = ()
+    waiting_on: Sequence[str] = ()
+    lost: Mapping[str, str] = {}
+    holder: str = ""
+    workflow: Workflow | None = None
+    step: int | None = None
+    damaged: Mapping[str, str] = {}
+    handoff_to: str | None = None
+    active_files: Sequence[str] = ()
+    own_work: Conversation | None = None
+    others_work: Sequence[Conversation] = ()
+    candidates: Sequence[Candidate] = ()
+    affinity: Mapping[str, float] = {}
+    open_tasks: frozenset[str] = frozenset()
+    open_notes: int = 0
+    asked: bool = False  # there is a query
+    loaded: str = ""  # what the harness has put in context by itself
+    warning: str = ""
+
+
+class Choice(NamedTuple):
+    id: str
+    included: bool
+    score: float
+    reasons: Sequence[str]
+    text: str
+
+
+class Brief(NamedTuple):
+    """`notes` are the ids shown, `omitted` counts the open notes that are not, and `explain` says why."""
+
+    text: str
+    tokens: int
+    budget: int
+    role: str | None
+    task: str | None
+    notes: list[str]
+    omitted: int
+    explain: list[Choice]

@@ -1,0 +1,90 @@
+"""Fits lines into a budget in the order of their claims. Pure."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from passdown.brief.tokens import estimate_tokens
+
+STRICT = 45  # up to this claim, nothing gets in while something with a better claim is left out
+_SHARE = 0.65  # beyond it, one sort of line leaves this much room for the sorts after it
+_MISSES = 4
+
+
+class Line(NamedTuple):
+    """`render` takes how many characters of each stored text to show."""
+
+    claim: int
+    heading: str
+    render: Callable[[int], str]
+    length: int = 240
+    key: str = ""
+
+
+class Packer:
+    def __init__(self, tokens: int, characters: int, admit: Callable[[Line], bool], placed: Callable[[Line], None]) -> None:
+        self.tokens, self.characters = tokens, characters
+        self._admit, self._placed = admit, placed
+        self._chosen: dict[int, str] = {}
+        self._headings: set[str] = {""}
+
+    def _cost(self, line: Line, text: str) -> tuple[int, int]:
+        text = text if line.heading in self._headings else f"\n## {line.heading}\n{text}"
+        return estimate_tokens(text), len(text) + 1
+
+    def _place(self, position: int, line: Line, lengths: Sequence[int], floor: int) -> bool:
+        for length in lengths:
+            tokens, characters = self._cost(line, text := line.render(length))
+            if tokens <= self.tokens - floor and characters <= self.characters:
+                self.tokens -= tokens
+                self.characters -= characters
+                self._chosen[position] = text
+                self._headings.add(line.heading)
+                self._placed(line)
+                return True
+        return False
+
+    def _fill(self, lines: Sequence[Line], positions: Sequence[int], floor: int) -> bool:
+        """Whether all of them fitted."""
+        misses = 0
+        for position in positions:
+            line = lines[position]
+            if position in self._chosen or not self._admit(line):
+                continue
+            # The first of its sort is shortened rather than lost, and a long one leaves room for those after it.
+            first = line.claim <= STRICT and (line.length > 240 or not misses)
+            lengths = [line.length >> n for n in range(6) if line.length >> n >= 40] if first else [line.length]
+            roomy = line.length > 240 and self._place(position, line, lengths, self.tokens * 3 // 5)
+            if not roomy and not self._place(position, line, lengths, floor) and (misses := misses + 1) >= _MISSES:
+                break
+        return not misses
+
+    def pack(self, lines: Sequence[Line]) -> list[str]:
+        """Short forms first, so that more lines get in; then what was cut is lengthened with the room left."""
+        claims: dict[int, list[int]] = {}
+        for position, line in enumerate(lines):
+            claims.setdefault(line.claim, []).append(position)
+        for claim in sorted(claims):
+            shared = claim > STRICT and self.tokens > 400
+            if not self._fill(lines, claims[claim], int(self.tokens * (1 - _SHARE)) if shared else 0) and claim <= STRICT:
+                break
+        else:
+            for claim in sorted(claims):
+                self._fill(lines, claims[claim], 0)
+        for position in sorted(self._chosen, key=lambda position: lines[position].claim):
+            self._lengthen(position, lines[position])
+        sections: dict[str, list[str]] = {}
+        for position in sorted(self._chosen):
+            sections.setdefault(lines[position].heading, []).append(self._chosen[position])
+        return [text for heading, texts in sections.items() for text in ([f"\n## {heading}"] if heading else []) + texts]
+
+    def _lengthen(self, position: int, line: Line) -> None:
+        if "…" not in (short := self._chosen[position]) or self.tokens < 20:
+            return
+        for length in (line.length * 8, line.length * 3):
+            long = line.render(length)
+            tokens, characters = estimate_tokens(long) - estimate_tokens(short), len(long) - len(short)
+            if tokens <= self.tokens and characters <= self.characters:
+                self._chosen[position] = long
+                self.tokens -= tokens
+                self.characters -= characters
+                return

@@ -1,0 +1,42 @@
+"""Stored text as it appears before a model: on one line, in quotes, unable to open or close a wrapper."""
+
+from passdown.base.text import clip, printable
+from passdown.memory.note import Note
+
+OPEN, CLOSE = "<passdown>", "</passdown>"
+_WRAPPERS = ("/", "|", "!", "passdown", "system", "user", "human", "assistant", "hook", "tool", "function", "instruction", "developer")
+
+
+def inert(text: str, length: int) -> str:
+    line = printable(clip(text, length))
+    if "<" in line:
+        head, *parts = line.split("<")
+        line = head + "".join(("&lt;" if part.lstrip().lower().startswith(_WRAPPERS) else "<") + part for part in parts)
+    return line
+
+
+def quote(text: str, length: int) -> str:
+    return f'"{inert(text, length)}"'
+
+
+def listed(items: list[str], most: int, length: int = 100) -> str:
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(inert(item, length) for item in items[:most]) + more
+
+
+def writer(note: Note) -> str:
+    if note.personal:
+        return f"{note.harness} memory" if note.origin else "personal"
+    author = (note.author or "unknown").removeprefix("harness:")
+    return inert(f"{note.role} via {author}" if note.role else author, 60)
+
+
+def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False) -> str:
+    why = f" Why: {quote(note.why, length)}" if note.why else ""
+    files = f" Files: {listed(list(note.files), 3)}" if note.files else ""
+    label = f"{inert(note.kind, 20)}: " if kind else ""
+    return f"- {label}{quote(note.text, length)}{why}{files} [{note.short_id} {note.created_at[:10]} {writer(note)}{remarks}]"
+
+
+def wrapped(lines: list[str]) -> str:
+    return "\n".join([OPEN, *lines, CLOSE]) if lines else ""

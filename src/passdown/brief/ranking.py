@@ -1,0 +1,73 @@
+"""Which notes belong in a brief, in what order, and why. Pure."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from passdown.base.clock import DAY
+from passdown.brief.material import Candidate, Material
+from passdown.memory.note import KINDS, Note, path_key
+from passdown.memory.team import CROSS_READS
+
+PINNED, ASKED_FOR, PERSONAL = 25, 35, 42  # among the kinds' own claims on the budget
+_HALF_LIFE = 30 * DAY
+_OUTLIVE_THEIR_TASK = ("decision", "lesson", "failure")
+
+
+class Ranked(NamedTuple):
+    claim: int  # lower goes first
+    score: float
+    reasons: list[str]
+    candidate: Candidate
+
+
+def rank(material: Material, files: Collection[str]) -> list[Ranked]:
+    newest = max((candidate.at for candidate in material.candidates), default=0.0)
+    ranked = (_judge(candidate, material, files, newest) for candidate in material.candidates)
+    return sorted(filter(None, ranked), key=lambda r: (r.claim, -r.score, -r.candidate.at, r.candidate.note.id))
+
+
+def _belongs(candidate: Candidate, material: Material, on_files: bool) -> bool:
+    """Another task's constraints would mislead, and its other notes need a reason to be here."""
+    note = candidate.note
+    if note.kind not in KINDS:
+        return False
+    if note.task is None or note.task in material.affinity or note.pinned or (material.asked and candidate.match):
+        return True
+    if note.kind not in _OUTLIVE_THEIR_TASK:
+        return False
+    if on_files or (note.kind == "failure" and note.role and note.role == material.role and material.task is None):
+        return True
+    if note.task in material.open_tasks:
+        return material.task is None and note.kind == "failure" and not material.tasks_elsewhere
+    return material.task is None or candidate.match > 0
+
+
+def _judge(candidate: Candidate, material: Material, files: Collection[str], newest: float) -> Ranked | None:
+    note = candidate.note
+    on_files = any(path_key(path) in files for path in note.files)
+    if not _belongs(candidate, material, on_files):
+        return None
+    closeness = material.affinity.get(note.task or "", 0.0)
+    signals = {
+        "on the task in hand" if closeness == 1 else "on a parent task": 3 * closeness,
+        "matches the query" if material.asked else "matches the task's words": (6 if material.asked else 2) * candidate.match,
+        "on a file in hand": 1.5 * on_files,
+        "from your role": 0.6 * (note.role is not None and note.role == material.role),
+        "from a role that yours reads": 0.4 * (note.role is not None and note.role == CROSS_READS.get(material.role or "")),
+        "recent": 0.7 * 0.5 ** ((newest - candidate.at) / _HALF_LIFE),
+    }
+    reasons = [f"open {note.kind}", *(name for name, weight in signals.items() if weight >= 0.35)]
+    score = sum(signals.values())
+    if candidate.stale:
+        score = score * 0.4 - 1
+        reasons.append(f"possibly stale: {candidate.stale}")
+    return Ranked(_claim(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate)
+
+
+def _claim(note: Note, asked_for: bool) -> int:
+    claim = KINDS[note.kind][1]
+    if note.pinned:
+        return min(claim, PINNED)
+    if note.personal:
+        return KINDS["lesson"][1] + 5 if note.origin else PERSONAL
+    return min(claim, ASKED_FOR) if asked_for else claim

@@ -1,0 +1,162 @@
+"""The parts of a brief that are not notes: the task, the workflow's step, and where work stopped. Pure."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from passdown.brief.material import Material
+from passdown.brief.packing import Line
+from passdown.brief.quoting import inert, listed, note_line, quote
+from passdown.memory.continuity import Conversation
+from passdown.memory.note import KINDS
+from passdown.memory.task import Task
+from passdown.memory.workflow import LIST_VARIABLES, STACK, Workflow, reference
+
+_TASK, _STOPPED, _FILES, _BACKGROUND = 10, 27, 60, 85
+_CRITERIA = 12
+
+
+def _fixed(claim: int, heading: str, text: str) -> Line:
+    return Line(claim, heading, lambda _: text)
+
+
+def _quoted(claim: int, heading: str, label: str, text: str, length: int = 240) -> Line:
+    return Line(claim, heading, lambda size: label + quote(text, size), length)
+
+
+def opening(material: Material) -> Iterator[Line]:
+    if material.warning:
+        yield _fixed(0, "", material.warning)
+    if material.role:
+        basis = f" ({material.role_basis})" if material.role_basis else ""
+        target = f" You hand off to the {inert(material.handoff_to, 60)}: prepare your output for that." if material.handoff_to else ""
+        yield _fixed(0, "", f"Your role: {inert(material.role, 60)}{basis}.{target}")
+    for task_id, winner in material.lost.items():
+        yield _fixed(0, "", f"You lost your claim on {task_id}: {inert(winner, 80)} holds it. Agree with them before you work on it.")
+    for note in material.handoffs[:5]:
+        yield Line(0, KINDS["handoff"][0], partial(note_line, note), 1200, note.id)
+    for note in material.unadopted[:6]:
+        remarks = f", to {inert(note.to or 'anyone', 60)}" + (f", task {inert(note.task, 128)}" if note.task else "")
+        heading = "Handoffs waiting (none adopted; choose with `passdown brief --role R --task T`)"
+        yield Line(_STOPPED, heading, partial(note_line, note, remarks=remarks), 160, note.id)
+
+
+def task_lines(material: Material) -> Iterator[Line]:
+    if (task := material.task) is None:
+        where = "on other branches" if material.tasks_elsewhere else "here"
+        heading = f"{material.other_task_count} open tasks {where} (none adopted; take one with `passdown focus ID`)"
+        for other in material.other_tasks:
+            yield _quoted(_STOPPED + 1 if not material.tasks_elsewhere else _BACKGROUND, heading.replace("1 open tasks", "1 open task", material.other_task_count == 1), f"- {other.id}: ", other.request or other.feature, 90)
+        return
+    facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
+    heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
+    yield _quoted(_TASK, heading, "Request: ", task.request or task.feature, 900)
+    if task.claim and task.claim.holder != material.holder:
+        yield _fixed(_TASK, heading, f"Claimed by {inert(task.claim.name, 80)}, not by you.")
+    if material.waiting_on:
+        yield _fixed(_TASK, heading, f"Blocked by: {listed(list(material.waiting_on), 5, 128)}")
+    if task.current_stage:
+        done = task.current_stage in task.completed_stages
+        yield _quoted(_TASK, heading, "Last stage completed: " if done else "Stage: ", task.current_stage)
+    if task.next_step:
+        yield _quoted(_TASK, heading, "Next step: ", task.next_step)
+    unmet = [criterion.text for criterion in task.exit_criteria if not criterion.done]
+    if task.exit_criteria:
+        yield _fixed(_TASK, heading, f"Exit criteria: {len(task.exit_criteria) - len(unmet)} of {len(task.exit_criteria)} met.")
+    for position, text in enumerate(unmet[:100]):
+        yield _quoted(_TASK + 2 if position < _CRITERIA else _FILES, heading, "- [ ] ", text)
+    for parent in material.ancestors:
+        yield _quoted(_FILES, heading, f"Part of {parent.id}: ", parent.request or parent.feature, 160)
+    if material.workflow:
+        yield from _step_lines(material, material.workflow)
+
+
+def _step_lines(material: Material, workflow: Workflow) -> Iterator[Line]:
+    heading, step, variables = "Current Context", workflow.step(material.step), workflow.variables
+    kind = f" ({inert(variables['project_type'], 60)})" if variables["project_type"] else ""
+    yield _fixed(_TASK + 1, heading, f"- Project: {inert(workflow.project_name or 'not stated', 100)}{kind}")
+    if step:
+        position = f"{step.number} of {workflow.total_steps}"
+        optional = f", only if {inert(step.condition, 80)}" if step.condition else ", optional" if step.optional else ""
+        yield _fixed(_TASK + 1, heading, f"- Step: {position}, {quote(step.name, 100)}, for the {inert(step.agent, 60)}{optional}")
+    else:
+        yield _fixed(_TASK + 1, heading, f"- All {workflow.total_steps} steps are done.")
+    outputs = [(done, artifact) for done in workflow.steps for artifact in done.artifacts]
+    yield _fixed(_TASK + 1, heading, "- Previous Outputs:" + ("" if outputs else " none"))
+    for done, artifact in outputs[-30:]:
+        damage = f" ({material.damaged[artifact['path']].upper()})" if artifact["path"] in material.damaged else ""
+        yield _fixed(_TASK + 1, heading, f"  - Step {done.number}: {inert(artifact['path'], 300)}{damage}")
+    stack = "".join(f"\n  - {part.capitalize()}: {inert(variables['tech_stack'][part] or 'not chosen', 120)}" for part in STACK)
+    yield _fixed(_TASK + 1, heading, f"- Key Decisions:{stack}")
+    for name in LIST_VARIABLES:
+        if variables[name]:
+            yield _quoted(KINDS["constraint"][1] if name == "constraints" else _FILES - 12, heading, f"- {name.capitalize()}: ", "; ".join(variables[name]), 400)
+    if step is None:
+        return
+    heading = "This step"
+    inputs = [s for s in workflow.steps if s.number in step.depends_on and s.status == "completed"]
+    if inputs:
+        names = [reference(s, s.artifacts[0]["file"] if s.artifacts and not s.creates else None) for s in inputs]
+        yield _fixed(_TASK + 1, heading, f"Based on {listed(names, 12)}.")
+    if text := step.instructions or step.description:
+        yield _quoted(_TASK + 1, heading, "Instructions: ", "; ".join(filter(None, map(str.strip, text.splitlines()))), 1000)
+    creates = f" --artifact PATH` (it creates {listed(list(step.creates), 5)})" if step.creates else "`"
+    yield _fixed(_TASK + 1, heading, f"When it is done: `passdown workflow step {workflow.id} {step.number}{creates}")
+    if others := [f"{s.number} ({s.agent})" for s in workflow.steps if s.number in workflow.steps_ready and s != step]:
+        yield _fixed(_FILES, heading, f"Also ready for other agents: step {listed(others, 8)}")
+
+
+def stopped_lines(material: Material) -> Iterator[Line]:
+    if material.own_work:
+        yield from work_lines(material.own_work, "Your own work so far", _STOPPED - 1)
+    for position, work in enumerate(material.others_work):
+        state = "active in the last 15 minutes, so it may still be running" if work.state == "live" else work.state
+        who = inert(", ".join(filter(None, (work.harness, work.role))), 80)
+        heading = f"Where work stopped in another conversation ({who}; {work.last_active[:10]}; {state}; {work.id[:8]})"
+        yield from work_lines(work._replace(summary=None) if work.message else work, heading, _STOPPED if position == 0 else _FILES - 2)
+
+
+def work_lines(work: Conversation, heading: str, claim: int) -> Iterator[Line]:
+    if work.files:
+        yield _fixed(claim, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}")
+    if work.command:
+        result = {True: "passed", False: "FAILED", None: "result unknown"}[work.passed]
+        yield _fixed(claim, heading, f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}")
+    for todo in work.todos[:6]:
+        yield _quoted(claim, heading, "- To do: ", todo, 160)
+    if len(work.todos) > 6:
+        yield _fixed(claim, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
+    for label, text in (("Last message", work.message), ("Summary at its last compaction", work.summary)):
+        if text:
+            yield _quoted(max(claim, _FILES - 14), heading, f"- {label}: ", text, 400)
+
+
+def background_lines(material: Material) -> Iterator[Line]:
+    heading = "Files and background"
+    if material.active_files:
+        yield _fixed(_FILES, heading, f"- Your role's active files: {listed(list(material.active_files), 12)}")
+    if material.task:
+        yield from _background(material.task, heading)
+
+
+def _background(task: Task, heading: str) -> Iterator[Line]:
+    lists = {
+        "Files created or changed": task.files[::-1],
+        "Standards to follow": task.context_files,
+        "Reference files": task.reference_files,
+        "Architecture": [f"{name.replace('_', ' ')} {value}" for name, value in task.architecture.items()],
+        "Contracts": [" ".join(contract.values()) for contract in task.contracts],
+        "ADRs": [" ".join(adr.values()) for adr in task.adrs],
+        "Stories": task.stories,
+        "Priorities": [f"{name.replace('_', ' ')} {value}" for name, value in task.priorities.items()],
+        "Stage outputs": [output for outputs in task.stage_outputs.values() for output in outputs],
+    }
+    for label, items in lists.items():
+        if items:
+            yield Line(_FILES, heading, partial(_list_line, label, items))
+    for title, text in task.sections.items():
+        if text.strip("- \n.").lower() not in ("none", "n/a"):
+            yield _quoted(_BACKGROUND, heading, f"- {inert(title or 'Notes', 60)}: ", text)
+
+
+def _list_line(label: str, items: list[str], length: int) -> str:
+    return f"- {label}: {listed(items, length // 24, 120)}"

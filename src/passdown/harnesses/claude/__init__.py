@@ -1,0 +1,67 @@
+"""Claude Code."""
+
+import os
+from collections.abc import Mapping
+
+from passdown.base.values import Json, as_dict, as_text
+from passdown.harnesses import common
+from passdown.harnesses.common import Sighting
+from passdown.memory.activity import Activity
+
+NAME, TITLE, MCP_CLIENT = "claude-code", "Claude Code", "claude-code"
+answer = common.answer
+
+
+def home() -> str:
+    return common.folder("CLAUDE_CONFIG_DIR", ".claude")
+
+
+def in_shell(environ: Mapping[str, str]) -> Sighting | None:
+    if not (environ.get("CLAUDECODE") or environ.get("CLAUDE_CODE_SESSION_ID")):
+        return None
+    agent = environ.get("AI_AGENT", "")
+    version = common.version_in(agent) if agent.startswith(NAME) else None
+    return Sighting(environ.get("CLAUDE_CODE_SESSION_ID"), effort=environ.get("CLAUDE_EFFORT"), version=version)
+
+
+def in_mcp(meta: Json) -> Sighting:
+    return Sighting(os.environ.get("CLAUDE_CODE_SESSION_ID"), call=as_text(meta.get("claudecode/toolUseId")))
+
+
+def instructions(root: str) -> list[str]:
+    """The files that the harness loads by itself."""
+    names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
+    return [os.path.join(home(), "CLAUDE.md"), *(os.path.join(root, name) for name in names)]
+
+
+def describe(name: str, arguments: Json) -> Json:
+    """A tool call as fields of an Activity."""
+    if name in ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"):
+        return common.on_file("read" if name == "Read" else "edit", arguments.get("file_path") or arguments.get("notebook_path"))
+    if name in ("Bash", "PowerShell"):
+        return {"tool": "shell", "command": as_text(arguments.get("command"))}
+    if name in ("Grep", "Glob"):
+        return {"tool": "search", "command": as_text(arguments.get("pattern"))}
+    if name == "TodoWrite":
+        return common.todo_list(arguments.get("todos"), "content")
+    if name in ("TaskCreate", "TaskUpdate"):
+        todo = as_text(arguments.get("subject")) or None, arguments.get("status") not in ("completed", "deleted")
+        return {"tool": "todo", "todos": {str(arguments.get("taskId") or arguments.get("subject")): todo}}
+    return common.own_call(arguments) if name.startswith("mcp__passdown__") else {}
+
+
+def parse(payload: Json) -> Activity | None:
+    activity = common.envelope(payload)
+    if activity is None or (activity.agent and not activity.agent_type and activity.kind == "end"):
+        return None  # compaction stops a sub-agent that never started
+    if activity.kind not in ("before", "after"):
+        return activity
+    response, arguments = as_dict(payload.get("tool_response")), as_dict(payload.get("tool_input"))
+    if created := as_dict(response.get("task")).get("id"):
+        arguments = {"taskId": created, **arguments}
+    failed = payload["hook_event_name"] == "PostToolUseFailure"
+    return activity._replace(
+        **describe(as_text(payload.get("tool_name")), arguments),
+        failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
+        text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
+    )

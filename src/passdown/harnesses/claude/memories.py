@@ -1,0 +1,37 @@
+"""Claude Code's auto memory: a Markdown file for each fact, and MEMORY.md as their index."""
+
+import json
+import os
+
+from passdown.base.project import Project
+from passdown.base.values import as_dict, as_text
+from passdown.harnesses import builtin
+from passdown.harnesses.claude import NAME, home
+from passdown.memory.note import Note
+
+_MAX_FILES = 200
+
+
+def _folder(project: Project) -> str:
+    for settings in (os.path.join(project.main_root, ".claude", "settings.local.json"), os.path.join(home(), "settings.json")):
+        if "autoMemoryDirectory" in (text := builtin.read(settings)):
+            try:
+                return os.path.expanduser(as_text(as_dict(json.loads(text)).get("autoMemoryDirectory")))
+            except ValueError:
+                continue
+    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in project.main_root)
+    return os.path.join(home(), "projects", name, "memory")
+
+
+def read(project: Project) -> list[Note]:
+    if not os.path.isdir(folder := _folder(project)):
+        return []
+    found = []
+    for name in sorted(name for name in os.listdir(folder) if name.endswith(".md"))[:_MAX_FILES]:
+        text = builtin.read(path := os.path.join(folder, name))
+        if name == "MEMORY.md":  # older versions kept the facts in the index itself
+            facts = [line.strip().lstrip("-* ") for line in text.splitlines() if not line.startswith("#") and ".md)" not in line]
+        else:
+            facts = [text[3:].partition("\n---")[2] if text.startswith("---\n") else text]
+        found += [builtin.memory(NAME, path, fact) for fact in facts if fact.strip()]
+    return found

@@ -1,0 +1,144 @@
+"""Reads Claude Code's transcripts. The typed decoder skips the fields that make up most of their bytes."""
+
+import os
+import re
+from collections import Counter
+from typing import Any
+
+import msgspec
+
+from passdown.base.values import as_dict, as_text
+from passdown.harnesses import builtin
+from passdown.harnesses.claude import NAME, describe
+from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, text_of
+
+_UNUSED = frozenset(
+    """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
+    permission-mode pr-link""".split()  # noqa: SIM905
+)
+
+
+class _Block(msgspec.Struct):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    tool_use_id: str = ""
+    content: Any = None
+    is_error: bool | None = None
+
+
+class _Message(msgspec.Struct):
+    id: str | None = None
+    model: str | None = None
+    content: str | list[_Block] | None = None
+    usage: dict[str, Any] | None = None
+
+
+class _Progress(msgspec.Struct, rename="camel"):
+    agent_id: str | None = None
+    message: "_Line | str | None" = None
+
+
+class _Line(msgspec.Struct, rename="camel"):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    timestamp: str | None = None
+    git_branch: str | None = None
+    is_meta: bool | None = None
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+    agent_id: str | None = None
+    parent_call: str | None = msgspec.field(default=None, name="parentToolUseID")
+    message: _Message | str | None = None
+    data: _Progress | None = None
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+def _parse(raw: bytes, skipped: Counter[str]) -> _Line | None:
+    try:
+        return _decode(raw)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):  # the lenient way takes bad UTF-8 and lone surrogates
+        try:
+            return msgspec.convert(found, _Line) if (found := loads(raw, skipped)) else None
+        except (msgspec.MsgspecError, RecursionError):
+            skipped["line of an unknown shape"] += 1
+            return None
+
+
+def _replayed(source: Source) -> set[str]:
+    first = as_text(head(source.path, "cwd").get("uuid")).encode(errors="replace")
+    ids: set[str] = set()
+    for path in source.earlier if first else ():
+        if any(first in raw for _, raw in lines(path, Counter())):
+            ids |= {line.uuid for _, raw in lines(path, Counter()) if (line := _parse(raw, Counter())) and line.uuid}
+    return ids
+
+
+def read_source(source: Source) -> Transcript:
+    main = Transcript(source.id, NAME, source.path, source.project)
+    agents: dict[str, Transcript] = {}
+    for path in source.children:
+        id = os.path.basename(path).removeprefix("agent-").removesuffix(".jsonl")
+        agents[id] = agent = Transcript(id, NAME, path)
+        agent.agent = as_text(loads(builtin.read(path[:-6] + ".meta.json"), Counter()).get("agentType")) or "sub-agent"
+        for number, raw in lines(path, main.skipped):
+            if line := _parse(raw, main.skipped):
+                _take(agent, number, line, {})
+    in_files, seen = set(agents), _replayed(source)
+    types: dict[str, str] = {}
+    for number, raw in lines(source.path, main.skipped):
+        if (line := _parse(raw, main.skipped)) is None:
+            continue
+        if line.uuid in seen:
+            main.skipped["replayed line"] += 1
+            continue
+        if line.uuid:
+            seen.add(line.uuid)
+        inner = line.data.message if line.type == "progress" and line.data else line if line.is_sidechain else None
+        if isinstance(inner, _Line):
+            id = (line.data.agent_id if line.data else line.agent_id) or "sidechain"
+            if id not in in_files:
+                agent = agents.get(id) or agents.setdefault(id, Transcript(id, NAME, source.path))
+                agent.agent = types.get(line.parent_call or "", "sub-agent")
+                _take(agent, number, inner, {})
+        elif line.type != "progress":
+            _take(main, number, line, types)
+    main.subagents = list(agents.values())
+    return main
+
+
+def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[str, str]) -> None:
+    at, message = line.timestamp or "", line.message
+    transcript.branch = line.git_branch or transcript.branch
+    if line.type not in ("user", "assistant") or not isinstance(message, _Message):
+        if line.type != "system" and line.type not in _UNUSED:
+            transcript.skipped[f"unknown type {line.type[:40]!r}"] += 1
+        elif line.subtype == "compact_boundary":
+            transcript.said("compacted", number, at)
+        return
+    if line.type == "assistant":
+        transcript.used(message.model or "", message.id or str(number), (message.usage or {}).get("output_tokens"))
+    for block in [_Block("text", message.content)] if isinstance(message.content, str) else message.content or ():
+        if block.type == "tool_use":
+            arguments = as_dict(block.input)
+            if block.name == "TaskCreate":  # the harness numbers them from 1, and says so only in the result's text
+                arguments["taskId"] = 1 + sum(step.name == "TaskCreate" for step in transcript.steps)
+            is_new = transcript.called(block.id, number, at, block.name, describe(block.name, arguments))
+            if is_new and block.name in ("Task", "Agent"):
+                agent_types[block.id] = as_text(arguments.get("subagent_type")) or "general-purpose"
+                transcript.spawned.append(agent_types[block.id])
+        elif block.type == "tool_result":
+            transcript.answered(block.tool_use_id, bool(block.is_error), text_of(block.content))
+        elif block.type != "text" or line.is_meta:
+            continue
+        elif line.is_compact_summary:
+            if transcript.steps and transcript.steps[-1].activity.kind == "compacted":
+                transcript.steps.pop()
+            transcript.said("compacted", number, at, block.text)
+        elif not re.match(r"No response requested|API Error|Warmup$", block.text):
+            transcript.said("prompt" if line.type == "user" else "stop", number, at, block.text)

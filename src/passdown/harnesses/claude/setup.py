@@ -1,0 +1,47 @@
+"""Wires up Claude Code."""
+
+import os
+
+from passdown.base.git import git_answer
+from passdown.harnesses import wiring
+from passdown.harnesses.claude import home
+from passdown.harnesses.wiring import JsonEntry, Plan, Target
+
+_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*"
+EVENTS = {
+    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
+    "PreToolUse": f"Read|{_TOOLS}",
+    "PostToolUse": f"{_TOOLS}|TodoWrite|TaskCreate|TaskUpdate",
+    "PostToolUseFailure": "Bash|PowerShell",
+    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
+}
+
+
+def plan(target: Target) -> Plan:
+    project = target.project
+    registry = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
+    tracked = project.git and git_answer(project.main_root, "ls-files", ".claude")
+    if target.shared:
+        folder = os.path.join(project.root, ".claude")
+        settings = os.path.join(folder, "settings.json")
+        server = [
+            JsonEntry(os.path.join(project.root, ".mcp.json"), ("mcpServers", "passdown"), target.server),
+            JsonEntry(settings, ("enabledMcpjsonServers",), "passdown", True),
+        ]
+    elif project.main_root == project.common or "settings.local.json" in (tracked or ""):
+        folder = home()
+        settings = os.path.join(folder, "settings.json")
+        server = [JsonEntry(registry, ("mcpServers", "passdown"), target.server)]
+    else:  # Claude Code reads the first work tree's local settings, commands and agents from every other
+        folder = os.path.join(project.main_root, ".claude")
+        settings = os.path.join(folder, "settings.local.json")
+        server = [JsonEntry(registry, ("projects", project.main_root.replace(os.sep, "/"), "mcpServers", "passdown"), target.server)]
+    return Plan(
+        [
+            *wiring.hook_entries(settings, target.hook("claude"), EVENTS, 10),
+            JsonEntry(settings, ("permissions", "allow"), "mcp__passdown", True),
+            *server,
+            *wiring.markdown_commands(folder, {"disable-model-invocation": "true"}),
+            *wiring.markdown_agents(target, folder, {}),
+        ]
+    )

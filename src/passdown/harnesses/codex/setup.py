@@ -1,0 +1,46 @@
+"""Wires up Codex. Its commands are skills, called as `$brief`."""
+
+import os
+
+from passdown.harnesses import builtin, wiring
+from passdown.harnesses.codex import home
+from passdown.harnesses.prompts import COMMANDS, ROLES, agent_prompt
+from passdown.harnesses.wiring import SIGNATURE, OwnFile, Plan, Target, TomlServer
+
+_TOOLS = "Bash|apply_patch|mcp__passdown__.*"
+EVENTS = {
+    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
+    "PreToolUse": _TOOLS,
+    "PostToolUse": f"{_TOOLS}|update_plan",
+    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
+}
+# Codex starts a server with an almost empty environment.
+_PASSED_ON = [
+    *(f"PASSDOWN_{name}" for name in ("DIR", "URL", "PROJECT", "ROLE", "TASK", "OFF", "AUTHOR")),
+    *(
+        f"{prefix}_AGENT_{name}"
+        for prefix in ("PASSDOWN", "PM")
+        for name in ("MODEL", "SESSION_ROLE", "SESSION_TOPIC", "EPISODE_ID", "EPISODE_LABEL", "EPISODE_PARENT_ID")
+    ),
+    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "PGPASSWORD", "PGPASSFILE"),
+]
+
+
+def plan(target: Target) -> Plan:
+    folder = target.folder(".codex", home())
+    server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": _PASSED_ON}
+    edits = wiring.hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), EVENTS, 10)
+    edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
+    for name, (about, prompt) in COMMANDS.items():
+        skill = os.path.join(folder, "skills", name)
+        body = prompt.format(f"the words after `${name}` in the user's message")
+        edits.append(wiring.markdown(os.path.join(skill, "SKILL.md"), {"name": name, "description": about}, body))
+        if not os.path.exists(edits[-1].path) or SIGNATURE in builtin.read(edits[-1].path):
+            policy = f"# {SIGNATURE}\npolicy:\n  allow_implicit_invocation: false\n"
+            edits.append(OwnFile(os.path.join(skill, "agents", "openai.yaml"), policy))
+    for role, (about, _) in ROLES.items() if target.team else ():
+        fields = {"name": role, "description": about, "developer_instructions": agent_prompt(role)}
+        edits.append(wiring.toml(os.path.join(folder, "agents", f"{role}.toml"), fields))
+    trusted = "trusted_hash" in builtin.read(os.path.join(home(), "config.toml"))
+    step = "Codex silently skips hooks until you trust them: start `codex`, type /hooks, and trust Passdown's"
+    return Plan(edits, [step + (", if you have not" if trusted else "")])

@@ -1,0 +1,94 @@
+"""Gemini CLI."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from passdown.base.values import Json, as_dict, as_text
+from passdown.harnesses import common
+from passdown.harnesses.common import Sighting
+from passdown.memory.activity import Activity, Reply
+
+NAME, TITLE, MCP_CLIENT = "gemini-cli", "Gemini CLI", "gemini-cli-mcp-client"
+KINDS = {
+    "SessionStart": "start",
+    "BeforeAgent": "prompt",
+    "BeforeTool": "before",
+    "AfterTool": "after",
+    "AfterAgent": "stop",
+    "SessionEnd": "end",
+}
+
+
+def home() -> str:
+    return os.path.join(common.folder("GEMINI_CLI_HOME"), ".gemini")
+
+
+def in_shell(environ: Mapping[str, str]) -> Sighting | None:
+    return Sighting() if environ.get("GEMINI_CLI") else None
+
+
+def in_mcp(meta: Json) -> Sighting:
+    return Sighting()
+
+
+def instructions(root: str) -> list[str]:
+    return [os.path.join(folder, "GEMINI.md") for folder in (home(), root)]
+
+
+def describe(name: str, arguments: Json) -> Json:
+    if name in ("read_file", "write_file", "replace"):
+        return common.on_file("read" if name == "read_file" else "edit", arguments.get("file_path") or arguments.get("absolute_path"))
+    if name == "run_shell_command":
+        return {"tool": "shell", "command": as_text(arguments.get("command"))}
+    if name in ("grep_search", "search_file_content", "glob"):
+        return {"tool": "search", "command": as_text(arguments.get("pattern"))}
+    if name == "write_todos":
+        return common.todo_list(arguments.get("todos"), "description")
+    return common.own_call(arguments) if name.startswith("mcp_passdown_") else {}
+
+
+def exit_failed(output: str) -> bool:
+    return "Exit Code: " in output and re.search(r"(?m)^Exit Code: [1-9]", output) is not None
+
+
+def typed(prompt: str) -> str:
+    """A prompt without what hooks added to it."""
+    head, found, _ = prompt.partition("<hook_context>")
+    return (head + prompt.rpartition("</hook_context>")[2]).strip() if found else prompt
+
+
+def _compaction(transcript: str) -> str:
+    """No event follows a compaction, but its summary appears in the transcript."""
+    from passdown.base.files import tail
+    from passdown.base.values import key_of
+
+    for line in reversed(tail(transcript, 1 << 20)):
+        if (at := line.find(b"<state_snapshot>")) >= 0:
+            return key_of(line[max(at - 200, 0) : at + 2000].decode(errors="replace"))
+    return ""
+
+
+def parse(payload: Json) -> Activity | None:
+    activity = common.envelope(payload, KINDS)
+    if activity and activity.kind in ("prompt", "after"):
+        activity = activity._replace(text=typed(activity.text), compaction=_compaction(activity.transcript))
+    if activity is None or activity.kind not in ("before", "after"):
+        return activity
+    name, arguments = as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))
+    if name == "invoke_agent" and activity.kind == "before":  # no event starts a sub-agent, so its prompt gets the brief
+        agent = as_text(arguments.get("agent_name"))
+        return activity._replace(kind="start", agent=f"{activity.session}/{agent}", agent_type=agent)
+    response = as_dict(payload.get("tool_response"))
+    output = as_text(response.get("llmContent"))
+    failed = bool(response.get("error")) or exit_failed(output)
+    return activity._replace(**describe(name, arguments), text=output, failed=failed, audible=activity.kind == "after")
+
+
+def answer(payload: Json, reply: Reply) -> Json:
+    if reply.refusal:
+        return {"decision": "deny", "reason": reply.refusal}
+    if payload["hook_event_name"] == "BeforeTool" and reply.context:
+        prompt = f"{reply.context}\n\n{as_text(as_dict(payload.get('tool_input')).get('prompt'))}"
+        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": {"prompt": prompt}}}
+    return common.answer(payload, reply)

@@ -1,0 +1,57 @@
+"""OpenCode. Its plugin, passdown.js, sends payloads in the shape of the other harnesses' command hooks."""
+
+import os
+from collections.abc import Mapping
+
+from passdown.base.values import Json, as_dict, as_text
+from passdown.harnesses import common
+from passdown.harnesses.common import Sighting
+from passdown.memory.activity import Activity, Reply
+
+NAME, TITLE, MCP_CLIENT = "opencode", "OpenCode", "opencode"
+
+
+def home() -> str:
+    return os.path.join(common.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+
+
+def in_shell(environ: Mapping[str, str]) -> Sighting | None:
+    return Sighting(environ.get("PASSDOWN_OPENCODE_SESSION")) if environ.get("OPENCODE") else None
+
+
+def in_mcp(meta: Json) -> Sighting:
+    return Sighting()
+
+
+def instructions(root: str) -> list[str]:
+    agents = os.path.join(root, "AGENTS.md")
+    return [os.path.join(home(), "AGENTS.md"), agents if os.path.exists(agents) else os.path.join(root, "CLAUDE.md")]
+
+
+def describe(name: str, arguments: Json) -> Json:
+    if name in ("read", "write", "edit", "multiedit"):
+        return common.on_file("read" if name == "read" else "edit", arguments.get("filePath"))
+    if name in ("apply_patch", "patch"):
+        return common.patched(as_text(arguments.get("patchText")))
+    if name == "bash":
+        return {"tool": "shell", "command": as_text(arguments.get("command"))}
+    if name in ("grep", "glob"):
+        return {"tool": "search", "command": as_text(arguments.get("pattern"))}
+    if name == "todowrite":
+        return common.todo_list(arguments.get("todos"), "content")
+    return common.own_call(arguments) if name.startswith("passdown_") else {}
+
+
+def parse(payload: Json) -> Activity | None:
+    activity = common.envelope(payload, {**common.EVENTS, "Load": "load"})
+    if activity is None or activity.kind not in ("before", "after"):
+        return activity
+    response = as_dict(payload.get("tool_response"))
+    described = describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input")))
+    return activity._replace(**described, text=as_text(response.get("output")), failed=bool(response.get("exit")))
+
+
+def answer(payload: Json, reply: Reply) -> Json:
+    """`on` tells the plugin that Passdown is at work here; silence tells it to drop its brief."""
+    output = common.answer(payload, reply)
+    return output | ({"on": True} if payload["hook_event_name"] in ("Load", "UserPromptSubmit") else {})

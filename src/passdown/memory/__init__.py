@@ -1,0 +1,1 @@
+"""Tasks, notes, roles, workflows and claims: their events and folds."""

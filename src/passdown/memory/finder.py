@@ -1,0 +1,95 @@
+"""Search as people and agents use it: over notes, tasks and artifacts, with whole texts and snippets."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from passdown.base.errors import InvalidInput
+from passdown.memory import lookup, search, task, words
+from passdown.memory.artifacts import read_artifact
+from passdown.memory.ledger import Ledger, role_name
+from passdown.memory.note import Note, from_view
+from passdown.memory.notes import kind_name
+from passdown.memory.staleness import Tree
+from passdown.store import index
+from passdown.store import notes as view
+
+MAX_HITS = 1000
+_RESOLVED, _STALE = 0.7, 0.5
+Ranking = list[tuple[int, float]]
+
+
+class Hit(NamedTuple):
+    """`kind` is a note's kind, `task`, `artifact` or `transcript`."""
+
+    id: str
+    kind: str
+    text: str
+    snippet: str
+    score: float
+    status: str | None = None
+    created_at: str | None = None
+    why: str | None = None
+    task: str | None = None
+    stale: str | None = None
+    personal: bool = False
+    path: str | None = None
+
+
+def find(
+    ledger: Ledger,
+    query: str,
+    limit: int,
+    *,
+    kind: str | None = None,
+    task: str | None = None,
+    role: str | None = None,
+    all: bool = False,
+    refine: Callable[[Ranking], Ranking] | None = None,
+) -> list[Hit]:
+    """With `all`, superseded notes are shown as themselves instead of giving way to what replaced them."""
+    if not 0 < limit <= MAX_HITS:
+        raise InvalidInput(f"the limit must be from 1 to {MAX_HITS:,}")
+    db, documents = ledger.log.db, kind in ("task", "artifact")
+    task_id = task and lookup.task_id(ledger.log, task)
+    narrowed = not documents and bool(kind or task or role)
+    where = view.filters(kind=kind and kind_name(kind), task=task_id, role=role and role_name(role), status=None) if narrowed else None
+    with db.transaction("DEFERRED"):
+        ranked, notes = search.scored_rows(db, query, limit, search.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
+        if refine and not (narrowed or documents):
+            ranked = refine(ranked)
+            notes |= {found[0]: found for found in view.at_positions(db, (row for row, _ in ranked if row not in notes))}
+        hits = (hit for hit in _hits(ledger, ranked, notes, all) if not documents or (hit.kind == kind and task_id in (None, hit.task)))
+        best: dict[tuple[str, str | None], Hit] = {}
+        for hit in islice(hits, 2 * limit + 10):
+            best.setdefault((hit.id, hit.path), hit)
+    chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
+    return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
+
+
+def _hits(ledger: Ledger, ranked: Ranking, notes: dict[int, view.Found], all: bool) -> Iterator[Hit]:
+    tree = Tree(ledger.project.root)
+    for row, score in ranked:
+        if row in notes:
+            found = from_view(notes[row][2])
+            for note in [found] if all else _current(ledger, found):
+                stale = tree.staleness(note)
+                weight = (1 if note.status == "open" else _RESOLVED) * (_STALE if stale else 1)
+                yield Hit(note.id, note.kind, note.text, "", score * weight, note.status, note.created_at, note.why, note.task, stale)
+        elif row < 0:
+            task_id, path = index.document(ledger.log.db, row)
+            if path and (text := read_artifact(ledger.project.root, path)):
+                yield Hit(task_id, "artifact", text, "", score, task=task_id, path=path)
+            elif not path and (owner := task.from_state(task_id, ledger.state(f"task:{task_id}"))):
+                yield Hit(task_id, "task", task.text_of(owner), "", score, owner.status, owner.created_at, task=task_id)
+
+
+def _current(ledger: Ledger, note: Note) -> list[Note]:
+    """The note, or what replaced it in the end."""
+    queue, seen = [note], {note.id}
+    for at in queue:
+        for id in at.superseded_by:
+            if id not in seen and (found := view.get(ledger.log.db, id)):
+                seen.add(id)
+                queue.append(from_view(found[2]))
+    return [at for at in queue if at.status != "superseded"]

@@ -1,0 +1,147 @@
+"""Role memory and handoffs: the notes that carry a role, and the little that a role keeps besides."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from passdown.memory import lookup, record
+from passdown.memory.ledger import Ledger, role_name
+from passdown.memory.note import Note
+from passdown.memory.notes import Notes, resolution
+from passdown.memory.record import Delta
+from passdown.memory.team import waiting_handoffs
+from passdown.memory.working import Working
+from passdown.store import notes as note_view
+from passdown.store import tasks as task_view
+from passdown.store.event import Draft
+
+# A role's lists, and the kind of note that each holds.
+LISTS = {
+    "previous_decisions": "decision",
+    "ng_history": "failure",
+    "confirmed_scope": "scope",
+    "excluded_scope": "exclusion",
+}
+REPLACED = ("scope", "exclusion")
+
+
+class RoleMemory(NamedTuple):
+    role: str
+    last_updated: str | None
+    previous_decisions: list[str]
+    ng_history: list[str]
+    confirmed_scope: list[str]
+    excluded_scope: list[str]
+    active_files: list[str]
+    handoff_to: str
+    raw_entries: list[str]
+
+
+class Roles:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._notes = Notes(ledger)
+
+    def save(
+        self,
+        role: str,
+        *,
+        previous_decisions: Iterable[str] | None = None,
+        ng_history: Iterable[str] | None = None,
+        confirmed_scope: Iterable[str] | None = None,
+        excluded_scope: Iterable[str] | None = None,
+        active_files: Iterable[str] | None = None,
+        handoff_to: str | None = None,
+        raw: str | None = None,
+    ) -> RoleMemory:
+        """Decisions, failures and `raw` append. Scope, files and the handoff replace; None leaves them alone."""
+        ledger, role = self._ledger, role_name(role)
+        given = dict(zip(LISTS, (previous_decisions, ng_history, confirmed_scope, excluded_scope), strict=True))
+        with ledger.write():
+            for name, kind in LISTS.items():
+                texts = ledger.texts(given[name], f"an entry of {name}")
+                task = "" if kind in REPLACED else None
+                kept = {self._notes.add(kind, text, role=role, task=task).id for text in texts}
+                if kind in REPLACED and given[name] is not None:
+                    self._close([n for n in self._notes.list(kind=kind, role=role) if n.id not in kept], "replaced")
+            delta = Delta(ledger.state(f"role:{role}"))
+            if active_files is not None:
+                delta.replace("files", ledger.paths(active_files))
+            if handoff_to:
+                waiting = [n for n in self._waiting() if n.role == role and n.to == role_name(handoff_to)]
+                if raw or not waiting:
+                    self.handoff(role, handoff_to, raw or f"The {role} passes the work to you.")
+            else:
+                if raw:
+                    self._notes.add("fact", raw, role=role)
+                if handoff_to is not None:
+                    delta.set("handoff_to", None)
+                    self._close([n for n in self._waiting() if n.role == role], "withdrawn")
+            ledger.append(Draft("role.changed", f"role:{role}", delta.data))
+            return self.load(role)
+
+    def _close(self, notes: Iterable[Note], why: str) -> None:
+        self._ledger.append(*(resolution(note.id, why) for note in notes), bookkeeping=True)
+
+    def _waiting(self) -> builtins.list[Note]:
+        return waiting_handoffs(self._ledger)
+
+    def handoff(self, from_role: str, to_role: str, text: str, *, task: str | None = None) -> Note:
+        """Pass work on. It answers the handoff that waited for the sender, and replaces the sender's last one."""
+        ledger, sender, receiver = self._ledger, role_name(from_role), role_name(to_role)
+        with ledger.write():
+            earlier = [note for note in self._waiting() if sender in (note.to, note.role)]
+            task = lookup.task_id(ledger.log, task) if task else Working(ledger).task_in_hand()
+            if task is None and len(tasks := {note.task for note in earlier}) == 1:
+                task = tasks.pop()
+            note = self._notes.add("handoff", text, role=sender, to=receiver, task=task or "")
+            ended = [old for old in earlier if old.id != note.id and old.task in (task, None)]
+            self._close([old for old in ended if old.to == sender], f"answered by {note.short_id}")
+            self._close([old for old in ended if old.to != sender], f"replaced by {note.short_id}")
+            delta = Delta(ledger.state(f"role:{sender}"))
+            delta.set("handoff_to", receiver)
+            ledger.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
+        return note
+
+    def load(self, role: str, *, raw_entries: int | None = 5) -> RoleMemory:
+        """Any role's memory, oldest first, with its last five raw entries, or with None all."""
+        role = role_name(role)
+        state = self._ledger.state(f"role:{role}")
+        notes = [note for note in self._notes.list(role=role, all=True)[::-1] if _is_remembered(note)]
+        raw = [note.text for note in notes if note.kind in ("fact", "handoff")]
+        lists = {name: [n.text for n in notes if n.kind == kind] for name, kind in LISTS.items()}
+        return RoleMemory(
+            role=role,
+            last_updated=max([state["updated_at"] or "", *(note.updated_at for note in notes)]) or None,
+            active_files=record.values(state, "files"),
+            handoff_to=state["fields"].get("handoff_to") or "",
+            raw_entries=raw if raw_entries is None else raw[-raw_entries:],
+            **lists,
+        )
+
+    def clear(self, role: str) -> int:
+        """Empty a role's memory, and return how many notes it held. The history keeps them."""
+        ledger, role = self._ledger, role_name(role)
+        with ledger.write():
+            notes = [note for note in self._notes.list(role=role, all=True) if _is_remembered(note)]
+            delta = Delta(ledger.state(f"role:{role}"))
+            delta.replace("files", [])
+            delta.set("handoff_to", None)
+            ledger.append(*(resolution(note.id, _CLEARED) for note in notes), Draft("role.changed", f"role:{role}", delta.data))
+        return len(notes)
+
+    def list(self) -> builtins.list[RoleMemory]:
+        db = self._ledger.log.db
+        names = {*note_view.by_role(db), *task_view.role_names(db)}
+        loaded = (self.load(name) for name in sorted(names))
+        return [memory for memory in loaded if any(memory[2:])]
+
+
+_CLEARED = "the role's memory was cleared"
+
+
+def _is_remembered(note: Note) -> bool:
+    """A handoff that was answered is no longer waiting, but it is still one of its writer's raw entries."""
+    return note.status == "open" or (note.kind == "handoff" and note.resolution != _CLEARED)

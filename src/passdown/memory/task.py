@@ -1,0 +1,121 @@
+"""What a task is."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from passdown.base.clock import stamp
+from passdown.base.values import Json
+from passdown.memory import record
+from passdown.memory.note import Note
+
+STATUSES = ("in_progress", "blocked", "completed", "archived")
+OPEN = STATUSES[:2]
+LISTS = ("context_files", "reference_files", "files", "stories")
+
+
+class Criterion(NamedTuple):
+    text: str
+    done: bool
+
+
+class Claim(NamedTuple):
+    holder: str
+    name: str
+    since: str
+    until: str
+
+
+class Task(NamedTuple):
+    """A piece of work. `claim` is None once its lease has lapsed; `sections` holds imported text with no field."""
+
+    id: str
+    feature: str
+    request: str
+    status: str
+    created_at: str
+    updated_at: str
+    author: str | None
+    parent: str | None
+    branches: list[str]
+    current_stage: str | None
+    next_step: str | None
+    completed_stages: list[str]
+    stage_outputs: dict[str, list[str]]
+    exit_criteria: list[Criterion]
+    context_files: list[str]
+    reference_files: list[str]
+    files: list[str]
+    stories: list[str]
+    architecture: dict[str, str]
+    priorities: dict[str, str]
+    contracts: list[dict[str, str]]
+    adrs: list[dict[str, str]]
+    blocked_by: list[str]
+    claim: Claim | None
+    workflow: str | None
+    sections: dict[str, str]
+    decisions: Sequence[Note] = ()
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in OPEN
+
+
+class TaskSummary(NamedTuple):
+    id: str
+    feature: str
+    status: str
+    current_stage: str | None
+    completed_stages: int
+    total_decisions: int
+    files_created: int
+    exit_criteria_met: int
+    exit_criteria_total: int
+
+
+def from_state(task_id: str, state: Json) -> Task | None:
+    if state["made"] is None:
+        return None
+    fields, done, claim = state["fields"], record.entries(state, "done"), state["claim"]
+    outputs: dict[str, list[str]] = {}
+    for stage, output in record.values(state, "outputs"):
+        outputs.setdefault(stage, []).append(output)
+    sections = {
+        section["heading"].lstrip("# "): text
+        for section in record.values(state, "sections")
+        if (text := f"{section['before']}\n{section['after']}".strip())
+    }
+    return Task(
+        id=task_id,
+        feature=fields.get("feature", task_id),
+        request=fields.get("request", ""),
+        status=fields.get("status", "in_progress"),
+        created_at=fields.get("created_at") or state["made"]["created_at"],
+        updated_at=state["updated_at"],
+        author=state["made"]["author"],
+        parent=fields.get("parent"),
+        branches=state["branches"],
+        current_stage=fields.get("stage"),
+        next_step=fields.get("next_step"),
+        completed_stages=record.values(state, "stages"),
+        stage_outputs=outputs,
+        exit_criteria=[Criterion(text, done.get(key, False)) for key, text in record.entries(state, "criteria").items()],
+        context_files=record.values(state, "context_files"),
+        reference_files=record.values(state, "reference_files"),
+        files=record.values(state, "files"),
+        stories=record.values(state, "stories"),
+        architecture=record.entries(state, "architecture"),
+        priorities=record.entries(state, "priorities"),
+        contracts=record.values(state, "contracts"),
+        adrs=record.values(state, "adrs"),
+        blocked_by=record.values(state, "blockers"),
+        claim=Claim(**claim) if claim and claim["until"] > stamp() else None,
+        workflow=fields["workflow"]["name"] if "workflow" in fields else None,
+        sections=sections,
+    )
+
+
+def text_of(task: Task) -> str:
+    """What a task is about, for search and for ranking notes against it."""
+    parts = [task.feature, task.request, *(c.text for c in task.exit_criteria), *task.stories]
+    return "\n".join(filter(None, [*parts, *task.architecture.values(), *task.sections.values()]))

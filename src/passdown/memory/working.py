@@ -1,0 +1,125 @@
+"""What an agent has in hand: its claims, which are history, and its focus, which is only in the trail."""
+
+import os
+import time
+
+from passdown.base.clock import epoch, stamp
+from passdown.base.errors import Conflict
+from passdown.base.values import Json
+from passdown.memory import lookup
+from passdown.memory.ledger import Ledger
+from passdown.memory.task import OPEN
+from passdown.provenance.workset import MAX_ANCESTORS, MAX_ITEMS, Workset
+from passdown.store import tasks as view
+from passdown.store.event import Draft
+
+
+class Working:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def workset(self) -> Workset:
+        """A sub-agent with nothing of its own works on what its parent does."""
+        caller = self._ledger.caller()
+        own = self._workset_of(caller.key)
+        return self._workset_of(caller.parent) if caller.parent and not own.items else own
+
+    def _workset_of(self, key: str) -> Workset:
+        log, state, now = self._ledger.log, self._ledger.trail.get(key), stamp()
+        claims = [id for id, until in view.held_by(log.db, key) if until > now][:MAX_ITEMS]
+        focus = state.get("focus")
+        if not focus and (named := os.environ.get("PASSDOWN_TASK", "").strip()):
+            focus = ids[0] if len(ids := lookup.task_ids(log, named)) == 1 else None
+        if focus and view.statuses(log.db, [focus]).get(focus) not in OPEN:
+            focus = None
+        ancestors = {id: self.ancestors(id) for id in [*claims, *([focus] if focus else [])]}
+        return Workset(claims, focus, ancestors, state.get("last"))
+
+    def ancestors(self, task_id: str, limit: int = MAX_ANCESTORS) -> list[str]:
+        line = {task_id: None}
+        while len(line) <= limit and (parent := view.parent_of(self._ledger.log.db, task_id)) and parent not in line:
+            line[task_id := parent] = None
+        return list(line)[1:]
+
+    def task_in_hand(self) -> str | None:
+        """The focused task, else the only claimed one."""
+        workset = self.workset()
+        return workset.focus or (workset.claims[0] if len(workset.claims) == 1 else None)
+
+    def focus(self, task: str | None) -> str | None:
+        ledger = self._ledger
+        task_id = lookup.task_id(ledger.log, task) if task is not None else None
+        if task_id and (status := view.statuses(ledger.log.db, [task_id])[task_id]) not in OPEN:
+            raise Conflict(f"{task_id} is {status}")
+        self._remember(focus=task_id, last="focus")
+        return task_id
+
+    def _remember(self, **facts: str | None) -> None:
+        with self._ledger.trail.changing(self._ledger.caller().key) as state:
+            state.update(facts)
+
+    def _lease(self, minutes: float | None = None) -> Json:
+        caller = self._ledger.caller()
+        until = stamp(time.time() + 60 * (minutes or self._ledger.settings.lease_minutes))
+        return {"holder": caller.key, "name": caller.name, "until": until}
+
+    def claim(self, task: str, *, force: bool = False, minutes: float | None = None) -> str:
+        ledger = self._ledger
+        with ledger.write():
+            task_id = lookup.task_id(ledger.log, task)
+            state, lease = ledger.state(f"task:{task_id}"), self._lease(minutes)
+            if (status := state["fields"].get("status", OPEN[0])) not in OPEN:
+                raise Conflict(f"{task_id} is {status}, so it cannot be claimed")
+            if (held := state["claim"]) and held["holder"] != lease["holder"]:
+                gone = held["until"] < stamp() or ledger.trail.get(held["holder"]).get("ended")
+                if not (gone or force):
+                    raise Conflict(f"{task_id} is claimed by {held['name']} until {held['until']}; --force takes it over")
+                lease["over"] = held["holder"]
+                ledger.tell(f"took {task_id} over from {held['name']}")
+            ledger.append(Draft("task.claimed", f"task:{task_id}", {"claim": lease}))
+        self._remember(last="claim")
+        return task_id
+
+    def release(self, task: str, *, force: bool = False) -> str:
+        ledger = self._ledger
+        with ledger.write():
+            task_id, key = lookup.task_id(ledger.log, task), ledger.caller().key
+            state = ledger.state(f"task:{task_id}")
+            if key in state["lost"] and not force:  # giving up a lost claim ends the reminders of it
+                holder = key
+            elif held := state["claim"]:
+                if (holder := held["holder"]) != key and held["until"] > stamp() and not force:
+                    raise Conflict(f"{task_id} is claimed by {held['name']}, not by you; --force releases it")
+            else:
+                return task_id
+            ledger.append(release_of(task_id, holder))
+        self._remember(last="release")
+        return task_id
+
+    def renew(self) -> None:
+        """Extend the caller's leases that are more than half spent: it is evidently alive."""
+        ledger, half = self._ledger, time.time() + 30 * self._ledger.settings.lease_minutes
+
+        def due() -> list[str]:
+            held = view.held_by(ledger.log.db, ledger.caller().key)
+            return [id for id, until in held if stamp() < until < stamp(half) and self._is_full_lease(id, until)]
+
+        if due():
+            with ledger.write():
+                renewals = [Draft("task.claimed", f"task:{id}", {"claim": self._lease()}) for id in due()]
+                ledger.append(*renewals, bookkeeping=True)
+
+    def _is_full_lease(self, task_id: str, until: str) -> bool:
+        """A lease that was asked to be short is left to end."""
+        since = self._ledger.state(f"task:{task_id}")["claim"]["since"]
+        return epoch(until) - epoch(since) > 59 * self._ledger.settings.lease_minutes
+
+    def lost(self) -> dict[str, str]:
+        """Open tasks that the caller claimed and someone else holds, with who."""
+        ledger = self._ledger
+        claims = {id: ledger.state(f"task:{id}")["claim"] for id in view.lost_by(ledger.log.db, ledger.caller().key)}
+        return {id: claim["name"] for id, claim in claims.items() if claim and claim["until"] > stamp()}
+
+
+def release_of(task_id: str, holder: str) -> Draft:
+    return Draft("task.released", f"task:{task_id}", {"claim": {"holder": holder, "name": ""}})

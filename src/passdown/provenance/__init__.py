@@ -1,0 +1,1 @@
+"""Who is writing, and pure analyses of who wrote."""

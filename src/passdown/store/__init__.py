@@ -1,0 +1,1 @@
+"""The event log and its views: SQLite, PostgreSQL and exchange through git."""

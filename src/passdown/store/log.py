@@ -1,0 +1,238 @@
+"""The append-only log, and the one way to write to it."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Protocol
+
+from passdown.base.clock import epoch, stamp
+from passdown.base.errors import InvalidInput, StoreError
+from passdown.base.values import encode
+from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
+from passdown.store.schema import MIGRATIONS, VIEWS
+from passdown.store.sqlite import WAIT_SECONDS, Database, read_only
+
+MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
+_PAGE = 2000
+
+# Brings a subject's views up to date, given its new events in order, or None to start again from all of them.
+Projector = Callable[["Log", str, Sequence[Event] | None], None]
+
+
+class Upstream(Protocol):
+    """A shared log that orders this one's writes. The local file is then a cache of it."""
+
+    def locked(self) -> AbstractContextManager[None]: ...
+    def after(self, position: int) -> Iterator[tuple[int, list[Stored]]]: ...
+    def append(self, events: Sequence[tuple[Event, Stored]]) -> int: ...
+    def close(self) -> None: ...
+
+
+class Log:
+    """A store that does not exist reads as empty, and is made by the first write."""
+
+    def __init__(
+        self, path: str, projector: Projector, *, upstream: Upstream | None = None, wait: float = WAIT_SECONDS
+    ) -> None:
+        self.path = path
+        self.upstream = upstream
+        self.warn: Callable[[str], None] = lambda _: None
+        self._project = projector
+        self._wait = wait
+        self._db: Database | None = None
+        self._erased = False
+
+    @property
+    def db(self) -> Database:
+        if self._db is None or (self._db.path != self.path and os.path.exists(self.path)):
+            db = Database(self.path if os.path.exists(self.path) else ":memory:", wait=self._wait)
+            db.migrate(MIGRATIONS)
+            self._db = db
+        return self._db
+
+    def create(self) -> None:
+        if not os.path.exists(self.path):
+            try:
+                os.makedirs(os.path.dirname(self.path), exist_ok=True)
+            except OSError as error:
+                if isinstance(error, PermissionError) or "read-only" in str(error).lower():
+                    raise read_only(self.path) from error
+                raise StoreError(f"cannot make {os.path.dirname(self.path)}: {error.strerror}") from error
+            made = Database(self.path, wait=self._wait)
+            made.migrate(MIGRATIONS)
+            made.close()
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+            self._db = None
+        if self.upstream:
+            self.upstream.close()
+
+    def get(self, name: str) -> str | None:
+        """A fact about this copy alone, such as how far it has synced."""
+        value: str | None = self.db.value("SELECT value FROM meta WHERE name = ?", name)
+        return value
+
+    def set(self, name: str, value: object) -> None:
+        self.db.run("INSERT OR REPLACE INTO meta VALUES(?, ?)", name, str(value))
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """Lock and catch up. What the block then reads is current, and what it appends is one transaction."""
+        self.create()
+        with self.db.transaction() as outermost:
+            if outermost and self.upstream:
+                with self.upstream.locked():
+                    self._pull(self.upstream)
+                    yield
+            else:
+                yield
+        if outermost:
+            self._scrub()
+
+    def catch_up(self) -> None:
+        """Bring the cache level with the shared log, if there is one."""
+        if self.upstream is None:
+            return
+        self.create()
+        if any(self.upstream.after(int(self.get("position") or 0))):
+            with self.db.transaction():
+                self._pull(self.upstream)
+            self._scrub()
+
+    def _pull(self, upstream: Upstream) -> None:
+        for position, page in upstream.after(int(self.get("position") or 0)):
+            self._admit([(unseal(stored), stored) for stored in page])
+            self.set("position", position)
+
+    def chain(self) -> tuple[str, str | None, int]:
+        """This copy's replica id, its last event's hash, and the highest clock value it has seen."""
+        replica, prev, clock, home = (self.get("chain") or "  0 ").split(" ", 3)
+        if home != self._home():  # new, or a copy: two folders must not write as one replica
+            return os.urandom(8).hex(), None, int(clock)
+        return replica, prev or None, int(clock)
+
+    def set_chain(self, replica: str, prev: str | None, clock: int) -> None:
+        self.set("chain", f"{replica} {prev or ''} {clock} {self._home()}")
+
+    def _home(self) -> str:
+        return f"{os.stat(self.path).st_ino}:{self.path}" if os.path.exists(self.path) else ""
+
+    def append(self, drafts: Iterable[Draft], branch: str | None = None, commit: str | None = None) -> None:
+        """Add this replica's own events. Call it inside `write`."""
+        replica, prev, clock = self.chain()
+        now, sealed = stamp(), []
+        clock = max(clock, time.time_ns() // 1000)
+        for draft in drafts:
+            clock += 1
+            event, stored = seal(draft, replica=replica, prev=prev, clock=clock, now=now, branch=branch, commit=commit)
+            if len(stored.body) + len(stored.payload or "") > MAX_EVENT:
+                raise InvalidInput(f"one change to {draft.subject} is larger than the limit of {MAX_EVENT >> 20} MB")
+            prev = event.hash
+            sealed.append((event, stored))
+        if sealed:
+            self._insert(sealed, foreign=False)
+            self.set_chain(replica, prev, clock)
+            self._share(sealed)
+
+    def receive(self, events: Iterable[tuple[Event, Stored]]) -> int:
+        """Add checked events written elsewhere, in any order; returns how many were new. Call it inside `write`."""
+        new = self._admit(events)
+        if self.upstream:  # a stale copy must not bring forgotten text back to the server
+            self._share([(e, s._replace(payload=None) if self.is_forgotten(e.subject) else s) for e, s in new])
+        return len(new)
+
+    def _share(self, events: Sequence[tuple[Event, Stored]]) -> None:
+        if self.upstream and events:
+            self.set("position", self.upstream.append(events))
+
+    def _admit(self, events: Iterable[tuple[Event, Stored]]) -> list[tuple[Event, Stored]]:
+        unseen = {event.id: (event, stored) for event, stored in events if self.hash_of(event.id) is None}
+        new = sorted(unseen.values(), key=lambda pair: pair[0].order)
+        if new:
+            self._insert(new, foreign=True)
+            replica, prev, clock = self.chain()
+            if any(event.replica == replica for event, _ in new):
+                replica, prev = os.urandom(8).hex(), None
+                self.warn("this store was copied or restored from a backup; it now writes under a new replica id")
+            self.set_chain(replica, prev, max(clock, new[-1][0].clock))
+        return new
+
+    def _insert(self, events: Sequence[tuple[Event, Stored]], *, foreign: bool) -> None:
+        self.db.many(
+            "INSERT INTO events(id, subject, clock, at, hash, body, payload) VALUES(?, ?, ?, ?, ?, ?, ?)",
+            [(e.id, e.subject, e.clock, epoch(e.occurred_at), *stored) for e, stored in events],
+        )
+        subjects: dict[str, list[Event]] = {}
+        for event, _ in events:
+            subjects.setdefault(event.subject, []).append(event)
+            if event.type == FORGOTTEN:
+                self._bury(event)
+        for subject, new in subjects.items():
+            if self.is_forgotten(subject):
+                self.db.run("UPDATE events SET payload = NULL WHERE subject = ?", subject)
+                self._erased = True
+                self._project(self, subject, None)
+            else:  # another clone may have imported the same thing, which only a fold of all the events can see
+                self._project(self, subject, None if foreign and any(event.key for event in new) else new)
+
+    def _bury(self, tombstone: Event) -> None:
+        self.db.run("INSERT OR REPLACE INTO forgotten VALUES(?, ?)", tombstone.subject, tombstone.mark)
+
+    def _scrub(self) -> None:
+        """Deleted rows are zeroed, but the index and the write-ahead log keep old words until they are rewritten."""
+        if self._erased:
+            self._erased = False
+            self.db.run("INSERT INTO words(words) VALUES('optimize')")
+            if not self.db.empty_wal():
+                self.warn(f"a long-running reader keeps erased text in {self.path}-wal: run `passdown rebuild` later")
+
+    def is_forgotten(self, subject: str) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM forgotten WHERE subject = ?", subject))
+
+    def has_mark(self, mark: str) -> bool:
+        return bool(self.db.rows("SELECT 1 FROM forgotten WHERE mark = ?", mark))
+
+    def hash_of(self, event_id: str) -> str | None:
+        found: str | None = self.db.value("SELECT hash FROM events WHERE id = ?", event_id)
+        return found
+
+    def unknown_hashes(self, hashes: Iterable[str]) -> frozenset[str]:
+        return frozenset(h for h in hashes if not self.db.rows("SELECT 1 FROM events WHERE substr(hash, 1, 8) = ? AND hash = ?", h[:8], h))
+
+    def last_seq(self) -> int:
+        return int(self.db.value("SELECT max(seq) FROM events") or 0)
+
+    def events_of(self, subject: str) -> list[Event]:
+        rows = self.db.rows("SELECT hash, body, payload FROM events WHERE subject = ?", subject)
+        return sorted((unseal(Stored(*row)) for row in rows), key=lambda event: event.order)
+
+    def stored(self, after: int = 0) -> Iterator[Stored]:
+        """Every event that arrived here after position `after`, a page at a time."""
+        sql = "SELECT seq, hash, body, payload FROM events WHERE seq > ? ORDER BY seq LIMIT ?"
+        while page := self.db.rows(sql, after, _PAGE):
+            after = page[-1][0]
+            yield from (Stored(*row[1:]) for row in page)
+
+    def newest(self, subjects: Sequence[str] | None, since: float, until: float) -> Iterator[Event]:
+        """Events by when they occurred, the latest first."""
+        among = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?))"
+        values = [since, until] if subjects is None else [since, until, encode(subjects)]
+        sql = f"SELECT seq FROM events WHERE at BETWEEN ? AND ? {among} ORDER BY at DESC, clock DESC"
+        for seq in self.db.column(sql, *values):
+            yield unseal(Stored(*self.db.rows("SELECT hash, body, payload FROM events WHERE seq = ?", seq)[0]))
+
+    def rebuild(self) -> None:
+        """Make every view again from the events."""
+        with self.write():
+            for view in VIEWS:
+                self.db.run(f"DELETE FROM {view}")
+            self.db.run("INSERT INTO words(words) VALUES('delete-all')")
+            tombstones = "SELECT hash, body, payload FROM events WHERE body ->> 'type' = ?"
+            for row in self.db.rows(tombstones, FORGOTTEN):
+                self._bury(unseal(Stored(*row)))
+            for subject in self.db.column("SELECT subject FROM events GROUP BY subject ORDER BY min(clock)"):
+                self._project(self, subject, None)
+            self._erased = True

@@ -1,0 +1,122 @@
+"""The notes view: rows in, rows out. What a note means is decided above."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from passdown.base.values import encode
+from passdown.store.sqlite import Database
+
+PINNED, ON_COMMAND = 1, 2
+
+
+class NoteRow(NamedTuple):
+    id: str
+    fingerprint: str
+    kind: str
+    status: str
+    task: str | None
+    role: str | None
+    flagged: int
+    at: float
+    value: str
+
+
+Found = tuple[int, float, str]  # position, time, value
+_SELECT = "SELECT n, at, value FROM notes"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+
+
+def get(db: Database, note_id: str) -> Found | None:
+    rows = db.rows(f"{_SELECT} WHERE id = ?", note_id)
+    return rows[0] if rows else None
+
+
+def remove(db: Database, n: int, paths: Iterable[str]) -> None:
+    for kind, status in db.rows("DELETE FROM notes WHERE n = ? RETURNING kind, status", n):
+        if status == "open":
+            db.run("UPDATE open_counts SET count = count - 1 WHERE kind = ?", kind)
+    db.many("DELETE FROM note_files WHERE path = ? AND n = ?", [(path, n) for path in paths])
+
+
+def put(db: Database, n: int | None, row: NoteRow, paths: Sequence[str]) -> int:
+    db.run("INSERT INTO notes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", n, *row)
+    n = db.inserted()
+    if row.status == "open":
+        db.run("INSERT INTO open_counts VALUES(?, 1) ON CONFLICT DO UPDATE SET count = count + 1", row.kind)
+        for path in paths:
+            db.run("INSERT OR IGNORE INTO note_files VALUES(?, ?, ?)", path, n, "*" in path or "?" in path)
+    return n
+
+
+def ids_from(db: Database, prefix: str, limit: int) -> list[str]:
+    return db.column("SELECT id FROM notes WHERE id >= ?1 AND id < ?1 || 'g' ORDER BY id LIMIT ?2", prefix, limit)
+
+
+def alike(db: Database, fingerprint: str) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE fingerprint = ? ORDER BY at", fingerprint)
+
+
+def at_positions(db: Database, positions: Iterable[int]) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE n {_AMONG}", encode(list(positions)))
+
+
+def newest_open(db: Database, kind: str, task: str | None, limit: int) -> list[Found]:
+    """Of one task, or with None those of no task."""
+    sql = f"{_SELECT} INDEXED BY notes_open WHERE status = 'open' AND kind = ? AND task IS ? ORDER BY at DESC, n DESC"
+    return db.rows(f"{sql} LIMIT ?", kind, task, limit)
+
+
+def open_of_any_task(db: Database, kind: str, limit: int) -> list[Found]:
+    sql = "SELECT n FROM notes INDEXED BY notes_open WHERE status = 'open' AND kind = ? AND task > '' ORDER BY at DESC"
+    return at_positions(db, db.column(f"{sql} LIMIT ?", kind, limit))
+
+
+def newest_of_role(db: Database, role: str, kind: str, limit: int) -> list[Found]:
+    sql = f"{_SELECT} INDEXED BY notes_role WHERE role = ? AND kind = ? AND status = 'open' ORDER BY at DESC, n DESC"
+    return db.rows(f"{sql} LIMIT ?", role, kind, limit)
+
+
+def flagged(db: Database, flag: int, limit: int) -> list[Found]:
+    sql = f"{_SELECT} INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? AND status = 'open'"
+    return db.rows(f"{sql} ORDER BY at DESC LIMIT ?", flag, limit)
+
+
+def on_paths(db: Database, paths: Iterable[str], limit: int) -> list[Found]:
+    """The newest open notes that name each of these paths exactly."""
+    sql = "SELECT n FROM note_files WHERE path = ? ORDER BY n DESC LIMIT ?"
+    positions = {n for path in paths for n in db.column(sql, path, limit)}
+    return at_positions(db, positions) if positions else []
+
+
+def globs(db: Database) -> list[str]:
+    return db.column("SELECT DISTINCT path FROM note_files INDEXED BY note_files_wild WHERE wild")
+
+
+def with_files(db: Database) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE n IN (SELECT n FROM note_files)")
+
+
+def open_counts(db: Database) -> dict[str, int]:
+    return dict(db.rows("SELECT kind, count FROM open_counts WHERE count > 0"))
+
+
+def filters(*, kind: str | None, task: str | None, role: str | None, status: str | None) -> tuple[str, list[Any]]:
+    chosen = {name: value for name, value in (("kind", kind), ("task", task), ("role", role), ("status", status)) if value}
+    return " AND ".join(f"{name} = ?" for name in chosen) or "1", list(chosen.values())
+
+
+def select(db: Database, where: tuple[str, list[Any]], limit: int | None, offset: int) -> list[Found]:
+    """The most recently recorded first."""
+    return db.rows(f"{_SELECT} WHERE {where[0]} ORDER BY n DESC LIMIT ? OFFSET ?", *where[1], limit or -1, offset)
+
+
+def by_role(db: Database) -> list[str]:
+    return db.column("SELECT DISTINCT role FROM notes WHERE role IS NOT NULL AND status = 'open'")
+
+
+def last_position(db: Database) -> int:
+    return int(db.value("SELECT max(n) FROM notes") or 0)
+
+
+def open_before(db: Database, kind: str, before: float, limit: int) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE status = 'open' AND kind = ? AND at < ? ORDER BY at LIMIT ?", kind, before, limit)

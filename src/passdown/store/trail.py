@@ -1,0 +1,143 @@
+"""The trail: what hooks observe. It is local, expires, and can be deleted at no loss to the history."""
+
+import json
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from passdown.base.errors import ReadOnlyStore
+from passdown.base.values import Json, encode
+from passdown.store.sqlite import DamagedStore, Database
+
+MAX_CONVERSATIONS = 300
+_MAX_SHOWN = 1000
+_CALL_SECONDS = 900
+_MIGRATIONS = (
+    """
+    CREATE TABLE conversations(id TEXT PRIMARY KEY, seen REAL NOT NULL, state TEXT NOT NULL);
+    CREATE INDEX conversations_seen ON conversations(seen);
+    CREATE TABLE shown(conversation TEXT NOT NULL, key TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY(conversation, key))
+        WITHOUT ROWID;
+    CREATE TABLE edits(path TEXT NOT NULL, conversation TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY(path, conversation))
+        WITHOUT ROWID;
+    CREATE TABLE calls(id TEXT PRIMARY KEY, conversation TEXT NOT NULL, words TEXT NOT NULL, at REAL NOT NULL);
+    """,
+)
+
+
+class Trail:
+    def __init__(self, path: str, wait: float) -> None:
+        self.path = path
+        self._wait = wait
+        self._db: Database | None = None
+
+    @property
+    def db(self) -> Database:
+        on_disk = os.path.isdir(os.path.dirname(self.path))
+        if self._db is None or (on_disk and self._db.path != self.path and os.path.exists(self.path)):
+            try:
+                self._db = self._open(self.path if on_disk else ":memory:")
+            except DamagedStore:
+                self.delete()
+                self._db = self._open(self.path)
+            except ReadOnlyStore:
+                self._db = self._open(":memory:")
+        return self._db
+
+    def _open(self, path: str) -> Database:
+        db = Database(path, wait=self._wait, durable=False)
+        db.migrate(_MIGRATIONS)
+        return db
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close()
+            self._db = None
+
+    def delete(self) -> None:
+        self.close()
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                os.remove(self.path + suffix)
+
+    def get(self, conversation: str) -> Json:
+        state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)
+        return json.loads(state) if state else {}
+
+    @contextmanager
+    def changing(self, conversation: str) -> Iterator[Json]:
+        """A conversation's state, saved when the block ends."""
+        if self.db.path != self.path:
+            self.close()
+        with self.db.transaction():
+            state = self.get(conversation)
+            yield state
+            state["seen"] = now = time.time()
+            self.db.run("INSERT OR REPLACE INTO conversations VALUES(?, ?, ?)", conversation, now, encode(state))
+
+    def worked(self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS) -> list[tuple[str, Json]]:
+        """Conversations that changed something, the latest first."""
+        sql = "SELECT id, state FROM conversations WHERE seen > ?1 AND state -> 'work' ->> 'changed'"
+        rows = self.db.rows(f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit)
+        return [(id, json.loads(state)) for id, state in rows]
+
+    def adopt(self, conversation: str, seen: float, state: Json) -> None:
+        """Add a conversation read from a transcript, unless hooks saw it."""
+        with self.db.transaction():
+            self.db.run("INSERT OR IGNORE INTO conversations VALUES(?, ?, ?)", conversation, seen, encode(state))
+
+    def shown(self, conversation: str) -> set[str]:
+        return set(self.db.column("SELECT key FROM shown WHERE conversation = ?", conversation))
+
+    def show(self, conversation: str, keys: Iterable[str], *, afresh: bool = False) -> None:
+        with self.db.transaction():
+            kept = "SELECT key FROM shown WHERE conversation = ?1 ORDER BY at DESC LIMIT ?2"
+            self.db.run(f"DELETE FROM shown WHERE conversation = ?1 AND key NOT IN ({kept})", conversation, 0 if afresh else _MAX_SHOWN)
+            self.db.many("INSERT OR IGNORE INTO shown VALUES(?, ?, ?)", [(conversation, key, time.time()) for key in keys])
+
+    def edited(self, conversation: str, paths: Sequence[str]) -> None:
+        self.db.many("INSERT OR REPLACE INTO edits VALUES(?, ?, ?)", [(path, conversation, time.time()) for path in paths])
+
+    def editors(self, path: str, since: float) -> list[str]:
+        return self.db.column("SELECT conversation FROM edits WHERE path = ? AND at > ? ORDER BY at DESC", path, since)
+
+    def begin_call(self, call: str, conversation: str, words: Sequence[int]) -> None:
+        with self.db.transaction():
+            self.db.run("DELETE FROM calls WHERE at < ?", time.time() - _CALL_SECONDS)
+            self.db.run("INSERT OR REPLACE INTO calls VALUES(?, ?, ?, ?)", call, conversation, encode(words), time.time())
+
+    def end_call(self, call: str) -> None:
+        with self.db.transaction():
+            self.db.run("DELETE FROM calls WHERE id = ?", call)
+
+    def calls(self) -> list[tuple[str, str, set[int]]]:
+        """Calls of Passdown that agents are making now, the latest first."""
+        rows = self.db.rows("SELECT id, conversation, words FROM calls WHERE at > ? ORDER BY at DESC", time.time() - _CALL_SECONDS)
+        return [(id, conversation, set(json.loads(words))) for id, conversation, words in rows]
+
+    def expire(self, before: float, edits_before: float) -> None:
+        with self.db.transaction():
+            newest = "SELECT id FROM conversations ORDER BY seen DESC LIMIT ?"
+            self.db.run(f"DELETE FROM conversations WHERE seen < ? OR id NOT IN ({newest})", before, MAX_CONVERSATIONS)
+            self.db.run("DELETE FROM shown WHERE conversation NOT IN (SELECT id FROM conversations)")
+            self.db.run("DELETE FROM edits WHERE at < ?", edits_before)
+
+    def erase(self, text: str) -> None:
+        """Drop whatever quotes the text, such as a closing message that repeats a forgotten note."""
+        needle = " ".join(text.split())[:60]
+
+        def without(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: without(item) for key, item in value.items()}
+            if isinstance(value, list):
+                return [without(item) for item in value]
+            return "" if isinstance(value, str) and needle in " ".join(value.split()) else value
+
+        with self.db.transaction():
+            for id, stored in self.db.rows("SELECT id, state FROM conversations"):
+                state = json.loads(stored)
+                if (work := without(state.get("work"))) != state.get("work"):
+                    self.db.run("UPDATE conversations SET state = ? WHERE id = ?", encode({**state, "work": work}), id)
+        self.db.empty_wal()
