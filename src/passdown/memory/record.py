@@ -66,13 +66,18 @@ def _apply(state: Json, event: Event, delta: Json) -> None:
                 collection[key][1] = [tag for tag in collection[key][1] if tag not in seen]
                 if not collection[key][1]:
                     del collection[key]
-    tag = (event.key or event.id)[-12:]
+    tag = tag_of(event.key or event.id)
     for name, added in delta.get("put", {}).items():
         collection = state["sets"].setdefault(name, {})
         for key, value in added.items():
             collection[key] = [value, [*collection[key][1], tag] if key in collection else [tag]]
     if "claim" in delta:
         _claim(state, event, delta["claim"])
+
+
+def tag_of(origin: str) -> str:
+    """How a `drop` names the put that it has seen: by the end of that event's key, else of its id."""
+    return origin[-12:]
 
 
 def _claim(state: Json, event: Event, claim: Json) -> None:

@@ -72,7 +72,7 @@ class Roles:
             if handoff_to:
                 waiting = [n for n in self._waiting() if n.role == role and n.to == role_name(handoff_to)]
                 if raw or not waiting:
-                    self.handoff(role, handoff_to, raw or f"The {role} passes the work to you.")
+                    self.handoff(role, handoff_to, raw or bare_handoff(role))
             else:
                 if raw:
                     self._notes.add("fact", raw, role=role)
@@ -110,7 +110,8 @@ class Roles:
         role = role_name(role)
         state = self._ledger.state(f"role:{role}")
         notes = [note for note in self._notes.list(role=role, all=True)[::-1] if _is_remembered(note)]
-        raw = [note.text for note in notes if note.kind in ("fact", "handoff")]
+        raw = list(dict.fromkeys(note.text for note in notes if note.kind in ("fact", "handoff")))
+        raw = [text for text in raw if text != bare_handoff(role)]
         lists = {name: [n.text for n in notes if n.kind == kind] for name, kind in LISTS.items()}
         return RoleMemory(
             role=role,
@@ -137,6 +138,10 @@ class Roles:
         names = {*note_view.by_role(db), *task_view.role_names(db)}
         loaded = (self.load(name) for name in sorted(names))
         return [memory for memory in loaded if any(memory[2:])]
+
+
+def bare_handoff(role: str) -> str:
+    return f"The {role} passes the work to you."
 
 
 _CLEARED = "the role's memory was cleared"

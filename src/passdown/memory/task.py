@@ -80,11 +80,11 @@ def from_state(task_id: str, state: Json) -> Task | None:
     outputs: dict[str, list[str]] = {}
     for stage, output in record.values(state, "outputs"):
         outputs.setdefault(stage, []).append(output)
-    sections = {
-        section["heading"].lstrip("# "): text
-        for section in record.values(state, "sections")
-        if (text := f"{section['before']}\n{section['after']}".strip())
-    }
+    sections: dict[str, str] = {}
+    for section in record.values(state, "sections"):
+        title = section["heading"].lstrip("# ")
+        if text := "\n".join(filter(None, (sections.get(title), section["before"], section["after"]))):
+            sections[title] = text
     return Task(
         id=task_id,
         feature=fields.get("feature", task_id),

@@ -16,7 +16,8 @@ from passdown.store.log import Log
 def project(log: Log, subject: str, new: Sequence[Event] | None) -> None:
     kind, _, name = subject.partition(":")
     if kind == "note":
-        _note(log, name, note.from_state(name, record.fold(log.events_of(subject))))
+        events: Sequence[Event] = log.events_of(subject)
+        _note(log, name, note.from_state(name, record.fold(events)), events[0].clock)
     elif kind in ("task", "role"):
         kept = task_view.state_of(log.db, subject)
         if new and kept and new[0].clock > kept[0]:
@@ -33,7 +34,7 @@ def _searchable(found: note.Note) -> str:
     return "\n".join([found.text, found.why or "", *found.files])
 
 
-def _note(log: Log, note_id: str, found: note.Note | None) -> None:
+def _note(log: Log, note_id: str, found: note.Note | None, clock: int) -> None:
     n, indexed = None, None
     if kept := note_view.get(log.db, note_id):
         n, old = kept[0], note.from_view(kept[2])
@@ -46,7 +47,7 @@ def _note(log: Log, note_id: str, found: note.Note | None) -> None:
     flags = note_view.PINNED * found.pinned | note_view.ON_COMMAND * bool(found.command)
     at = epoch(found.created_at)
     row = note_view.NoteRow(
-        note_id, note.fingerprint(found), found.kind, found.status, found.task, found.role, flags, at, encode(found)
+        note_id, note.fingerprint(found), found.kind, found.status, found.task, found.role, flags, at, clock, encode(found)
     )
     n = note_view.put(log.db, n, row, note.paths_of(found))
     if (text := _searchable(found)) != indexed:

@@ -110,7 +110,7 @@ class Exchange:
         events, start = [], 0
         for name, size in blobs.items():
             start = output.index(b"\n", start) + 1
-            events += wire.read_lines(output[start : start + size].split(b"\n"), f"{ref}, segment {name[:10]}", self._validate)
+            events += wire.read_lines(enumerate(output[start : start + size].split(b"\n"), 1), f"{ref}, segment {name[:10]}", self._validate)
             start += size + 1
         return events
 

@@ -216,6 +216,9 @@ class Log:
             after = page[-1][0]
             yield from (Stored(*row[1:]) for row in page)
 
+    def subjects_after(self, position: int) -> list[str]:
+        return self.db.column("SELECT DISTINCT subject FROM events NOT INDEXED WHERE seq > ?", position)
+
     def newest(self, subjects: Sequence[str] | None, since: float, until: float) -> Iterator[Event]:
         """Events by when they occurred, the latest first."""
         among = "" if subjects is None else "AND subject IN (SELECT value FROM json_each(?))"

@@ -18,6 +18,7 @@ class NoteRow(NamedTuple):
     role: str | None
     flagged: int
     at: float
+    clock: int
     value: str
 
 
@@ -39,7 +40,7 @@ def remove(db: Database, n: int, paths: Iterable[str]) -> None:
 
 
 def put(db: Database, n: int | None, row: NoteRow, paths: Sequence[str]) -> int:
-    db.run("INSERT INTO notes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", n, *row)
+    db.run("INSERT INTO notes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", n, *row)
     n = db.inserted()
     if row.status == "open":
         db.run("INSERT INTO open_counts VALUES(?, 1) ON CONFLICT DO UPDATE SET count = count + 1", row.kind)
@@ -107,7 +108,7 @@ def filters(*, kind: str | None, task: str | None, role: str | None, status: str
 
 def select(db: Database, where: tuple[str, list[Any]], limit: int | None, offset: int) -> list[Found]:
     """The most recently recorded first."""
-    return db.rows(f"{_SELECT} WHERE {where[0]} ORDER BY n DESC LIMIT ? OFFSET ?", *where[1], limit or -1, offset)
+    return db.rows(f"{_SELECT} WHERE {where[0]} ORDER BY clock DESC LIMIT ? OFFSET ?", *where[1], limit or -1, offset)
 
 
 def by_role(db: Database) -> list[str]:

@@ -18,7 +18,9 @@ MIGRATIONS = (
 
     CREATE TABLE notes(
         n INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, fingerprint TEXT NOT NULL, kind TEXT NOT NULL,
-        status TEXT NOT NULL, task TEXT, role TEXT, flagged INTEGER NOT NULL, at REAL NOT NULL, value TEXT NOT NULL);
+        status TEXT NOT NULL, task TEXT, role TEXT, flagged INTEGER NOT NULL, at REAL NOT NULL,
+        clock INTEGER NOT NULL, value TEXT NOT NULL);
+    CREATE INDEX notes_clock ON notes(clock);
     CREATE INDEX notes_fingerprint ON notes(fingerprint);
     CREATE INDEX notes_open ON notes(kind, task, at) WHERE status = 'open';
     CREATE INDEX notes_task ON notes(task) WHERE task IS NOT NULL;

@@ -4,7 +4,7 @@ import os
 import time
 from _thread import RLock
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 import apsw
@@ -102,6 +102,14 @@ class Database:
     def empty_wal(self) -> bool:
         """Move the write-ahead log into the file and cut it to nothing. False if a reader prevents it."""
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def copy_to(self, path: str) -> None:
+        """A consistent copy, whoever is writing meanwhile."""
+        try:
+            with self._lock, closing(apsw.Connection(path)) as copy, copy.backup("main", self._db, "main") as backup:
+                backup.step(-1)
+        except apsw.Error as error:
+            raise StoreError(f"cannot write the backup: {error}") from error
 
     def close(self) -> None:
         # Short-lived processes never restart the log by themselves, and each would have to read all of it.

@@ -1,6 +1,5 @@
 """Events as JSON lines, for exports and git segments, and the checks on whatever arrives."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
@@ -72,9 +71,9 @@ def check(stored: Stored) -> Event:
     return event
 
 
-def read_lines(lines: Iterable[str | bytes], source: str, validate: Callable[[Event], None]) -> list[Checked]:
+def read_lines(lines: Iterable[tuple[int, str | bytes]], source: str, validate: Callable[[Event], None]) -> list[Checked]:
     events = []
-    for number, text in enumerate(lines, 1):
+    for number, text in lines:
         if not text.strip():
             continue
         try:
@@ -133,10 +132,3 @@ def verify(log: Log) -> tuple[int, int, list[str]]:
         if (head := log.chain()[1]) and head not in hashes:
             problems.append("the newest event written here is missing")
     return total, forks, problems
-
-
-def is_history(first_line: str) -> bool:
-    try:
-        return {"hash", "event"} <= set(json.loads(first_line))
-    except (ValueError, TypeError, RecursionError):
-        return False

@@ -1,0 +1,73 @@
+"""The memory as files."""
+
+import json
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from passdown.base.errors import InvalidInput
+from passdown.base.values import Json, encode, plain
+from passdown.formats import context_writer, role_json, task_json
+from passdown.formats.document import Document, stamp_of
+from passdown.formats.importing import read_document
+from passdown.memory import lookup, stepping
+from passdown.memory.ledger import Ledger
+from passdown.memory.notes import Notes
+from passdown.memory.roles import Roles
+from passdown.memory.tasks import Tasks
+from passdown.store import tasks as task_view
+
+FORMATS = ("history", "notes", "context.md", "task.json", "context.json", "session.json")
+_ALIASES = {"jsonl": "notes", "notes.jsonl": "notes", "history.jsonl": "history", "events": "history"}
+_FOLDERS = {"context.md": "sessions", "task.json": "tasks", "context.json": "team-memory", "session.json": "workflows"}
+
+
+class Exported(NamedTuple):
+    """`path` is relative. `document` is what an import of the file would see."""
+
+    path: str
+    text: str
+    document: Document | None = None
+
+
+def _content(ledger: Ledger, format: str, name: str) -> str | Json:
+    if format == "context.json":
+        return role_json.write(Roles(ledger).load(name, raw_entries=None), ledger.state(f"role:{name}"), os.path.basename(ledger.project.main_root))
+    task, state = Tasks(ledger).get(name), ledger.state(f"task:{name}")
+    if format == "context.md":
+        return context_writer.write(task, state, [*task.decisions, *Notes(ledger).list(kind="constraint", task=name)[::-1]])
+    if format == "task.json":
+        return task_json.write(task, state)
+    from passdown.formats import session_json
+
+    return session_json.write(stepping.load(ledger, name), state)
+
+
+def export_one(ledger: Ledger, format: str, name: str) -> Exported:
+    """One task's or role's file, stamped with its version so that later edits to it can be told apart."""
+    content, path = _content(ledger, format, name), f"{_FOLDERS[format]}/{name}/{format}"
+    document, _ = read_document(ledger, content if isinstance(content, str) else encode(content), os.path.join(ledger.project.root, path))
+    if isinstance(content, str):
+        return Exported(path, context_writer.stamped(content, stamp_of(document)), document)
+    return Exported(path, json.dumps({**content, task_json.VERSION: stamp_of(document)}, indent=2, ensure_ascii=False) + "\n", document)
+
+
+def export(ledger: Ledger, format: str, task: str | None) -> Iterator[Exported]:
+    format = _ALIASES.get(format.lower(), format.lower())
+    if format not in FORMATS:
+        raise InvalidInput(f"{format!r} is not a format; use one of {', '.join(FORMATS)}")
+    if task and format in ("history", "context.json"):
+        raise InvalidInput(f"{format} cannot be exported for one task")
+    if format == "history":
+        from passdown.store.wire import to_line
+
+        yield Exported("history.jsonl", "".join(map(to_line, ledger.log.stored())))
+    elif format == "notes":
+        notes = Notes(ledger).list(all=True, task=task)[::-1]
+        yield Exported("notes.jsonl", "".join(encode({k: v for k, v in plain(note).items() if v}) + "\n" for note in notes))
+    else:
+        if format == "context.json":
+            names = [memory.role for memory in Roles(ledger).list()]
+        else:
+            names = [lookup.task_id(ledger.log, task)] if task else task_view.ids(ledger.log.db, open_only=False, workflows=format == "session.json")
+        yield from (export_one(ledger, format, name) for name in names)

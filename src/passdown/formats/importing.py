@@ -1,0 +1,142 @@
+"""Finds importable files, tells their formats by their content, and takes them in as one transaction."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from passdown.base.errors import InvalidInput
+from passdown.base.files import read_json, read_text
+from passdown.base.project import Project
+from passdown.base.values import as_dict
+from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
+from passdown.formats.document import Document, line_of, located, merge
+from passdown.memory import artifacts, stepping
+from passdown.memory.ledger import Ledger
+from passdown.memory.tasks import field_name
+
+_NAMES = ("context.md", "task.json", "context.json", "session.json")
+_PASSED_OVER = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
+_USUAL_PLACES = (".tmp/sessions", ".tmp/tasks", ".omo/team-memory", ".claude/context/session.json", ".agents/pm/history")
+
+
+class Imported(NamedTuple):
+    """`events` is how many entries the file added to the history: none, if it held nothing new."""
+
+    path: str
+    format: str
+    events: int
+    id: str | None = None
+
+
+def usual_files(project: Project) -> list[str]:
+    """What the source systems have left in this project."""
+    places = [os.path.join(project.root, *place.split("/")) for place in _USUAL_PLACES]
+    places.append(os.environ.get("OPENCODE_TEAM_MEMORY_DIR", ""))
+    return list(dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place)))
+
+
+def _files(path: str) -> Iterator[str]:
+    """A file that is named is taken whatever its name. In a folder, only the formats' own files are."""
+    if not os.path.isdir(path):
+        yield path
+        return
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - _PASSED_OVER)
+        for name in sorted(names):
+            file = os.path.join(folder, name)
+            if os.path.isfile(file) and (name.lower() in _NAMES or (name.lower().endswith(".jsonl") and _is_ours(file))):
+                yield file
+
+
+def _is_ours(path: str) -> bool:
+    try:
+        return _lines_format(path) is not None
+    except InvalidInput:
+        return True  # damaged, which the import will report
+
+
+def _lines_format(path: str) -> str | None:
+    for number, line in notes_jsonl.lines(path):
+        first = as_dict(read_json(line, path, number))
+        if pm_history.is_entry(first):
+            return "pm-history"
+        return "history" if {"hash", "event"} <= first.keys() else "notes" if "text" in map(field_name, first) else None
+    return None
+
+
+def _format(path: str) -> str:
+    """`document` stands for the formats that are read whole."""
+    from passdown.store.backup import MAGIC
+
+    if not os.path.isfile(path):
+        raise InvalidInput(f"{path} does not exist, or is not a file")
+    with open(path, "rb") as file:
+        if file.read(len(MAGIC)) == MAGIC:
+            return "backup"
+    if path.lower().endswith((".jsonl", ".ndjson")):
+        return _lines_format(path) or "notes"
+    with suppress(InvalidInput):
+        if not path.lower().endswith((".md", ".markdown")) and (found := _lines_format(path)):
+            return found
+    return "document"
+
+
+def read_document(ledger: Ledger, text: str, path: str) -> tuple[Document, list[tuple[str, str]]]:
+    """A file's content, masked, and the artifacts that must be copied for it."""
+    if path.lower().endswith((".md", ".markdown")) or text.lstrip().startswith("#"):
+        return context_reader.read(ledger.masked(text, path), path), []
+    if not (path.lower().endswith(".json") or text.lstrip().startswith("{")):
+        raise InvalidInput(f"{path}, line 1: not a format that Passdown reads: {', '.join(_NAMES)}, JSONL or a backup")
+    found = as_dict(ledger.masked(read_json(text, path), path))
+    keys = set(map(field_name, found))
+    try:
+        if keys & role_json.KEYS or ("role" in keys and os.path.basename(path).lower() == "context.json"):
+            return role_json.read(found, path), []
+        if "session_id" in keys and os.path.basename(path).lower() != "task.json":
+            from passdown.formats import session_json
+
+            return session_json.read(found, path, ledger.project.root)
+        return task_json.read(found, path), []
+    except InvalidInput as error:
+        quoted = str(error).replace("`", "'").split("'")
+        raise located(path, line_of(text, quoted[1]) if len(quoted) > 2 else 1, error) from error
+
+
+def _history(ledger: Ledger, path: str, format: str) -> int:
+    from passdown.memory.shapes import validate
+    from passdown.store import backup, wire
+
+    events = backup.read(path, validate) if format == "backup" else wire.read_lines(notes_jsonl.lines(path), path, validate)
+    if faults := wire.faults_between(ledger.log, events):
+        raise InvalidInput(f"{path}: {next(iter(faults.values()))}")
+    return ledger.log.receive(events)
+
+
+def import_paths(ledger: Ledger, paths: Sequence[str]) -> list[Imported]:
+    files = []
+    for path in paths:
+        if not (found := list(_files(path))):
+            raise InvalidInput(f"{path} holds nothing to import: no {', '.join(_NAMES)} or JSONL of notes or history")
+        files += found
+    formats = {file: _format(file) for file in files}
+    documents = {file: read_document(ledger, read_text(file), file) for file, format in formats.items() if format == "document"}
+    done = []
+    with ledger.write():
+        for file, format in formats.items():
+            if format in ("history", "backup"):
+                done.append(Imported(file, format, _history(ledger, file, format)))
+        for file, (document, _) in documents.items():
+            try:
+                done.append(Imported(file, document.format, merge(ledger, document), document.subject.partition(":")[2]))
+            except InvalidInput as error:
+                raise located(file, 1, error) from error
+        done += [Imported(file, format, notes_jsonl.take_in(ledger, file)) for file, format in formats.items() if format == "notes"]
+        if streams := [file for file, format in formats.items() if format == "pm-history"]:
+            done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(ledger, streams)))
+        if any(entry.format == "context.json" and entry.events for entry in done):
+            role_json.close_answered(ledger)
+        for source, target in (copy for _, copies in documents.values() for copy in copies):
+            artifacts.keep(ledger.project.root, source, target)
+        stepping.index_artifacts(ledger)
+    return done
