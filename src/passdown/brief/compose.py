@@ -62,7 +62,11 @@ class _Doorman:
         if self._loaded and note.kind != "failure" and len(flat := _flat(note.text)) >= 12 and flat in self._loaded:
             self.refused[note.id] = "the harness has already loaded it"
         for other, stems in self._said:
-            comparable = (other.kind == note.kind or note.personal) and list(other.files) == list(note.files) and not note.supersedes
+            comparable = (
+                (other.kind == note.kind or note.personal)
+                and list(other.files) == list(note.files)
+                and not note.supersedes
+            )
             if comparable and words.says_the_same(stems, self._stems[note.id]):
                 self.refused[note.id] = f"says the same as {other.short_id}"
         return note.id not in self.refused
@@ -82,19 +86,28 @@ def _note_lines(material: Material, ranked: list[Ranked]) -> list[Line]:
         note, remarks = entry.candidate.note, ""
         if note.task and not (material.task and note.task == material.task.id):
             remarks += f", task {inert(note.task, 128)}"
-        if entry.candidate.stale:
-            remarks += f", possibly stale: {inert(entry.candidate.stale, 120)}"
         if rival := next((old for old in note.supersedes if replaced[old] > 1), None):
             remarks += f", CONFLICT: another note also replaces {inert(rival[:8], 8)}"
         heading = KINDS[note.kind][0]
         if note.personal:
-            heading = "From other harnesses' own memories (not shared with the team)" if note.origin else "The user's personal notes"
+            heading = (
+                "From other harnesses' own memories (not shared with the team)"
+                if note.origin
+                else "The user's personal notes"
+            )
         elif entry.claim == PINNED:
             heading = "Pinned"
         elif note.kind == "failure" and failures < 20:  # beyond that, not all of them were read
             heading = heading.replace(":", f" ({failures}):")
         labelled = entry.claim == PINNED and note.kind != "fact"
-        lines.append(Line(entry.claim, heading, partial(note_line, note, remarks=remarks, kind=labelled), key=note.id))
+        lines.append(
+            Line(
+                entry.claim,
+                heading,
+                partial(note_line, note, remarks=remarks, kind=labelled, stale=entry.candidate.stale),
+                key=note.id,
+            )
+        )
     return lines
 
 
@@ -119,14 +132,25 @@ def compose(material: Material, files: Collection[str], budget: int, characters:
     if not lines and not omitted and estimate_tokens(empty := f"{OPEN}\n{_EMPTY}\n{CLOSE}") <= budget:
         text = empty
     task_id = material.task.id if material.task else None
-    return Brief(text, estimate_tokens(text), budget, material.role, task_id, doorman.shown, omitted, _explain(material, ranked, doorman))
+    return Brief(
+        text,
+        estimate_tokens(text),
+        budget,
+        material.role,
+        task_id,
+        doorman.shown,
+        omitted,
+        _explain(material, ranked, doorman),
+    )
 
 
 def _explain(material: Material, ranked: list[Ranked], doorman: _Doorman) -> list[Choice]:
     shown = set(doorman.shown)
     handoffs = (note for note in (*material.handoffs, *material.unadopted) if note.id in shown)
-    chosen = [Choice(note.id, True, 0.0, ["a handoff waiting on this branch"], clip(note.text, 100)) for note in handoffs]
-    missed = []
+    chosen = [
+        Choice(note.id, True, 0.0, ["a handoff waiting on this branch"], clip(note.text, 100)) for note in handoffs
+    ]
+    missed: list[Choice] = []
     for entry in ranked:
         note = entry.candidate.note
         if note.id in shown:

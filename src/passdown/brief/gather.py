@@ -59,7 +59,9 @@ def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Materi
         other_task_count=len(others),
         tasks_elsewhere=not here,
         ancestors=[found for id in lineage[:2] if (found := _task(ledger, id))],
-        waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task.OPEN] if in_hand else (),
+        waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task.OPEN]
+        if in_hand
+        else (),
         lost=working.lost(),
         holder=caller.key,
         affinity=affinity(Workset(focus=task_id, ancestors={task_id or "": lineage})) | affinity(workset),
@@ -71,12 +73,16 @@ def with_surroundings(ledger: Ledger, material: Material, *, own_work: bool, ste
     caller = ledger.caller()
     if material.role:
         state = ledger.state(f"role:{material.role}")
-        material = material._replace(handoff_to=state["fields"].get("handoff_to"), active_files=record.values(state, "files"))
+        material = material._replace(
+            handoff_to=state["fields"].get("handoff_to"), active_files=record.values(state, "files")
+        )
     if material.task and material.task.workflow:
         from passdown.memory import stepping
 
         workflow = stepping.load(ledger, material.task.id)
-        for_role = (s.number for s in workflow.steps if s.number in workflow.steps_ready and s.agent.lower() == material.role)
+        for_role = (
+            s.number for s in workflow.steps if s.number in workflow.steps_ready and s.agent.lower() == material.role
+        )
         step = step or next(for_role, workflow.current_step)
         material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(ledger, workflow))
     if not ledger.settings.trail:
@@ -86,14 +92,21 @@ def with_surroundings(ledger: Ledger, material: Material, *, own_work: bool, ste
     others = [continuity.conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
     return material._replace(
         own_work=continuity.conversation(caller.key, own) if own_work and own.get("work") else None,
-        others_work=[work for position, work in enumerate(others[:3]) if position == 0 or work.state == "live" or work.passed is False or work.todos],
+        others_work=[
+            work
+            for position, work in enumerate(others[:3])
+            if position == 0 or work.state == "live" or work.passed is False or work.todos
+        ],
     )
 
 
 def files_in_hand(material: Material) -> list[str]:
     named = [*material.active_files, *(material.own_work.files if material.own_work else ())]
     if material.task:
-        named += [*material.task.files[-30:], *paths_in(" ".join([*material.task.reference_files[:30], material.task.request]))]
+        named += [
+            *material.task.files[-30:],
+            *paths_in(" ".join([*material.task.reference_files[:30], material.task.request])),
+        ]
     return list(dict.fromkeys(map(path_key, named)))[:60]
 
 
@@ -103,22 +116,36 @@ def with_notes(ledger: Ledger, material: Material, query: str | None, budget: in
     rows = note_view.flagged(db, note_view.PINNED, 4 * depth) + note_view.on_paths(db, files_in_hand(material), 4)
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
         for task_id in [None, *material.affinity][:20]:
-            rows += note_view.newest_open(db, kind, task_id, depth * (4 if kind == "exclusion" else 2 if task_id else 1))
+            rows += note_view.newest_open(
+                db, kind, task_id, depth * (4 if kind == "exclusion" else 2 if task_id else 1)
+            )
         if kind in ("failure", "decision", "lesson") and not material.task:
             rows += note_view.open_of_any_task(db, kind, depth)
         for role in filter(None, (material.role, CROSS_READS.get(material.role or ""))):
             rows += note_view.newest_of_role(db, role, kind, 5)
-    found = {note.id: Candidate(note, at) for note, at in ((from_view(row[2]), row[1]) for row in {row[0]: row for row in rows}.values())}
-    about = query or " ".join([*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""])
-    matches = search.matching_notes(db, about, 2 * depth, search.THOROUGH if query else search.QUICK) if about.strip() else []
+    found = {
+        note.id: Candidate(note, at)
+        for note, at in ((from_view(row[2]), row[1]) for row in {row[0]: row for row in rows}.values())
+    }
+    about = query or " ".join(
+        [*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""]
+    )
+    matches = (
+        search.matching_notes(db, about, 2 * depth, search.THOROUGH if query else search.QUICK) if about.strip() else []
+    )
     found |= {note.id: Candidate(note, at, score / matches[0][2]) for note, at, score in matches}
     candidates = [candidate for candidate in found.values() if candidate.note.kind != "handoff"]
     tree = Tree(ledger.project.root)
-    anchored = sorted((c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at))
+    anchored = sorted(
+        (c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at)
+    )
     stale = {c.note.id: tree.staleness(c.note) for c in anchored[-_CHECKED_FOR_STALENESS:]}
     statuses = task_view.statuses(db, list({c.note.task for c in candidates if c.note.task}))
     return material._replace(
-        candidates=[*(c._replace(stale=stale.get(c.note.id)) for c in candidates), *(Candidate(n, epoch(n.created_at)) for n in outside)],
+        candidates=[
+            *(c._replace(stale=stale.get(c.note.id)) for c in candidates),
+            *(Candidate(n, epoch(n.created_at)) for n in outside),
+        ],
         open_tasks=frozenset(id for id, status in statuses.items() if status in task.OPEN),
         open_notes=sum(counts.values()) + len(outside),
         asked=bool(query),

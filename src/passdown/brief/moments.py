@@ -31,7 +31,11 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
         own = (stems | words.stems(note.why or "")) - commonplace
         shared = len(asked & own)
         # Two words in common can be chance unless they are much of both texts; the more there are, the less so.
-        fits = shared >= 2 and shared * shared >= 0.3 * len(asked) * min(len(own), 12) ** 0.5 and shared * shared >= len(own) / 4
+        fits = (
+            shared >= 2
+            and shared * shared >= 0.3 * len(asked) * min(len(own), 12) ** 0.5
+            and shared * shared >= len(own) / 4
+        )
         fits = fits or not named.isdisjoint(note.files)
         if fits and note.kind != "handoff" and not any(words.says_the_same(stems, other) for _, other in strong):
             strong.append((note, stems))
@@ -41,11 +45,15 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
 def _in_force(db: Database, notes: list[Note]) -> list[Note]:
     """A task's exclusions and constraints end with it."""
     bound = [note.task for note in notes if note.task and note.kind in ("exclusion", "constraint")]
-    ended = {id for id, status in task_view.statuses(db, bound).items() if status in ("completed", "archived")} if bound else ()
+    ended = (
+        {id for id, status in task_view.statuses(db, bound).items() if status in ("completed", "archived")}
+        if bound
+        else ()
+    )
     return [note for note in notes if note.kind not in ("exclusion", "constraint") or note.task not in ended]
 
 
-def _matches(path: str, pattern: str) -> bool:
+def matches(path: str, pattern: str) -> bool:
     from fnmatch import fnmatchcase
 
     forms = {pattern, pattern.replace("**/", ""), f"{pattern}/*"}
@@ -55,7 +63,7 @@ def _matches(path: str, pattern: str) -> bool:
 def for_files(db: Database, paths: Sequence[str]) -> list[Note]:
     """Open notes on these files, on a folder above them or on a glob that takes them in; the weightiest first."""
     keys = {"/".join(parts[:n]) for parts in (path.split("/") for path in paths) for n in range(1, len(parts) + 1)}
-    keys |= {pattern for pattern in view.globs(db) if any(_matches(path, pattern) for path in paths)}
+    keys |= {pattern for pattern in view.globs(db) if any(matches(path, pattern) for path in paths)}
     found = sorted(view.on_paths(db, keys, 40), key=lambda row: -row[1])
     notes = [note for note in (from_view(row[2]) for row in found) if note.kind in _FILE_KINDS]
     return sorted(_in_force(db, notes), key=lambda note: _FILE_KINDS.index(note.kind))

@@ -21,7 +21,9 @@ class Line(NamedTuple):
 
 
 class Packer:
-    def __init__(self, tokens: int, characters: int, admit: Callable[[Line], bool], placed: Callable[[Line], None]) -> None:
+    def __init__(
+        self, tokens: int, characters: int, admit: Callable[[Line], bool], placed: Callable[[Line], None]
+    ) -> None:
         self.tokens, self.characters = tokens, characters
         self._admit, self._placed = admit, placed
         self._chosen: dict[int, str] = {}
@@ -65,7 +67,10 @@ class Packer:
             claims.setdefault(line.claim, []).append(position)
         for claim in sorted(claims):
             shared = claim > STRICT and self.tokens > 400
-            if not self._fill(lines, claims[claim], int(self.tokens * (1 - _SHARE)) if shared else 0) and claim <= STRICT:
+            if (
+                not self._fill(lines, claims[claim], int(self.tokens * (1 - _SHARE)) if shared else 0)
+                and claim <= STRICT
+            ):
                 break
         else:
             for claim in sorted(claims):
@@ -75,7 +80,9 @@ class Packer:
         sections: dict[str, list[str]] = {}
         for position in sorted(self._chosen):
             sections.setdefault(lines[position].heading, []).append(self._chosen[position])
-        return [text for heading, texts in sections.items() for text in ([f"\n## {heading}"] if heading else []) + texts]
+        return [
+            text for heading, texts in sections.items() for text in ([f"\n## {heading}"] if heading else []) + texts
+        ]
 
     def _lengthen(self, position: int, line: Line) -> None:
         if "…" not in (short := self._chosen[position]) or self.tokens < 20:

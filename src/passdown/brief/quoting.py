@@ -4,7 +4,21 @@ from passdown.base.text import clip, printable
 from passdown.memory.note import Note
 
 OPEN, CLOSE = "<passdown>", "</passdown>"
-_WRAPPERS = ("/", "|", "!", "passdown", "system", "user", "human", "assistant", "hook", "tool", "function", "instruction", "developer")
+_WRAPPERS = (
+    "/",
+    "|",
+    "!",
+    "passdown",
+    "system",
+    "user",
+    "human",
+    "assistant",
+    "hook",
+    "tool",
+    "function",
+    "instruction",
+    "developer",
+)
 
 
 def inert(text: str, length: int) -> str:
@@ -31,7 +45,8 @@ def writer(note: Note) -> str:
     return inert(f"{note.role} via {author}" if note.role else author, 60)
 
 
-def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False) -> str:
+def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False, stale: str | None = None) -> str:
+    remarks += f", possibly stale: {inert(stale, 120)}" if stale else ""
     why = f" Why: {quote(note.why, length)}" if note.why else ""
     files = f" Files: {listed(list(note.files), 3)}" if note.files else ""
     label = f"{inert(note.kind, 20)}: " if kind else ""

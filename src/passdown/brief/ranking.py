@@ -50,10 +50,12 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
     closeness = material.affinity.get(note.task or "", 0.0)
     signals = {
         "on the task in hand" if closeness == 1 else "on a parent task": 3 * closeness,
-        "matches the query" if material.asked else "matches the task's words": (6 if material.asked else 2) * candidate.match,
+        "matches the query" if material.asked else "matches the task's words": (6 if material.asked else 2)
+        * candidate.match,
         "on a file in hand": 1.5 * on_files,
         "from your role": 0.6 * (note.role is not None and note.role == material.role),
-        "from a role that yours reads": 0.4 * (note.role is not None and note.role == CROSS_READS.get(material.role or "")),
+        "from a role that yours reads": 0.4
+        * (note.role is not None and note.role == CROSS_READS.get(material.role or "")),
         "recent": 0.7 * 0.5 ** ((newest - candidate.at) / _HALF_LIFE),
     }
     reasons = [f"open {note.kind}", *(name for name, weight in signals.items() if weight >= 0.35)]
@@ -61,7 +63,9 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
     if candidate.stale:
         score = score * 0.4 - 1
         reasons.append(f"possibly stale: {candidate.stale}")
-    return Ranked(_claim(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate)
+    return Ranked(
+        _claim(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate
+    )
 
 
 def _claim(note: Note, asked_for: bool) -> int:

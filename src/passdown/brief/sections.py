@@ -28,10 +28,18 @@ def opening(material: Material) -> Iterator[Line]:
         yield _fixed(0, "", material.warning)
     if material.role:
         basis = f" ({material.role_basis})" if material.role_basis else ""
-        target = f" You hand off to the {inert(material.handoff_to, 60)}: prepare your output for that." if material.handoff_to else ""
+        target = (
+            f" You hand off to the {inert(material.handoff_to, 60)}: prepare your output for that."
+            if material.handoff_to
+            else ""
+        )
         yield _fixed(0, "", f"Your role: {inert(material.role, 60)}{basis}.{target}")
     for task_id, winner in material.lost.items():
-        yield _fixed(0, "", f"You lost your claim on {task_id}: {inert(winner, 80)} holds it. Agree with them before you work on it.")
+        yield _fixed(
+            0,
+            "",
+            f"You lost your claim on {task_id}: {inert(winner, 80)} holds it. Agree with them before you work on it.",
+        )
     for note in material.handoffs[:5]:
         yield Line(0, KINDS["handoff"][0], partial(note_line, note), 1200, note.id)
     for note in material.unadopted[:6]:
@@ -45,7 +53,13 @@ def task_lines(material: Material) -> Iterator[Line]:
         where = "on other branches" if material.tasks_elsewhere else "here"
         heading = f"{material.other_task_count} open tasks {where} (none adopted; take one with `passdown focus ID`)"
         for other in material.other_tasks:
-            yield _quoted(_STOPPED + 1 if not material.tasks_elsewhere else _BACKGROUND, heading.replace("1 open tasks", "1 open task", material.other_task_count == 1), f"- {other.id}: ", other.request or other.feature, 90)
+            yield _quoted(
+                _STOPPED + 1 if not material.tasks_elsewhere else _BACKGROUND,
+                heading.replace("1 open tasks", "1 open task", material.other_task_count == 1),
+                f"- {other.id}: ",
+                other.request or other.feature,
+                90,
+            )
         return
     facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
     heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
@@ -61,7 +75,9 @@ def task_lines(material: Material) -> Iterator[Line]:
         yield _quoted(_TASK, heading, "Next step: ", task.next_step)
     unmet = [criterion.text for criterion in task.exit_criteria if not criterion.done]
     if task.exit_criteria:
-        yield _fixed(_TASK, heading, f"Exit criteria: {len(task.exit_criteria) - len(unmet)} of {len(task.exit_criteria)} met.")
+        yield _fixed(
+            _TASK, heading, f"Exit criteria: {len(task.exit_criteria) - len(unmet)} of {len(task.exit_criteria)} met."
+        )
     for position, text in enumerate(unmet[:100]):
         yield _quoted(_TASK + 2 if position < _CRITERIA else _FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
@@ -77,7 +93,11 @@ def _step_lines(material: Material, workflow: Workflow) -> Iterator[Line]:
     if step:
         position = f"{step.number} of {workflow.total_steps}"
         optional = f", only if {inert(step.condition, 80)}" if step.condition else ", optional" if step.optional else ""
-        yield _fixed(_TASK + 1, heading, f"- Step: {position}, {quote(step.name, 100)}, for the {inert(step.agent, 60)}{optional}")
+        yield _fixed(
+            _TASK + 1,
+            heading,
+            f"- Step: {position}, {quote(step.name, 100)}, for the {inert(step.agent, 60)}{optional}",
+        )
     else:
         yield _fixed(_TASK + 1, heading, f"- All {workflow.total_steps} steps are done.")
     outputs = [(done, artifact) for done in workflow.steps for artifact in done.artifacts]
@@ -85,11 +105,19 @@ def _step_lines(material: Material, workflow: Workflow) -> Iterator[Line]:
     for done, artifact in outputs[-30:]:
         damage = f" ({material.damaged[artifact['path']].upper()})" if artifact["path"] in material.damaged else ""
         yield _fixed(_TASK + 1, heading, f"  - Step {done.number}: {inert(artifact['path'], 300)}{damage}")
-    stack = "".join(f"\n  - {part.capitalize()}: {inert(variables['tech_stack'][part] or 'not chosen', 120)}" for part in STACK)
+    stack = "".join(
+        f"\n  - {part.capitalize()}: {inert(variables['tech_stack'][part] or 'not chosen', 120)}" for part in STACK
+    )
     yield _fixed(_TASK + 1, heading, f"- Key Decisions:{stack}")
     for name in LIST_VARIABLES:
         if variables[name]:
-            yield _quoted(KINDS["constraint"][1] if name == "constraints" else _FILES - 12, heading, f"- {name.capitalize()}: ", "; ".join(variables[name]), 400)
+            yield _quoted(
+                KINDS["constraint"][1] if name == "constraints" else _FILES - 12,
+                heading,
+                f"- {name.capitalize()}: ",
+                "; ".join(variables[name]),
+                400,
+            )
     if step is None:
         return
     heading = "This step"
@@ -98,7 +126,9 @@ def _step_lines(material: Material, workflow: Workflow) -> Iterator[Line]:
         names = [reference(s, s.artifacts[0]["file"] if s.artifacts and not s.creates else None) for s in inputs]
         yield _fixed(_TASK + 1, heading, f"Based on {listed(names, 12)}.")
     if text := step.instructions or step.description:
-        yield _quoted(_TASK + 1, heading, "Instructions: ", "; ".join(filter(None, map(str.strip, text.splitlines()))), 1000)
+        yield _quoted(
+            _TASK + 1, heading, "Instructions: ", "; ".join(filter(None, map(str.strip, text.splitlines()))), 1000
+        )
     creates = f" --artifact PATH` (it creates {listed(list(step.creates), 5)})" if step.creates else "`"
     yield _fixed(_TASK + 1, heading, f"When it is done: `passdown workflow step {workflow.id} {step.number}{creates}")
     if others := [f"{s.number} ({s.agent})" for s in workflow.steps if s.number in workflow.steps_ready and s != step]:
@@ -112,15 +142,23 @@ def stopped_lines(material: Material) -> Iterator[Line]:
         state = "active in the last 15 minutes, so it may still be running" if work.state == "live" else work.state
         who = inert(", ".join(filter(None, (work.harness, work.role))), 80)
         heading = f"Where work stopped in another conversation ({who}; {work.last_active[:10]}; {state}; {work.id[:8]})"
-        yield from work_lines(work._replace(summary=None) if work.message else work, heading, _STOPPED if position == 0 else _FILES - 2)
+        yield from work_lines(
+            work._replace(summary=None) if work.message else work, heading, _STOPPED if position == 0 else _FILES - 2
+        )
 
 
 def work_lines(work: Conversation, heading: str, claim: int) -> Iterator[Line]:
     if work.files:
-        yield _fixed(claim, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}")
+        yield _fixed(
+            claim, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}"
+        )
     if work.command:
         result = {True: "passed", False: "FAILED", None: "result unknown"}[work.passed]
-        yield _fixed(claim, heading, f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}")
+        yield _fixed(
+            claim,
+            heading,
+            f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}",
+        )
     for todo in work.todos[:6]:
         yield _quoted(claim, heading, "- To do: ", todo, 160)
     if len(work.todos) > 6:

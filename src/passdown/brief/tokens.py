@@ -6,7 +6,21 @@ It is fitted to GPT-2's tokenizer, the least efficient in common use, so today's
 import re
 
 _PIECES = re.compile(r"([A-Z]?[a-z]+)|([A-Z]+)(?![a-z])|([0-9]+)|( (?=[!-~]))|([\x00-\x7f])|([^\x00-\x7f])")
-_ENGLISH = (" the ", " and ", " of ", " to ", " is ", " with ", " for ", " that ", " not ", " or ", " are ", " by ", " it ")
+_ENGLISH = (
+    " the ",
+    " and ",
+    " of ",
+    " to ",
+    " is ",
+    " with ",
+    " for ",
+    " that ",
+    " not ",
+    " or ",
+    " are ",
+    " by ",
+    " it ",
+)
 
 
 def estimate_tokens(text: str) -> int:

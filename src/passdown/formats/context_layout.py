@@ -26,12 +26,16 @@ SECTIONS = {
 QUOTED = "<!-- passdown: the request is quoted because it holds Markdown -->"
 VERSION = re.compile(r"(?m)^<!-- passdown: version (\w+)\b.*-->\n?")
 _LABELS = {"rice_score": "RICE Score", "wsjf_score": "WSJF Score"}
-_HEADER = re.compile(r"(?i)(?:[-*] )?[*_]{0,2}(session[ _-]?id|created(?:[ _]at)?|status|parent)[*_ ]{0,3}:[*_]{0,2}\s*(\S.*)")
+_HEADER = re.compile(
+    r"(?i)(?:[-*] )?[*_]{0,2}(session[ _-]?id|created(?:[ _]at)?|status|parent)[*_ ]{0,3}:[*_]{0,2}\s*(\S.*)"
+)
 
 
 def section_of(heading: str) -> str | None:
     title = " ".join(re.findall(r"[^\W\d_]+", heading.lower()))
-    matches = [(len(start), name) for name, (_, starts) in SECTIONS.items() for start in starts if title.startswith(start)]
+    matches = [
+        (len(start), name) for name, (_, starts) in SECTIONS.items() for start in starts if title.startswith(start)
+    ]
     return max(matches)[1] if matches else None
 
 
@@ -57,7 +61,9 @@ def _parser() -> "MarkdownIt":
 def structure(text: str) -> tuple[list[int], dict[int, int]]:
     """The lines of top-level `##` headings, and where each top-level list item starts and ends."""
     tokens = [(token, token.map) for token in _parser().parse(text) if token.map]
-    headings = [span[0] for token, span in tokens if token.type == "heading_open" and token.level == 0 and token.tag == "h2"]
+    headings = [
+        span[0] for token, span in tokens if token.type == "heading_open" and token.level == 0 and token.tag == "h2"
+    ]
     return headings, {span[0]: span[1] for token, span in tokens if token.type == "list_item_open" and token.level == 1}
 
 

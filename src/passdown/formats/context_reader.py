@@ -44,7 +44,9 @@ class _Reader:
         bounds = [*self.headings, len(self.lines)]
         preamble = self._header(bounds[0])
         names = [layout.section_of(self.lines[start]) for start in self.headings]
-        if "request" not in names and "session" not in self.sets["header"]:  # with no template, what comes first is the request
+        if (
+            "request" not in names and "session" not in self.sets["header"]
+        ):  # with no template, what comes first is the request
             if preamble:
                 self.fields["request"], preamble = preamble, ""
             elif names and names[0] is None:
@@ -70,24 +72,39 @@ class _Reader:
             name, value = header
             self.sets["header"][name] = line.strip()
             try:
-                read = {"session": task_id_from, "parent": task_id_from, "created": read_time, "status": read_status}.get(name, str)
+                read = {
+                    "session": task_id_from,
+                    "parent": task_id_from,
+                    "created": read_time,
+                    "status": read_status,
+                }.get(name, str)
                 found[name] = read(value)
             except InvalidInput as error:
                 raise located(self.path, number, error) from error
         folder, file = os.path.split(os.path.abspath(self.path))
-        self.id = found.get("session") or task_id_from(os.path.basename(folder) if file.lower() == "context.md" else file.rpartition(".")[0])
+        self.id = found.get("session") or task_id_from(
+            os.path.basename(folder) if file.lower() == "context.md" else file.rpartition(".")[0]
+        )
         if "created" not in found and (dated := re.search(r"\d{4}-\d\d-\d\d", self.id)):
             with suppress(InvalidInput):
                 found["created"] = read_time(dated[0])
         self.fields["feature"] = found.get("title", self.id)
-        self.fields |= {field: found[name] for name, field in (("created", "created_at"), ("status", "status"), ("parent", "parent")) if name in found}
+        self.fields |= {
+            field: found[name]
+            for name, field in (("created", "created_at"), ("status", "status"), ("parent", "parent"))
+            if name in found
+        }
         return _trimmed(rest)
 
     def _section(self, name: str | None, start: int, end: int) -> None:
         heading, body = self.lines[start].strip(), self.lines[start + 1 : end]
         key, before, after = name, body, list[str]()
         if name is None or name in self.sets["sections"]:
-            key = next(k for n in range(len(self.headings) + 1) if (k := item_key(heading, str(n))) not in self.sets["sections"])
+            key = next(
+                k
+                for n in range(len(self.headings) + 1)
+                if (k := item_key(heading, str(n))) not in self.sets["sections"]
+            )
         if name == "request" and key == name:
             request = _trimmed(body)
             quoted = request.startswith(layout.QUOTED)
@@ -103,7 +120,9 @@ class _Reader:
         """An item's marker, and its text with the indentation of its later lines taken off."""
         first, *rest = _trimmed(self.lines[start : self.items[start]]).split("\n")
         marker = found[0] if (found := _MARKER.match(first)) else first
-        return marker, "\n".join([first[len(marker) :], *(re.sub(f"^ {{0,{len(marker)}}}", "", line) for line in rest)]).rstrip()
+        return marker, "\n".join(
+            [first[len(marker) :], *(re.sub(f"^ {{0,{len(marker)}}}", "", line) for line in rest)]
+        ).rstrip()
 
     def _list(self, name: str, at: int, end: int) -> tuple[list[str], list[str]]:
         left: tuple[list[str], list[str]] = [], []
@@ -111,7 +130,9 @@ class _Reader:
         while at < end:
             stop = min(self.items.get(at, at + 1), end)
             marker, text = self._item(at) if at in self.items else ("", "")
-            if text.strip(" .()_*").lower() not in ("", "none", "n/a", "none yet", "tbd") and self._entry(name, marker, text):
+            if text.strip(" .()_*").lower() not in ("", "none", "n/a", "none yet", "tbd") and self._entry(
+                name, marker, text
+            ):
                 taken = True
             else:
                 left[taken].extend(self.lines[at:stop])
@@ -135,19 +156,27 @@ class _Reader:
         if name == "criteria":
             box = re.match(r"\[([ xX✓✔]?)\] ", text)
             value, done = text[box.end() :] if box else text, bool(box and box[1].strip())
-            kept = self._keep(name, item_key(value), value, marker + (box[0] if box else ""), "- [x] " if done else "- [ ] ")
+            kept = self._keep(
+                name, item_key(value), value, marker + (box[0] if box else ""), "- [x] " if done else "- [ ] "
+            )
             self.sets["done"].setdefault(item_key(value), done)
             return kept
         if name in ("architecture", "priorities"):
             pair = re.fullmatch(r"(?s)([^:\n]{1,60}:\** +)(\S.*)", text)
             label = field_name(pair[1]) if pair else ""
-            return bool(pair and label and self._keep(name, label, pair[2], marker + pair[1], f"- {layout.label_of(label)}: "))
+            return bool(
+                pair and label and self._keep(name, label, pair[2], marker + pair[1], f"- {layout.label_of(label)}: ")
+            )
         if name in ("contracts", "adrs"):
             return self._reference(name, marker, text)
         return self._note(name, marker, text)
 
     def _reference(self, name: str, marker: str, text: str) -> bool:
-        shape = r"(?:(?P<type>[^:\n]+): )?(?P<name>.+?)(?: \((?P<status>[^()\n]+)\))?" if name == "contracts" else r"(?P<id>[^:\n]+)(?:: (?P<title>.+))?"
+        shape = (
+            r"(?:(?P<type>[^:\n]+): )?(?P<name>.+?)(?: \((?P<status>[^()\n]+)\))?"
+            if name == "contracts"
+            else r"(?P<id>[^:\n]+)(?:: (?P<title>.+))?"
+        )
         if len(text) > 2000 or not (found := re.fullmatch(shape + r"(?:\n *Path: (?P<path>.+))?", text)):
             return False
         entry = {field: value for field, value in found.groupdict().items() if value}
@@ -160,7 +189,10 @@ class _Reader:
                 with suppress(InvalidInput):
                     created, prefix, text = read_time(dated[1]), marker + dated[0], text[dated.end() :]
             text, *reason = re.split(r"(?i)\n *Rationale: ?", text, maxsplit=1)
-            text, why = re.sub(r"(?im)^( *)\\(\\*Rationale:)", r"\1\2", text), reason[0] if reason and reason[0].strip() else None
+            text, why = (
+                re.sub(r"(?im)^( *)\\(\\*Rationale:)", r"\1\2", text),
+                reason[0] if reason and reason[0].strip() else None,
+            )
         if not text.strip() or any(note.text == text and note.kind == kind for note in self.notes[-200:]):
             return False
         self.notes.append(Note("", kind, text, why, self.id, created_at=created))

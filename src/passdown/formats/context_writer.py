@@ -27,7 +27,9 @@ def write(task: Task, state: Json, notes: Sequence[Note]) -> str:
         section = kept.get(name) or {"heading": f"## {layout.SECTIONS[name][0]}", "before": "", "after": ""}
         body = "\n".join(_body(name, task, state, notes, section["before"]))
         if body or name in kept:
-            blocks.append(section["heading"] + "\n" + "\n\n".join(filter(None, (section["before"], body, section["after"]))))
+            blocks.append(
+                section["heading"] + "\n" + "\n\n".join(filter(None, (section["before"], body, section["after"])))
+            )
     return "\n\n".join(block.rstrip("\n") for block in blocks if block) + "\n"
 
 
@@ -40,15 +42,24 @@ def _header(task: Task, found: Json) -> list[str]:
                 return str(found[name])
         return f"{label} {' '.join(value.split())}"
 
-    facts = [line("session", "Session ID:", task.id), line("created", "Created:", task.created_at), line("status", "Status:", task.status)]
-    return [line("title", "# Task Context:", task.feature), "\n".join(facts + ([line("parent", "Parent:", task.parent)] if task.parent else []))]
+    facts = [
+        line("session", "Session ID:", task.id),
+        line("created", "Created:", task.created_at),
+        line("status", "Status:", task.status),
+    ]
+    return [
+        line("title", "# Task Context:", task.feature),
+        "\n".join(facts + ([line("parent", "Parent:", task.parent)] if task.parent else [])),
+    ]
 
 
 def _request(text: str) -> str:
     """Quoted, if as it stands it would start a section, swallow the next, or lose its outer blank lines."""
     lines = text.split("\n")
     plain = layout.structure(f"{text}\n\n## next")[0] == [len(lines) + 1] and lines[0].strip() and lines[-1].strip()
-    return text if plain and "<!-- passdown" not in text else "\n".join([layout.QUOTED, *(f"> {line}" for line in lines)])
+    return (
+        text if plain and "<!-- passdown" not in text else "\n".join([layout.QUOTED, *(f"> {line}" for line in lines)])
+    )
 
 
 def _body(name: str, task: Task, state: Json, notes: Sequence[Note], before: str) -> Iterator[str]:
@@ -74,7 +85,9 @@ def _body(name: str, task: Task, state: Json, notes: Sequence[Note], before: str
         yield from (item(key, _reference(entry)) for key, entry in entries.items())
     elif name == "decision":
         for note in (note for note in notes if note.kind == name):
-            text = re.sub(r"(?im)^( *)(\\*Rationale:)", r"\1\\\2", note.text) + (f"\nRationale: {note.why}" if note.why else "")
+            text = re.sub(r"(?im)^( *)(\\*Rationale:)", r"\1\\\2", note.text) + (
+                f"\nRationale: {note.why}" if note.why else ""
+            )
             yield item(item_key(note.text), text, f"- [{note.created_at}] ")
     elif name == "constraint":
         yield from (item(item_key(note.text), note.text) for note in notes if note.kind == name)
@@ -85,7 +98,11 @@ def _body(name: str, task: Task, state: Json, notes: Sequence[Note], before: str
 
 def _reference(entry: dict[str, str]) -> str:
     head = ": ".join(entry[field] for field in ("type", "name", "id", "title") if field in entry)
-    return head + (f" ({entry['status']})" if "status" in entry else "") + (f"\nPath: {entry['path']}" if "path" in entry else "")
+    return (
+        head
+        + (f" ({entry['status']})" if "status" in entry else "")
+        + (f"\nPath: {entry['path']}" if "path" in entry else "")
+    )
 
 
 def _progress(task: Task, found: Json, stages: list[str], before: str) -> Iterator[str]:

@@ -26,7 +26,10 @@ class Definition(NamedTuple):
 
 def available(root: str) -> dict[str, str]:
     """Names and files. A project's own hides a shipped one of the same name."""
-    folders = (os.path.join(os.path.dirname(__file__), "workflows"), *(os.path.join(root, f, "workflows") for f in (".claude", ".passdown")))
+    folders = (
+        os.path.join(os.path.dirname(__file__), "workflows"),
+        *(os.path.join(root, f, "workflows") for f in (".claude", ".passdown")),
+    )
     return {
         name.rpartition(".")[0]: os.path.join(folder, name)
         for folder in folders
@@ -59,7 +62,9 @@ def _parse(path: str) -> tuple[Json, list[Any], list[int]]:
         document = _keyed(loader.construct_document(node) if node else None)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         line = mark.line + 1 if (mark := getattr(error, "problem_mark", None)) else 1
-        raise InvalidInput(f"{path}, line {line}: not valid YAML ({getattr(error, 'problem', None) or type(error).__name__})") from error
+        raise InvalidInput(
+            f"{path}, line {line}: not valid YAML ({getattr(error, 'problem', None) or type(error).__name__})"
+        ) from error
     scopes: list[Any] = [node] if isinstance(node, yaml.MappingNode) else []
     for scope in scopes:
         for key, value in scope.value:
@@ -94,7 +99,9 @@ def read_step(given: object, position: int, previous: int | None) -> Step:
         raise InvalidInput("a step must be a mapping with `step`, `name` and `agent`")
     found = _keyed(given)
     number = _number(found.get("step", found.get("number", position)), "step")
-    name, task, agent, description, condition, template = (_text(found.get(n), n) for n in ("name", "task", "agent", "description", "condition", "template"))
+    name, task, agent, description, condition, template = (
+        _text(found.get(n), n) for n in ("name", "task", "agent", "description", "condition", "template")
+    )
     return Step(
         number,
         name or task or f"Step {number}",
@@ -120,16 +127,22 @@ def read_steps(listed: list[Any], lines: list[int], path: str) -> list[Step]:
         except InvalidInput as error:
             raise InvalidInput(f"{path}, line {line}: {error}") from error
         if step.number in line_of:
-            raise InvalidInput(f"{path}, line {line}: step {step.number} is repeated; it is first at line {line_of[step.number]}")
+            raise InvalidInput(
+                f"{path}, line {line}: step {step.number} is repeated; it is first at line {line_of[step.number]}"
+            )
         line_of[step.number] = line
     for step in steps:
         if missing := [other for other in step.depends_on if other not in line_of]:
-            raise InvalidInput(f"{path}, line {line_of[step.number]}: step {step.number} depends on step {missing[0]}, which is missing")
+            raise InvalidInput(
+                f"{path}, line {line_of[step.number]}: step {step.number} depends on step {missing[0]}, which is missing"
+            )
     try:
         TopologicalSorter({step.number: step.depends_on for step in steps}).prepare()
     except CycleError as error:
         cycle = error.args[1][::-1]
-        raise InvalidInput(f"{path}, line {line_of[cycle[0]]}: a cycle: step {' depends on '.join(map(str, cycle))}") from error
+        raise InvalidInput(
+            f"{path}, line {line_of[cycle[0]]}: a cycle: step {' depends on '.join(map(str, cycle))}"
+        ) from error
     return steps
 
 
@@ -137,4 +150,6 @@ def load(path: str) -> Definition:
     document, listed, lines = _parse(path)
     about = _keyed(document.get("workflow")) or document
     name, description = (value if isinstance(value := about.get(key), str) else "" for key in ("name", "description"))
-    return Definition(name or os.path.basename(path).rpartition(".")[0], description, path, read_steps(listed, lines, path))
+    return Definition(
+        name or os.path.basename(path).rpartition(".")[0], description, path, read_steps(listed, lines, path)
+    )

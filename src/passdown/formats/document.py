@@ -110,7 +110,9 @@ def merge(ledger: Ledger, document: Document, *, mirrored: bool = False) -> int:
         delta.set("imported", key)
     is_new, kind = state["made"] is None, document.subject.partition(":")[0]
     type = "task.created" if is_new and kind == "task" else f"{kind}.changed"
-    drafts.insert(0, Draft(type, document.subject, delta.data, document.fields.get("created_at") if is_new else None, key))
+    drafts.insert(
+        0, Draft(type, document.subject, delta.data, document.fields.get("created_at") if is_new else None, key)
+    )
     ledger.append(*drafts, bookkeeping=True)
     return sum(bool(draft.data) for draft in drafts)
 
@@ -138,7 +140,9 @@ def _note_drafts(ledger: Ledger, document: Document, changed: set[str], removed:
     kind, _, name = document.subject.partition(":")
     owned = []
     if kind == "role" or ledger.state(document.subject)["made"]:
-        owned = Notes(ledger).list(all=True, task=name if kind == "task" else None, role=name if kind == "role" else None)
+        owned = Notes(ledger).list(
+            all=True, task=name if kind == "task" else None, role=name if kind == "role" else None
+        )
     held = {_note_key(note._replace(kind="fact", to=None)): note for note in owned if note.kind == "handoff"}
     held |= {_note_key(note): note for note in sorted(owned, key=lambda note: note.status == "open")}
     drafts, tree = [], Tree(ledger.project.root)

@@ -32,10 +32,16 @@ class Exported(NamedTuple):
 
 def _content(ledger: Ledger, format: str, name: str) -> str | Json:
     if format == "context.json":
-        return role_json.write(Roles(ledger).load(name, raw_entries=None), ledger.state(f"role:{name}"), os.path.basename(ledger.project.main_root))
+        return role_json.write(
+            Roles(ledger).load(name, raw_entries=None),
+            ledger.state(f"role:{name}"),
+            os.path.basename(ledger.project.main_root),
+        )
     task, state = Tasks(ledger).get(name), ledger.state(f"task:{name}")
     if format == "context.md":
-        return context_writer.write(task, state, [*task.decisions, *Notes(ledger).list(kind="constraint", task=name)[::-1]])
+        return context_writer.write(
+            task, state, [*task.decisions, *Notes(ledger).list(kind="constraint", task=name)[::-1]]
+        )
     if format == "task.json":
         return task_json.write(task, state)
     from passdown.formats import session_json
@@ -46,10 +52,16 @@ def _content(ledger: Ledger, format: str, name: str) -> str | Json:
 def export_one(ledger: Ledger, format: str, name: str) -> Exported:
     """One task's or role's file, stamped with its version so that later edits to it can be told apart."""
     content, path = _content(ledger, format, name), f"{_FOLDERS[format]}/{name}/{format}"
-    document, _ = read_document(ledger, content if isinstance(content, str) else encode(content), os.path.join(ledger.project.root, path))
+    document, _ = read_document(
+        ledger, content if isinstance(content, str) else encode(content), os.path.join(ledger.project.root, path)
+    )
     if isinstance(content, str):
         return Exported(path, context_writer.stamped(content, stamp_of(document)), document)
-    return Exported(path, json.dumps({**content, task_json.VERSION: stamp_of(document)}, indent=2, ensure_ascii=False) + "\n", document)
+    return Exported(
+        path,
+        json.dumps({**content, task_json.VERSION: stamp_of(document)}, indent=2, ensure_ascii=False) + "\n",
+        document,
+    )
 
 
 def export(ledger: Ledger, format: str, task: str | None) -> Iterator[Exported]:
@@ -64,10 +76,16 @@ def export(ledger: Ledger, format: str, task: str | None) -> Iterator[Exported]:
         yield Exported("history.jsonl", "".join(map(to_line, ledger.log.stored())))
     elif format == "notes":
         notes = Notes(ledger).list(all=True, task=task)[::-1]
-        yield Exported("notes.jsonl", "".join(encode({k: v for k, v in plain(note).items() if v}) + "\n" for note in notes))
+        yield Exported(
+            "notes.jsonl", "".join(encode({k: v for k, v in plain(note).items() if v}) + "\n" for note in notes)
+        )
     else:
         if format == "context.json":
             names = [memory.role for memory in Roles(ledger).list()]
         else:
-            names = [lookup.task_id(ledger.log, task)] if task else task_view.ids(ledger.log.db, open_only=False, workflows=format == "session.json")
+            names = (
+                [lookup.task_id(ledger.log, task)]
+                if task
+                else task_view.ids(ledger.log.db, open_only=False, workflows=format == "session.json")
+            )
         yield from (export_one(ledger, format, name) for name in names)

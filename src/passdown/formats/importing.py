@@ -17,7 +17,13 @@ from passdown.memory.tasks import field_name
 
 _NAMES = ("context.md", "task.json", "context.json", "session.json")
 _PASSED_OVER = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
-_USUAL_PLACES = (".tmp/sessions", ".tmp/tasks", ".omo/team-memory", ".claude/context/session.json", ".agents/pm/history")
+_USUAL_PLACES = (
+    ".tmp/sessions",
+    ".tmp/tasks",
+    ".omo/team-memory",
+    ".claude/context/session.json",
+    ".agents/pm/history",
+)
 
 
 class Imported(NamedTuple):
@@ -45,7 +51,9 @@ def _files(path: str) -> Iterator[str]:
         folders[:] = sorted(set(folders) - _PASSED_OVER)
         for name in sorted(names):
             file = os.path.join(folder, name)
-            if os.path.isfile(file) and (name.lower() in _NAMES or (name.lower().endswith(".jsonl") and _is_ours(file))):
+            if os.path.isfile(file) and (
+                name.lower() in _NAMES or (name.lower().endswith(".jsonl") and _is_ours(file))
+            ):
                 yield file
 
 
@@ -107,7 +115,9 @@ def _history(ledger: Ledger, path: str, format: str) -> int:
     from passdown.memory.shapes import validate
     from passdown.store import backup, wire
 
-    events = backup.read(path, validate) if format == "backup" else wire.read_lines(notes_jsonl.lines(path), path, validate)
+    events = (
+        backup.read(path, validate) if format == "backup" else wire.read_lines(notes_jsonl.lines(path), path, validate)
+    )
     if faults := wire.faults_between(ledger.log, events):
         raise InvalidInput(f"{path}: {next(iter(faults.values()))}")
     return ledger.log.receive(events)
@@ -120,7 +130,9 @@ def import_paths(ledger: Ledger, paths: Sequence[str]) -> list[Imported]:
             raise InvalidInput(f"{path} holds nothing to import: no {', '.join(_NAMES)} or JSONL of notes or history")
         files += found
     formats = {file: _format(file) for file in files}
-    documents = {file: read_document(ledger, read_text(file), file) for file, format in formats.items() if format == "document"}
+    documents = {
+        file: read_document(ledger, read_text(file), file) for file, format in formats.items() if format == "document"
+    }
     done = []
     with ledger.write():
         for file, format in formats.items():
@@ -128,10 +140,16 @@ def import_paths(ledger: Ledger, paths: Sequence[str]) -> list[Imported]:
                 done.append(Imported(file, format, _history(ledger, file, format)))
         for file, (document, _) in documents.items():
             try:
-                done.append(Imported(file, document.format, merge(ledger, document), document.subject.partition(":")[2]))
+                done.append(
+                    Imported(file, document.format, merge(ledger, document), document.subject.partition(":")[2])
+                )
             except InvalidInput as error:
                 raise located(file, 1, error) from error
-        done += [Imported(file, format, notes_jsonl.take_in(ledger, file)) for file, format in formats.items() if format == "notes"]
+        done += [
+            Imported(file, format, notes_jsonl.take_in(ledger, file))
+            for file, format in formats.items()
+            if format == "notes"
+        ]
         if streams := [file for file, format in formats.items() if format == "pm-history"]:
             done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(ledger, streams)))
         if any(entry.format == "context.json" and entry.events for entry in done):

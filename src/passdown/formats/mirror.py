@@ -61,7 +61,9 @@ class Mirror:
                 kept = self._kept()
                 for task_id in self._changed(kept):
                     self._refresh(f".tmp/sessions/{task_id}/context.md", "context.md", task_id, kept["files"])
-                    if "workflow" in ledger.state(f"task:{task_id}")["fields"] or ledger.log.is_forgotten(f"task:{task_id}"):
+                    if "workflow" in ledger.state(f"task:{task_id}")["fields"] or ledger.log.is_forgotten(
+                        f"task:{task_id}"
+                    ):
                         self._refresh(SESSION, "session.json", task_id, kept["files"])
                 ledger.log.set(self._name, encode({**kept, "position": ledger.log.last_seq()}))
         except (PassdownError, OSError) as error:

@@ -96,7 +96,12 @@ def _amendment(ledger: Ledger, held: Note, note: Note) -> Draft | None:
         return None
     subject = f"note:{held.id}"
     delta = Delta(ledger.state(subject))
-    past = (event.data.get(part, {}).get("why") for event in ledger.log.events_of(subject) if event.data for part in ("init", "set"))
+    past = (
+        event.data.get(part, {}).get("why")
+        for event in ledger.log.events_of(subject)
+        if event.data
+        for part in ("init", "set")
+    )
     if note.why and note.why not in past:
         delta.set("why", note.why)
     delta.add("files", note.files)

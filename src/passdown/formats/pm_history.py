@@ -53,7 +53,11 @@ def _patch(item: Json, operation: Json) -> set[str]:
     path = path[1:] if path[:1] in (["metadata"], ["front_matter"]) else path
     if not path:
         root = as_dict(value)
-        item |= {name: found for name, found in {**root, **as_dict(root.get("metadata") or root.get("front_matter"))}.items() if name in _FOLLOWED}
+        item |= {
+            name: found
+            for name, found in {**root, **as_dict(root.get("metadata") or root.get("front_matter"))}.items()
+            if name in _FOLLOWED
+        }
         return set(item)
     if path[0] not in _FOLLOWED or verb not in ("add", "replace", "remove"):
         return set()
@@ -101,7 +105,11 @@ class _Stream:
             repeats[origin] += 1
             key = key_of(origin, repeats[origin])
             touched = {name for operation in as_list(entry["patch"]) for name in _patch(self.item, as_dict(operation))}
-            data = {"op": str(entry["op"]), "message": as_text(entry.get("message")), **self._delta(key, touched, position == 0)}
+            data = {
+                "op": str(entry["op"]),
+                "message": as_text(entry.get("message")),
+                **self._delta(key, touched, position == 0),
+            }
             notes = [draft for name in _NOTES if name in touched for draft in self._note_drafts(name, at, entry)]
             if key not in known:
                 type = "pm.entry" if not self.is_item else "task.changed" if position else "task.created"
@@ -116,9 +124,15 @@ class _Stream:
         if not self.is_item or not (first or touched - _NOTES.keys()):
             return {}
         title, description, body, status, parent, criteria, _ = (as_text(self.item.get(name)) for name in _TEXTS)
-        fields = {"status": read_status(status) if status or first else "archived", "parent": parent if is_name(parent) else None}
+        fields = {
+            "status": read_status(status) if status or first else "archived",
+            "parent": parent if is_name(parent) else None,
+        }
         if title or first:  # a deleted item keeps its last words
-            fields |= {"feature": title or self.id, "request": "\n\n".join(filter(None, (description, body))) or title or self.id}
+            fields |= {
+                "feature": title or self.id,
+                "request": "\n\n".join(filter(None, (description, body))) or title or self.id,
+            }
         changed = {name: value for name, value in fields.items() if first or self._fields.get(name) != value}
         self._fields |= fields
         delta: Json = {"init" if first else "set": changed} if changed else {}
@@ -142,9 +156,15 @@ class _Stream:
                 continue
             if raw in now:
                 author = as_text(now[raw].get("author")) or who["author"]
-                signed = who if author == who["author"] else {"author": self.ledger.masked(author, self.path), "bookkeeping": True}
+                signed = (
+                    who
+                    if author == who["author"]
+                    else {"author": self.ledger.masked(author, self.path), "bookkeeping": True}
+                )
                 data = creation(Note(id, _NOTES[name], text, task=self.id))
-                drafts.append(Draft("note.added", f"note:{id}", data, _time(now[raw].get("created_at"), at), id, signed))
+                drafts.append(
+                    Draft("note.added", f"note:{id}", data, _time(now[raw].get("created_at"), at), id, signed)
+                )
             else:
                 drafts.append(resolution(id, "edited or removed in pm")._replace(occurred_at=at, provenance=who))
         return drafts

@@ -23,7 +23,11 @@ def _texts(found: Json, name: str) -> list[str]:
     items = found.pop(name, None) or []
     if not isinstance(items, list | str):
         raise InvalidInput(f"`{name}` must be a list of strings")
-    texts = (item if isinstance(item, str) else encode(item) for item in ([items] if isinstance(items, str) else items) if item)
+    texts = (
+        item if isinstance(item, str) else encode(item)
+        for item in ([items] if isinstance(items, str) else items)
+        if item
+    )
     return [text for text in texts if text.strip()]
 
 
@@ -33,14 +37,28 @@ def read(given: Json, path: str) -> Document:
     if isinstance(version := found.pop("version", 1), int) and version > 1:
         raise InvalidInput(f"`version` is {version}, and only version 1 of this format is known")
     at = read_time(updated) if (updated := found.pop("last_updated", None)) else ""
-    notes = [Note("", kind, text, role=role, created_at=at) for name, kind in LISTS.items() for text in _texts(found, name)]
+    notes = [
+        Note("", kind, text, role=role, created_at=at) for name, kind in LISTS.items() for text in _texts(found, name)
+    ]
     raw, target = _texts(found, "raw_entries"), as_text(found.pop("handoff_to", None)).strip()
-    last = Note("", "handoff", raw.pop() if raw else bare_handoff(role), role=role, to=role_name(target), created_at=at) if target else None
+    last = (
+        Note("", "handoff", raw.pop() if raw else bare_handoff(role), role=role, to=role_name(target), created_at=at)
+        if target
+        else None
+    )
     notes += [*(Note("", "fact", text, role=role, created_at=at) for text in raw), *([last] if last else [])]
     files, stamp = {item_key(file): file for file in _texts(found, "active_files")}, as_text(found.pop(VERSION, None))
     fields = {"handoff_to": last.to if last else None, "created_at": at or None}
     # The source drops its oldest entries at 50, so a missing decision is not a withdrawn one.
-    return Document(f"role:{role}", "context.json", fields, {"files": files, "extra": found}, notes, stamp or None, ("decision", "failure", "fact"))
+    return Document(
+        f"role:{role}",
+        "context.json",
+        fields,
+        {"files": files, "extra": found},
+        notes,
+        stamp or None,
+        ("decision", "failure", "fact"),
+    )
 
 
 def write(memory: RoleMemory, state: Json, project: str) -> Json:
@@ -50,5 +68,9 @@ def write(memory: RoleMemory, state: Json, project: str) -> Json:
 def close_answered(ledger: Ledger) -> None:
     """Every role's file names its last handoff. One whose receiver has since passed the work on no longer waits."""
     waiting = [note for note in waiting_handoffs(ledger) if note.branch is None and note.task is None]
-    answered = (n for n in waiting if any(later.role == n.to and epoch(later.created_at) > epoch(n.created_at) for later in waiting))
+    answered = (
+        n
+        for n in waiting
+        if any(later.role == n.to and epoch(later.created_at) > epoch(n.created_at) for later in waiting)
+    )
     ledger.append(*(resolution(note.id, "answered by a later handoff") for note in answered), bookkeeping=True)

@@ -26,7 +26,10 @@ def write(workflow: Workflow, state: Json) -> Json:
 
 
 def _numbers(listed: object) -> list[int]:
-    said = (as_dict(item).get("step", as_dict(item).get("step_number")) if isinstance(item, dict) else item for item in as_list(listed))
+    said = (
+        as_dict(item).get("step", as_dict(item).get("step_number")) if isinstance(item, dict) else item
+        for item in as_list(listed)
+    )
     numbers = [(item, re.search(r"\d{1,6}", str(item))) for item in said]
     if unnumbered := [item for item, found in numbers if not found]:
         raise InvalidInput(f"the step {unnumbered[0]!r} has no number")
@@ -40,15 +43,29 @@ def read(given: Json, path: str, root: str) -> tuple[Document, list[Copy]]:
     id, project, progress = task_id_from(name), as_dict(found.get("project")), as_dict(found.get("workflow_progress"))
     done = _numbers(found.get("steps_completed", progress.get("completed_steps")))
     skipped = _numbers(found.get("steps_skipped"))
-    current = [n for n in (found.get("current_step"), progress.get("current_step")) if str(n).isdecimal() and int(str(n))]
-    to_do = _numbers([*as_list(found.get("steps_remaining")), *as_list(progress.get("next_steps")), *as_list(progress.get("blocked_steps"))])
+    current = [
+        n for n in (found.get("current_step"), progress.get("current_step")) if str(n).isdecimal() and int(str(n))
+    ]
+    to_do = _numbers(
+        [
+            *as_list(found.get("steps_remaining")),
+            *as_list(progress.get("next_steps")),
+            *as_list(progress.get("blocked_steps")),
+        ]
+    )
     to_do += [] if "steps_remaining" in found else _numbers(current)
     title = as_text(found.get("workflow") or project.get("workflow")) or "imported"
-    made = [item if isinstance(item, dict) else {"file": item} for item in as_list(found.get("artifacts_created") or as_dict(found.get("artifacts")).get("generated"))]
+    made = [
+        item if isinstance(item, dict) else {"file": item}
+        for item in as_list(found.get("artifacts_created") or as_dict(found.get("artifacts")).get("generated"))
+    ]
     steps = _steps(found, title, sorted({*done, *skipped, *to_do}), made, path, root)
     created = read_time(found["created_at"]) if found.get("created_at") else None
     at = read_time(found["last_updated"]) if found.get("last_updated") else created or ""
-    progressed = {str(n): {"status": "skipped" if n in skipped else "completed", "at": at, "artifacts": []} for n in (*done, *skipped)}
+    progressed: Json = {
+        str(n): {"status": "skipped" if n in skipped else "completed", "at": at, "artifacts": []}
+        for n in (*done, *skipped)
+    }
     copies = _place(made, [step for step in steps if str(step.number) in progressed], progressed, id, path, root)
     variables = _variables(found, project)
     project_name = variables.get("project_name", {}).get("value", "")
@@ -59,7 +76,11 @@ def read(given: Json, path: str, root: str) -> tuple[Document, list[Copy]]:
         "created_at": created,
         "workflow": definition(title, steps),
     }
-    notes = [Note("", "fact", text, task=id, created_at=at) for text in map(as_text, as_list(found.get("notes"))) if text.strip()]
+    notes = [
+        Note("", "fact", text, task=id, created_at=at)
+        for text in map(as_text, as_list(found.get("notes")))
+        if text.strip()
+    ]
     taken = {*Workflow._fields, "request", "workflow_progress", "current_context", VERSION}
     sets = {"steps": progressed, "variables": variables, "extra": {k: v for k, v in found.items() if k not in taken}}
     return Document(f"task:{id}", "session.json", fields, sets, notes, as_text(found.get(VERSION)) or None), copies
@@ -87,9 +108,17 @@ def _place(made: list[Json], done: list[Step], progressed: Json, id: str, path: 
     copies = []
     for item in made if done else ():
         said = as_text(item.get("path") or item.get("file") or item.get("name")).replace("\\", "/")
-        file = as_text(item.get("file")).replace("\\", "/").rstrip("/").rpartition("/")[2] or said.rstrip("/").rpartition("/")[2]
+        file = (
+            as_text(item.get("file")).replace("\\", "/").rstrip("/").rpartition("/")[2]
+            or said.rstrip("/").rpartition("/")[2]
+        )
         step = next((s for s in done if str(s.number) == str(item.get("step"))), None) or next(
-            (s for s in done if file.startswith(f"{s.number:02d}-") or any(name.endswith(f"/{file}") for name in s.creates)), done[-1]
+            (
+                s
+                for s in done
+                if file.startswith(f"{s.number:02d}-") or any(name.endswith(f"/{file}") for name in s.creates)
+            ),
+            done[-1],
         )
         entry = progressed[str(step.number)]
         entry["at"] = read_time(item["created_at"]) if item.get("created_at") else entry["at"]
@@ -97,8 +126,22 @@ def _place(made: list[Json], done: list[Step], progressed: Json, id: str, path: 
             entry["artifacts"].append({"file": f"{file}/", "path": said, "sha256": None})
             continue
         target = artifacts.stored_path(id, step.number, as_text(item.get("agent")) or step.agent, file)
-        names = (target, said, *(f"artifacts/{folder}{name}" for folder in (f"session_{id}/", "") for name in (os.path.basename(target), file)))
-        source = next(filter(None, (_file_at(folder, name) for folder in (os.path.dirname(os.path.abspath(path)), root) for name in names)), None)
+        names = (
+            target,
+            said,
+            *(
+                f"artifacts/{folder}{name}"
+                for folder in (f"session_{id}/", "")
+                for name in (os.path.basename(target), file)
+            ),
+        )
+        source = next(
+            filter(
+                None,
+                (_file_at(folder, name) for folder in (os.path.dirname(os.path.abspath(path)), root) for name in names),
+            ),
+            None,
+        )
         digest = as_text(item.get("sha256")) or (source and artifacts.digest(source))
         entry["artifacts"].append({"file": file, "path": target, "sha256": digest})
         if source and not os.path.exists(os.path.join(root, target)):
@@ -120,7 +163,11 @@ def _variables(found: Json, project: Json) -> dict[str, Json]:
     given["project_type"] = given.get("project_type") or project.get("type")
     variables = {}
     for name, value in given.items():
-        texts = [str(item) for item in (value if isinstance(value, list) else [value]) if item not in (None, "") and "{{" not in str(item)]
+        texts = [
+            str(item)
+            for item in (value if isinstance(value, list) else [value])
+            if item not in (None, "") and "{{" not in str(item)
+        ]
         if texts:
             evidence = [str(words) for words in as_list(as_dict(found.get("evidence")).get(name))] or ["session.json"]
             variables[name] = {"value": texts if name in LIST_VARIABLES else ", ".join(texts), "evidence": evidence}

@@ -1,5 +1,6 @@
 """A workflow's variables from its specification, by rules. What is not stated stays empty. Pure."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -28,7 +29,9 @@ _GENERIC_TITLE = r"(?i)(?:(?:product|project|technical|functional) )?(?:spec|spe
 _MAKE = r"(?i)\b(?:creat(?:e|ing)|build(?:ing)?|develop(?:ing)?|(?:mak(?:e|ing)|writ(?:e|ing)|design|implement|need|want)(?= (?:me |us )?an? )) (?:me |us )?"
 _PHRASE_END = r"(?i)[,;:(!?]|\.(?:\s|$)| - | (?:with|w/|using|for|that|which|where|to|in|on|of|from|and|called|named|so|without|featuring|including|backed|built|written|powered|based)\b"
 _LISTED = r"(?i)(?:\bwith|\bw/|\bfeaturing|\bincluding|\bfeatures(?: include| are|:))\s+"
-_LIST_END = r"(?i)[;!?]|\.(?:\s|$)|,? (?:using|with|backed by|built|written|powered by|so that|that|which|but|not|without)\b"
+_LIST_END = (
+    r"(?i)[;!?]|\.(?:\s|$)|,? (?:using|with|backed by|built|written|powered by|so that|that|which|but|not|without)\b"
+)
 _NEEDED = r"(?i)\b(?:must|should|shall|needs? to|ha(?:s|ve) to|is required)\b"
 _FORBIDDEN = r"(?i)\b(?:(?:must|should|shall|may|do|can) ?(?:not|n't|never)|can't|never|budget (?:is|of)|deadline|no more than|at most|must only)\b|^(?:no|avoid|only)\b"
 
@@ -40,10 +43,12 @@ def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
     tokens = MarkdownIt().disable("inline").parse(re.sub(r"(?m)^(\s*)[•·–] ?", r"\1- ", text))
     topics: dict[int, str] = {}
     lead = ""
-    for opening, token in zip(tokens, tokens[1:], strict=False):
+    for opening, token in itertools.pairwise(tokens):
         if token.type != "inline":
             continue
-        said = re.sub(r"\*\*|__|`|^\[[ xX]\] ", "", re.sub(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+", r"\1", token.content)).strip()
+        said = re.sub(
+            r"\*\*|__|`|^\[[ xX]\] ", "", re.sub(r"\[([^\[\]]*)\]\([^()]*\)|https?://\S+", r"\1", token.content)
+        ).strip()
         if opening.type == "heading_open":
             level, lead = int(opening.tag[1]), ""
             topics = {n: topic for n, topic in topics.items() if n < level}
@@ -61,7 +66,11 @@ def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
                 continue
             said = rest
         last = said.rpartition("\n")[2]
-        lead = _topic(last) if last.endswith(":") or len(last.split()) <= 3 and ":" not in last and token.content.endswith("**") else ""
+        lead = (
+            _topic(last)
+            if last.endswith(":") or (len(last.split()) <= 3 and ":" not in last and token.content.endswith("**"))
+            else ""
+        )
         for sentence in re.split(r"(?<=[.!?])\s+|\n(?=[A-Z])", said):
             yield "prose", topics.get(max(topics, default=0), ""), sentence.replace("\n", " ")
 
@@ -82,7 +91,11 @@ class _Found:
 
     def typed(self, rank: int, phrase: str, words: str) -> None:
         """In `API monitoring dashboard` the last word decides; in a sentence, the first."""
-        places = sorted((m.start(), name) for name, pattern in _TYPES.items() for m in re.finditer(rf"(?i)\b(?:{pattern})\b", phrase))
+        places = sorted(
+            (m.start(), name)
+            for name, pattern in _TYPES.items()
+            for m in re.finditer(rf"(?i)\b(?:{pattern})\b", phrase)
+        )
         if places:
             self.types.setdefault(rank, (places[-1 if rank < 2 else 0][1], words))
 
@@ -94,12 +107,14 @@ def extract(text: str) -> dict[str, Json]:
         said = said[:_MAX_SENTENCE].replace("’", "'")
         label, colon, rest = said.partition(":")
         label = label.lower().strip() if colon and len(label) < 30 else ""
-        named = list(mentions(said, about_stack=topic == "stack" and sort == "bullet" or _topic(label) == "stack"))
+        named = list(mentions(said, about_stack=(topic == "stack" and sort == "bullet") or _topic(label) == "stack"))
         for mention in named:
             if not mention.refused and topic != "excluded":
                 found.add(mention.part, mention.name, said)
         if sort == "title":
-            title = re.sub(rf"(?i)^(?:project|{_GENERIC_TITLE[4:]})\s*[:–—-]\s*|\s*[:–—-]?\s*\b{_GENERIC_TITLE[4:]}$", "", said)
+            title = re.sub(
+                rf"(?i)^(?:project|{_GENERIC_TITLE[4:]})\s*[:–—-]\s*|\s*[:–—-]?\s*\b{_GENERIC_TITLE[4:]}$", "", said
+            )
             if title and not re.match(_MAKE, title):
                 found.names.setdefault(2, (title, said))
                 found.typed(1, title, said)
@@ -117,7 +132,10 @@ def extract(text: str) -> dict[str, Json]:
         if ranked:
             found.add(variable, *ranked[min(ranked)])
     return {
-        name: {"value": list(values) if name in LIST_VARIABLES else ", ".join(values), "evidence": [clip(w, 200) for w in dict.fromkeys(values.values())]}
+        name: {
+            "value": list(values) if name in LIST_VARIABLES else ", ".join(values),
+            "evidence": [clip(w, 200) for w in dict.fromkeys(values.values())],
+        }
         for name, values in found.values.items()
     }
 
@@ -150,7 +168,13 @@ def _sentence(found: _Found, topic: str, said: str, *, opening: bool) -> None:
             found.add("constraints", refusal[0], said)
     if made:
         _name(found, said[made.end() :], said)
-    if called := re.search(r"\b(?:called|named) (?:[\"“']([^\"”']{1,60})[\"”']|([A-Z][\w.-]*(?: [A-Z][\w-]*)*|[\w-]+))", said) if made or opening else None:
+    if (
+        called := re.search(
+            r"\b(?:called|named) (?:[\"“']([^\"”']{1,60})[\"”']|([A-Z][\w.-]*(?: [A-Z][\w-]*)*|[\w-]+))", said
+        )
+        if made or opening
+        else None
+    ):
         found.names.setdefault(1, (called[1] or called[2], said))
     if opening and not demanded:
         found.typed(2, re.split(r"(?i) (?:that|which|with|using)\b", said)[0], said)
@@ -164,7 +188,11 @@ def _name(found: _Found, rest: str, said: str) -> None:
         found.names.setdefault(1, (quoted[1], said))
         return
     phrase = re.sub(r"(?i)^(?:an?|the|our|my)\s+(?:new\s+)?", "", re.split(_PHRASE_END, rest)[0].strip())
-    if phrase and len(phrase.split()) <= 8 and phrase.lower().split()[0] not in ("it", "this", "something", "sure", "with", "in", "on", "using"):
+    if (
+        phrase
+        and len(phrase.split()) <= 8
+        and phrase.lower().split()[0] not in ("it", "this", "something", "sure", "with", "in", "on", "using")
+    ):
         found.names.setdefault(3, (phrase, said))
         found.typed(1, phrase, said)
 
@@ -172,7 +200,11 @@ def _name(found: _Found, rest: str, said: str) -> None:
 def _features(found: _Found, listed: str, said: str) -> None:
     items = [item.strip() for item in re.split(r",\s*(?:and |& )?| and | & ", listed) if item.strip()]
     for item in items:
-        named = list(mentions(item, about_stack=len(item.split()) <= 2 and any(m.name.lower() in item.lower() for m in mentions(said))))
+        named = list(
+            mentions(
+                item, about_stack=len(item.split()) <= 2 and any(m.name.lower() in item.lower() for m in mentions(said))
+            )
+        )
         if named and re.search(r" (?:in|on) $", item[: named[0].start]):
             found.add("features", item[: named[0].start - 4], said)
         elif not named:

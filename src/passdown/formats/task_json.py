@@ -28,7 +28,10 @@ _LISTS = {
     "files": "files_created",
     "stories": "stories",
 }
-_MAPS = {"architecture": ("bounded_context", "module", "vertical_slice"), "priorities": ("rice_score", "wsjf_score", "release_slice")}
+_MAPS = {
+    "architecture": ("bounded_context", "module", "vertical_slice"),
+    "priorities": ("rice_score", "wsjf_score", "release_slice"),
+}
 _REFERENCES = {"contracts": "contracts", "adrs": "related_adrs"}
 _MET, VERSION = "exit_criteria_met", "passdown_version"
 

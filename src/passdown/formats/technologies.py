@@ -27,8 +27,12 @@ _REFUSED = re.compile(
     r"|away from|off|(?:migrat|mov|switch|port|rewrit)\w+ (?:[\w-]+ ){0,5}from)|n't)\b"
     r"(?: (?:use|using|want|need|be|to|on|in|with|a|an|any|the|our|old|built|written|like))*\W{0,3}$"
 )
-_INTRODUCED = re.compile(r"(?i)(?:\b(?:using|uses?|with|in|on|to|by|prefer)|\b(?:stack|frontend|backend|database|framework|language)\W*)\W{1,4}(?:an? )?$")
-_QUALIFIED = re.compile(r"(?i) ?(?:v?\d|front-?end|back-?end|app\b|application|server|api\b|(?:micro)?service|framework|ui\b|spa\b|cli\b|librar|database|dashboard|for (?:the )?(?:front|back|ui|api|server|client|styl))")
+_INTRODUCED = re.compile(
+    r"(?i)(?:\b(?:using|uses?|with|in|on|to|by|prefer)|\b(?:stack|frontend|backend|database|framework|language)\W*)\W{1,4}(?:an? )?$"
+)
+_QUALIFIED = re.compile(
+    r"(?i) ?(?:v?\d|front-?end|back-?end|app\b|application|server|api\b|(?:micro)?service|framework|ui\b|spa\b|cli\b|librar|database|dashboard|for (?:the )?(?:front|back|ui|api|server|client|styl))"
+)
 _ENDS = re.compile(r"(?i)\s*(?:$|[,.;:)/+&|]|(?:and|with|for|on|or|plus|using|that|backed)\b)")
 _JOINED = re.compile(r"(?i)(?: ?v?[\d.]+)?[\s,/+&()]*(?:(?:and|or|nor|with|plus|on) )?")
 
@@ -43,10 +47,13 @@ class Mention(NamedTuple):
 
 @cache
 def _spellings() -> tuple[re.Pattern[str], dict[str, tuple[str, str, bool]]]:
-    table = {}
+    table: dict[str, tuple[str, str, bool]] = {}
     for part, listed in _KNOWN.items():
         for name, _, others in (entry.strip().partition("=") for entry in listed.split(",")):
-            table |= {spelled.rstrip("?"): (part, name, spelled.endswith("?")) for spelled in (others or name.lower()).split("|")}
+            table |= {
+                spelled.rstrip("?"): (part, name, spelled.endswith("?"))
+                for spelled in (others or name.lower()).split("|")
+            }
     choices = "|".join(map(re.escape, sorted(table, key=len, reverse=True)))
     return re.compile(rf"(?ai)(?<![\w.@])(?:{choices})(?![a-z_#]|\.\w|-(?!based|powered|backed)[a-z])"), table
 
@@ -54,14 +61,21 @@ def _spellings() -> tuple[re.Pattern[str], dict[str, tuple[str, str, bool]]]:
 def mentions(sentence: str, *, about_stack: bool = False) -> Iterator[Mention]:
     pattern, table = _spellings()
     found = list(pattern.finditer(sentence))
-    joined = [bool(n) and bool(_JOINED.fullmatch(sentence, found[n - 1].end(), match.start())) for n, match in enumerate(found)]
+    joined = [
+        bool(n) and bool(_JOINED.fullmatch(sentence, found[n - 1].end(), match.start()))
+        for n, match in enumerate(found)
+    ]
     sure = [about_stack or not table[match[0].lower()][2] or _in_context(sentence, match) for match in found]
     for n in (*range(1, len(found)), *range(len(found) - 1, 0, -1)):  # one sure name vouches for the list that it is in
         if joined[n] and (sure[n] or sure[n - 1]):
             sure[n] = sure[n - 1] = True
     refused = False
     for n, match in enumerate(found):
-        carried = refused and joined[n] and re.search(r"\bn?or\b|/", sentence[found[n - 1].end() : match.end() + 12]) is not None
+        carried = (
+            refused
+            and joined[n]
+            and re.search(r"\bn?or\b|/", sentence[found[n - 1].end() : match.end() + 12]) is not None
+        )
         refused = carried or _REFUSED.search(sentence[max(match.start() - 80, 0) : match.start()]) is not None
         if sure[n] or (refused and match[0][0].isupper()):
             yield Mention(match.start(), match.end(), *table[match[0].lower()][:2], refused)
@@ -70,9 +84,16 @@ def mentions(sentence: str, *, about_stack: bool = False) -> Iterator[Mention]:
 def _in_context(sentence: str, match: re.Match[str]) -> bool:
     before, capital = sentence[max(match.start() - 40, 0) : match.start()], match[0][0].isupper()
     qualified = _QUALIFIED.match(sentence, match.end())
-    if qualified and (capital or not qualified[0][-1].isdigit()) and not re.fullmatch(r"Spring ?\d", sentence[match.start() : qualified.end()]):
+    if (
+        qualified
+        and (capital or not qualified[0][-1].isdigit())
+        and not re.fullmatch(r"Spring ?\d", sentence[match.start() : qualified.end()])
+    ):
         return True
     if introduced := _INTRODUCED.search(before):
         vague = introduced[0].lower().split()[0] in ("to", "in", "on", "by")
-        return bool(_ENDS.match(sentence, match.end()) and (capital or not vague or match[0] in ("react", "rust", "node") and "to" not in introduced[0]))
+        return bool(
+            _ENDS.match(sentence, match.end())
+            and (capital or not vague or (match[0] in ("react", "rust", "node") and "to" not in introduced[0]))
+        )
     return False

@@ -9,7 +9,9 @@ from passdown.memory.workflow import STACK, Workflow
 
 _BRACKETED = "PROJECT_NAME|PROJECT_TYPE|FRONTEND_TECH|BACKEND_TECH|DATABASE|CURRENT_DATE|STEP_NUMBER|TOTAL_STEPS"
 # `[DATABASE](url)`, `[text][DATABASE]` and a line that starts `[DATABASE]: url` are links.
-_PLACES = re.compile(rf"(?m)^ {{0,3}}\[\w+\]: +(?:https?:|[./#<])|\[[^\[\]\n]*[a-z][^\[\]\n]*\]\[\w+\]|\[({_BRACKETED})\](?!\(|\[[^\]\n]*[a-z])|\{{\{{ *([^{{}}\n]{{1,200}}?) *\}}\}}")
+_PLACES = re.compile(
+    rf"(?m)^ {{0,3}}\[\w+\]: +(?:https?:|[./#<])|\[[^\[\]\n]*[a-z][^\[\]\n]*\]\[\w+\]|\[({_BRACKETED})\](?!\(|\[[^\]\n]*[a-z])|\{{\{{ *([^{{}}\n]{{1,200}}?) *\}}\}}"
+)
 
 
 class Rendered(NamedTuple):
@@ -21,9 +23,15 @@ def values_of(workflow: Workflow, step: int | None, today: str) -> dict[str, str
     stack = workflow.variables["tech_stack"]
     values = {name: value for name, value in workflow.variables.items() if name != "tech_stack"}
     for part in STACK:
-        values |= {name: stack[part] for name in (part, f"{part}_tech", f"tech_stack_{part}")}
+        values |= dict.fromkeys((part, f"{part}_tech", f"tech_stack_{part}"), stack[part])
     number = step or workflow.current_step or workflow.steps[-1].number
-    values = {"date": today, "current_date": today, "session_id": workflow.id, "workflow_name": workflow.workflow, **values}
+    values = {
+        "date": today,
+        "current_date": today,
+        "session_id": workflow.id,
+        "workflow_name": workflow.workflow,
+        **values,
+    }
     values |= {"step_number": number, "current_step": number, "total_steps": workflow.total_steps}
     return {name: ", ".join(value) if isinstance(value, list) else str(value) for name, value in values.items()}
 

@@ -10,7 +10,7 @@ import sys
 from types import ModuleType
 
 
-def keys() -> list[str]:
+def known() -> list[str]:
     """The harnesses' names on the command line."""
     here = os.path.dirname(__file__)
     return sorted(name for name in os.listdir(here) if os.path.exists(os.path.join(here, name, "setup.py")))
@@ -28,4 +28,4 @@ def has_part(key: str, name: str) -> bool:
 
 def full_name(name: str) -> str:
     """`claude` as provenance spells it: `claude-code`."""
-    return str(part(name).NAME) if name in keys() else name
+    return str(part(name).NAME) if name in known() else name

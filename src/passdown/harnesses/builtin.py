@@ -24,12 +24,20 @@ def read(path: str) -> str:
 
 def memory(harness: str, path: str, text: str) -> Note:
     text = mask(text.strip())[0]
-    return Note(key_of(harness, text), "fact", text, created_at=stamp(os.path.getmtime(path)), harness=harness, personal=True, origin=path)
+    return Note(
+        key_of(harness, text),
+        "fact",
+        text,
+        created_at=stamp(os.path.getmtime(path)),
+        harness=harness,
+        personal=True,
+        origin=path,
+    )
 
 
 def memories(project: Project) -> list[Note]:
     """Every harness's own memories of this project, as they are now."""
-    readers = (harnesses.part(key, "memories") for key in harnesses.keys() if harnesses.has_part(key, "memories"))
+    readers = (harnesses.part(key, "memories") for key in harnesses.known() if harnesses.has_part(key, "memories"))
     return [note for reader in readers for note in reader.read(project)]
 
 

@@ -46,11 +46,17 @@ def envelope(payload: Json, kinds: Mapping[str, str] = EVENTS) -> Activity | Non
     """The fields that every command hook has."""
     if (kind := kinds.get(as_text(payload.get("hook_event_name")))) is None:
         return None
-    text = (as_text(payload.get(name)) for name in ("prompt_response", "prompt", "last_assistant_message", "compact_summary"))
+    text = (
+        as_text(payload.get(name))
+        for name in ("prompt_response", "prompt", "last_assistant_message", "compact_summary")
+    )
     return Activity(
         kind,
         as_text(payload.get("session_id")),
-        *(as_text(payload.get(name)) for name in ("agent_id", "agent_type", "source", "model")),
+        agent=as_text(payload.get("agent_id")),
+        agent_type=as_text(payload.get("agent_type")),
+        source=as_text(payload.get("source")),
+        model=as_text(payload.get("model")),
         effort=as_text(as_dict(payload.get("effort")).get("level")),
         transcript=as_text(payload.get("transcript_path")),
         text=next(filter(None, text), ""),
@@ -72,7 +78,9 @@ def on_file(tool: str, path: object) -> Json:
 
 def todo_list(items: object, field: str) -> Json:
     listed = [as_dict(item) for item in as_list(items)]
-    todos = {str(n): (as_text(i.get(field)), i.get("status") not in ("completed", "cancelled")) for n, i in enumerate(listed)}
+    todos = {
+        str(n): (as_text(i.get(field)), i.get("status") not in ("completed", "cancelled")) for n, i in enumerate(listed)
+    }
     return {"tool": "todo", "todos": todos, "all_todos": True}
 
 
@@ -83,4 +91,7 @@ def own_call(arguments: Json) -> Json:
 def patched(patch: str) -> Json:
     """The files that an `apply_patch` changes."""
     marks = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-    return {"tool": "edit", "paths": [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(marks)]}
+    return {
+        "tool": "edit",
+        "paths": [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(marks)],
+    }

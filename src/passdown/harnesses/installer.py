@@ -40,8 +40,10 @@ def found(project: Project) -> list[str]:
     """The harnesses that this user or project seems to use."""
     return [
         key
-        for key in harnesses.keys()
-        if shutil.which(key) or os.path.isdir(harnesses.part(key).home()) or os.path.isdir(os.path.join(project.root, f".{key}"))
+        for key in harnesses.known()
+        if shutil.which(key)
+        or os.path.isdir(harnesses.part(key).home())
+        or os.path.isdir(os.path.join(project.root, f".{key}"))
     ]
 
 
@@ -116,7 +118,12 @@ class Installer:
         return is_within(self._project.main_root, path) and self._project.main_root != os.path.expanduser("~")
 
     def _rewrite(
-        self, key: str, edits: Sequence[Edit], change: Callable[[Sequence[Edit], str | None], str | None], *, may_track: bool
+        self,
+        key: str,
+        edits: Sequence[Edit],
+        change: Callable[[Sequence[Edit], str | None], str | None],
+        *,
+        may_track: bool,
     ) -> list[Change]:
         changes = []
         for path in dict.fromkeys(edit.path for edit in edits):
@@ -133,7 +140,9 @@ class Installer:
             except Conflict as error:
                 changes.append(Change(key, path, "kept", str(error)))
             except (ValueError, TOMLKitError) as error:
-                changes.append(Change(key, path, "failed", f"it does not parse ({error}); mend it, then run this again"))
+                changes.append(
+                    Change(key, path, "failed", f"it does not parse ({error}); mend it, then run this again")
+                )
             except (OSError, InvalidInput) as error:
                 changes.append(Change(key, path, "failed", str(error)))
         return changes

@@ -87,7 +87,9 @@ def _insert(text: str, parent: Node, key: str | None, value: Any) -> str:
     newline, outer = "\r\n" if "\r\n" in text else "\n", _indent_at(text, parent.begin)
     indent = _indent_at(text, parent.children[-1].begin) if parent.children else ""
     indent = indent if len(indent) > len(outer) else outer + "  "
-    entry = ("" if key is None else f"{json.dumps(key, ensure_ascii=False)}: ") + json.dumps(value, indent=2, ensure_ascii=False)
+    entry = ("" if key is None else f"{json.dumps(key, ensure_ascii=False)}: ") + json.dumps(
+        value, indent=2, ensure_ascii=False
+    )
     entry = f"\n{entry}".replace("\n", newline + indent)
     if not parent.children:
         at = parent.start + 1 + len(text[parent.start + 1 : parent.end - 1].rstrip())

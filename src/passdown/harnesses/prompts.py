@@ -2,7 +2,9 @@
 
 from passdown.memory.team import CROSS_READS
 
-_SWITCH = "passdown {0}\n\nIf Passdown has not just confirmed that it is {0}, run `passdown {0}`. Then say so in one line."
+_SWITCH = (
+    "passdown {0}\n\nIf Passdown has not just confirmed that it is {0}, run `passdown {0}`. Then say so in one line."
+)
 
 # Name: description, and a prompt in which {} stands for the arguments.
 COMMANDS = {
@@ -18,7 +20,10 @@ COMMANDS = {
     "remember": ("Store a note for the team", "remember: {}"),
     "memory-on": ("Turn Passdown on", _SWITCH.format("on")),
     "memory-off": ("Turn Passdown off", _SWITCH.format("off")),
-    "preflight": ("Check that Passdown works", "Run `passdown doctor`. Report each finding with its fix, or that all is well."),
+    "preflight": (
+        "Check that Passdown works",
+        "Run `passdown doctor`. Report each finding with its fix, or that all is well.",
+    ),
     "reflect": (
         "Find what keeps going wrong in past conversations",
         "Call Passdown's `reflect` tool with these arguments ([--sessions] [--last N] [THEME]): {}\nJudge its evidence against "

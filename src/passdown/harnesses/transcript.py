@@ -87,7 +87,9 @@ class Transcript:
         if (at := self._calls.get(call)) is not None:
             step = self.steps[at]
             text = _bounded(output, _KEPT) if failed or step.activity.tool == "shell" else ""
-            self.steps[at] = step._replace(activity=step.activity._replace(failed=failed or bool(step.activity.failed), text=text))
+            self.steps[at] = step._replace(
+                activity=step.activity._replace(failed=failed or bool(step.activity.failed), text=text)
+            )
 
 
 def _bounded(text: str, half: int) -> str:
@@ -153,7 +155,9 @@ def head(path: str, wanted: str, limit: int = 60) -> Json:
 def ended_at(path: str) -> str:
     """The last time in a file. Copying a file changes its date, but not this."""
     for size in (8 << 10, 256 << 10):
-        if times := re.findall(rb'"(?:timestamp|lastUpdated)": ?"(\d{4}-[\d:.TZ-]{10,30})"', b"".join(tail(path, size))):
+        if times := re.findall(
+            rb'"(?:timestamp|lastUpdated)": ?"(\d{4}-[\d:.TZ-]{10,30})"', b"".join(tail(path, size))
+        ):
             return str(max(times).decode())
     return stamp(os.path.getmtime(path)) if os.path.exists(path) else ""
 

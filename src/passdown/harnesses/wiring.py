@@ -28,7 +28,10 @@ class Target(NamedTuple):
     def hook(self, key: str) -> str:
         if self.shared:
             return f"passdown hook {key} || exit 0"
-        quoted = (f'"{word}"'.replace("\\", "/") if os.name == "nt" and " " in word else word.replace("\\", "/") for word in self.program)
+        quoted = (
+            f'"{word}"'.replace("\\", "/") if os.name == "nt" and " " in word else word.replace("\\", "/")
+            for word in self.program
+        )
         return f"{' '.join(quoted) if os.name == 'nt' else shlex.join(self.program)} hook {key}"
 
     @property
@@ -84,16 +87,22 @@ class JsonEntry(NamedTuple):
     def ours(self, item: Any) -> bool:
         hooks = as_list(as_dict(item).get("hooks"))
         commands = (as_text(as_dict(hook).get("command")) for hook in hooks)
-        return item == self.value or (bool(hooks) and all(re.search(r"passdown(\.exe)?['\"]? hook \w+", c) for c in commands))
+        return item == self.value or (
+            bool(hooks) and all(re.search(r"passdown(\.exe)?['\"]? hook \w+", c) for c in commands)
+        )
 
     def depth(self, text: str | None) -> int:
         return -1 if text is None else len(jsonc.descend(text if text.strip() else "{}", self.keys)) - 1
 
     def apply(self, text: str | None) -> str:
-        return jsonc.put(text if text and text.strip() else "{}\n", self.keys, self.value, self.ours if self.in_list else None)
+        return jsonc.put(
+            text if text and text.strip() else "{}\n", self.keys, self.value, self.ours if self.in_list else None
+        )
 
     def undo(self, text: str, depth: int) -> str | None:
-        text = jsonc.remove(text, self.keys, self.ours if self.in_list else None, max(depth, 0)) if text.strip() else text
+        text = (
+            jsonc.remove(text, self.keys, self.ours if self.in_list else None, max(depth, 0)) if text.strip() else text
+        )
         return None if depth < 0 and text.strip() == "{}" else text
 
 
@@ -140,7 +149,9 @@ def hook_entries(path: str, command: str, events: Mapping[str, str | None], time
     entries: list[Edit] = []
     for event, matcher in events.items():
         hook = {"type": "command", "command": command, **({} if event == "SessionEnd" else {"timeout": timeout})}
-        entries.append(JsonEntry(path, ("hooks", event), {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}, True))
+        entries.append(
+            JsonEntry(path, ("hooks", event), {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}, True)
+        )
     return entries
 
 
@@ -156,13 +167,21 @@ def toml(path: str, fields: Mapping[str, str]) -> OwnFile:
 
 def markdown_commands(folder: str, fields: Mapping[str, str]) -> list[Edit]:
     return [
-        markdown(os.path.join(folder, "commands", f"{name}.md"), {"description": about, **fields}, prompt.format("$ARGUMENTS"))
+        markdown(
+            os.path.join(folder, "commands", f"{name}.md"),
+            {"description": about, **fields},
+            prompt.format("$ARGUMENTS"),
+        )
         for name, (about, prompt) in COMMANDS.items()
     ]
 
 
 def markdown_agents(target: Target, folder: str, fields: Mapping[str, str]) -> list[Edit]:
     return [
-        markdown(os.path.join(folder, "agents", f"{role}.md"), {"name": role, "description": about, **fields}, agent_prompt(role))
+        markdown(
+            os.path.join(folder, "agents", f"{role}.md"),
+            {"name": role, "description": about, **fields},
+            agent_prompt(role),
+        )
         for role, (about, _) in (ROLES.items() if target.team else ())
     ]

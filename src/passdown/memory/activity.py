@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+LIVE_SECONDS = 15 * 60  # a conversation that was active this lately may still be running
+
 
 class Activity(NamedTuple):
     """`kind` is start, prompt, before, after, compacted, stop or end; `tool` is read, edit, search, shell, todo or own.
@@ -26,7 +28,7 @@ class Activity(NamedTuple):
     failed: bool | None = None
     todos: Mapping[str, tuple[str | None, bool]] = {}
     all_todos: bool = False
-    audible: bool = True  # whether the harness passes on what is said at this point
+    speaks_late: bool = False  # the harness passes on what a hook says only after the tool has run
     compaction: str = ""  # for a harness with no event for it: changes whenever the context was compacted
 
 

@@ -36,7 +36,9 @@ def parts(command: str) -> list[str]:
 def signature(part: str) -> str:
     """What one command runs, without its arguments: `mise run lint`, `go test`, `pytest`."""
     words = part.split()
-    while words and (words[0] in _WRAPPERS or "=" in words[0] or words[0] == "timeout" or words[0].rstrip("sm").isdigit()):
+    while words and (
+        words[0] in _WRAPPERS or "=" in words[0] or words[0] == "timeout" or words[0].rstrip("sm").isdigit()
+    ):
         words = words[1:]
     if not words:
         return ""
@@ -48,7 +50,11 @@ def signature(part: str) -> str:
         return f"{name} {rest[0]}"
     if name not in _WITH_VERBS:
         return words[0] if words[0].startswith("./") else name
-    verbs = [word for word in (rest[2:] if rest[:1] == ["-C"] else rest) if word[0].isalpha() and "/" not in word and "=" not in word]
+    verbs = [
+        word
+        for word in (rest[2:] if rest[:1] == ["-C"] else rest)
+        if word[0].isalpha() and "/" not in word and "=" not in word
+    ]
     return " ".join([name, *verbs[: 2 if verbs[:1] in (["run"], ["compose"], ["pr"], ["exec"]) else 1]])
 
 

@@ -9,9 +9,8 @@ from passdown.base.secrets import mask
 from passdown.base.text import clip, whole
 from passdown.base.values import Json
 from passdown.memory import commands
-from passdown.memory.activity import Activity
+from passdown.memory.activity import LIVE_SECONDS, Activity
 
-LIVE_SECONDS = 15 * 60
 _MAX_FILES, _MAX_TODOS = 40, 20
 _FAILURES_WORTH_A_NOTE, _EDITS_WORTH_A_NOTE = 3, 25
 _SUBSTANTIAL = 160  # a shorter last word, such as "Pushed.", does not replace the account before it
@@ -41,7 +40,7 @@ def conversation(id: str, state: Json) -> Conversation:
     work, check = state.get("work", {}), state.get("work", {}).get("check", {})
     return Conversation(
         id,
-        *(state.get(name) for name in ("harness", "role", "branch", "worktree")),
+        **{name: state.get(name) or None for name in ("harness", "role", "branch", "worktree")},
         state=liveness(state),
         last_active=stamp(state["seen"]),
         files=[path for path in work.get("files", []) if path][::-1],
@@ -126,7 +125,9 @@ def _head_and_tail(said: str) -> str:
 def _state_of_play(summary: str) -> str:
     """Summaries retell the user's prompts first, which the trail must not keep, and end with the state of the work."""
     lowered = summary.lower()
-    starts = [at for heading in ("pending tasks", "current work", "## next step") if (at := lowered.rfind(heading)) >= 0]
+    starts = [
+        at for heading in ("pending tasks", "current work", "## next step") if (at := lowered.rfind(heading)) >= 0
+    ]
     return summary[min(starts) :] if starts else summary
 
 

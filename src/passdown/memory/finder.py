@@ -53,13 +53,25 @@ def find(
     db, documents = ledger.log.db, kind in ("task", "artifact")
     task_id = task and lookup.task_id(ledger.log, task)
     narrowed = not documents and bool(kind or task or role)
-    where = view.filters(kind=kind and kind_name(kind), task=task_id, role=role and role_name(role), status=None) if narrowed else None
+    where = (
+        view.filters(kind=kind and kind_name(kind), task=task_id, role=role and role_name(role), status=None)
+        if narrowed
+        else None
+    )
     with db.transaction("DEFERRED"):
-        ranked, notes = search.scored_rows(db, query, limit, search.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
+        ranked, notes = search.scored_rows(
+            db, query, limit, search.THOROUGH, where or (index.DOCUMENTS if documents else ("", []))
+        )
         if refine and not (narrowed or documents):
             ranked = refine(ranked)
-            notes |= {found[0]: found for found in view.at_positions(db, (row for row, _ in ranked if row not in notes))}
-        hits = (hit for hit in _hits(ledger, ranked, notes, all) if not documents or (hit.kind == kind and task_id in (None, hit.task)))
+            notes |= {
+                found[0]: found for found in view.at_positions(db, (row for row, _ in ranked if row not in notes))
+            }
+        hits = (
+            hit
+            for hit in _hits(ledger, ranked, notes, all)
+            if not documents or (hit.kind == kind and task_id in (None, hit.task))
+        )
         best: dict[tuple[str, str | None], Hit] = {}
         for hit in islice(hits, 2 * limit + 10):
             best.setdefault((hit.id, hit.path), hit)
@@ -75,7 +87,18 @@ def _hits(ledger: Ledger, ranked: Ranking, notes: dict[int, view.Found], all: bo
             for note in [found] if all else _current(ledger, found):
                 stale = tree.staleness(note)
                 weight = (1 if note.status == "open" else _RESOLVED) * (_STALE if stale else 1)
-                yield Hit(note.id, note.kind, note.text, "", score * weight, note.status, note.created_at, note.why, note.task, stale)
+                yield Hit(
+                    note.id,
+                    note.kind,
+                    note.text,
+                    "",
+                    score * weight,
+                    note.status,
+                    note.created_at,
+                    note.why,
+                    note.task,
+                    stale,
+                )
         elif row < 0:
             task_id, path = index.document(ledger.log.db, row)
             if path and (text := read_artifact(ledger.project.root, path)):

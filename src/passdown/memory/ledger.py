@@ -45,7 +45,13 @@ def role_name(role: str) -> str:
 
 class Ledger:
     def __init__(
-        self, project: Project, settings: Settings, log: Log, trail: Trail, caller: Callable[[], Caller], notices: list[str]
+        self,
+        project: Project,
+        settings: Settings,
+        log: Log,
+        trail: Trail,
+        caller: Callable[[], Caller],
+        notices: list[str],
     ) -> None:
         self.project = project
         self.settings = settings
@@ -57,6 +63,12 @@ class Ledger:
         self.on_commit: list[Callable[[], None]] = []
         self._writing = False
         log.warn = self.tell
+
+    @property
+    def current(self) -> Log:
+        """The log, caught up for a read."""
+        self.log.catch_up()
+        return self.log
 
     def tell(self, notice: str) -> None:
         if notice not in self.notices:
@@ -98,13 +110,15 @@ class Ledger:
 
     def text(self, value: object, what: str) -> str:
         """Text as it may be stored: present, within the limit, and without secrets."""
-        return self.masked(check_text(value, what), what)
+        return str(self.masked(check_text(value, what), what))
 
     def optional(self, value: str | None, what: str) -> str | None:
         return None if value is None or value == "" else self.text(value, what)
 
     def texts(self, values: Iterable[object] | None, what: str) -> list[str]:
-        items = [values] if isinstance(values, str) else list(values or ())
+        items = (
+            list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values] if values else []
+        )
         if len(items) > MAX_ITEMS:
             raise InvalidInput(f"{len(items):,} values for {what}; the limit is {MAX_ITEMS:,}")
         return list(dict.fromkeys(self.text(item, what) for item in items))
@@ -115,7 +129,9 @@ class Ledger:
 
         def place(path: str) -> str:
             here = os.path.exists(os.path.join(start, path))
-            if os.path.isabs(path) or (start != root and (here or not os.path.exists(os.path.join(root, path.split("/")[0])))):
+            if os.path.isabs(path) or (
+                start != root and (here or not os.path.exists(os.path.join(root, path.split("/")[0])))
+            ):
                 return self.project.relative(path)
             return path.removeprefix("./")
 

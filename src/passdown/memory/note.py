@@ -100,7 +100,11 @@ def path_key(path: str) -> str:
 def paths_in(text: str) -> list[str]:
     """Words that look like a file, a folder or a glob."""
     words = (word.strip("`'\"()[],;:").rstrip(".") for word in text[:4000].split())
-    return [w for w in words if "://" not in w and ("/" in w.strip("/") + w[-1:] or "\\" in w or _has_suffix(w)) and len(w) > 2]
+    return [
+        w
+        for w in words
+        if "://" not in w and ("/" in w.strip("/") + w[-1:] or "\\" in w or _has_suffix(w)) and len(w) > 2
+    ]
 
 
 def _has_suffix(word: str) -> bool:

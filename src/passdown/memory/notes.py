@@ -31,7 +31,9 @@ def kind_name(kind: str) -> str:
 
 def creation(note: Note) -> Json:
     delta = Delta()
-    delta.init(**{name: getattr(note, name) for name in _INITIAL}, pinned=note.pinned or None, anchors=note.anchors or None)
+    delta.init(
+        **{name: getattr(note, name) for name in _INITIAL}, pinned=note.pinned or None, anchors=note.anchors or None
+    )
     if note.status != "open":
         delta.init(status="resolved")
     delta.add("files", note.files)
@@ -61,6 +63,7 @@ class Notes:
         pinned: bool = False,
         to: str | None = None,
         command: str | None = None,
+        origin: str | None = None,
     ) -> Note:
         """Record a note. A repeat adds to the note that is there, and opens it again if it was resolved.
 
@@ -78,6 +81,7 @@ class Notes:
             pinned=pinned,
             to=role_name(to) if to else None,
             command=ledger.optional(command, "the command"),
+            origin=ledger.optional(origin, "the origin"),
         )
         with ledger.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
@@ -121,7 +125,7 @@ class Notes:
 
     def _repetition(self, note: Note, repeat: Note) -> Draft:
         delta = Delta(self._ledger.state(f"note:{note.id}"))
-        for name in ("why", "pinned", "command"):
+        for name in ("why", "pinned", "command", "origin"):
             if value := getattr(note, name):
                 delta.set(name, value)
         if note.anchors:
@@ -152,7 +156,7 @@ class Notes:
         return note._replace(personal=True) if self._personal else note
 
     def get(self, id: str) -> Note:
-        log = self._ledger.log
+        log = self._ledger.current
         found = view.get(log.db, lookup.note_id(log, id))
         assert found is not None
         return self._read(found)
@@ -168,7 +172,7 @@ class Notes:
         offset: int = 0,
     ) -> builtins.list[Note]:
         """Open notes, or all, the most recently recorded first."""
-        log = self._ledger.log
+        log = self._ledger.current
         where = view.filters(
             kind=kind and kind_name(kind),
             task=task and lookup.task_id(log, task),
@@ -179,14 +183,16 @@ class Notes:
 
     def counts(self) -> dict[str, int]:
         """How many notes of each kind are open."""
-        return view.open_counts(self._ledger.log.db)
+        return view.open_counts(self._ledger.current.db)
 
     def resolve(self, id: str, why: str | None = None) -> Note:
         why = self._ledger.optional(why, "the reason")
         with self._ledger.write():
             note = self.get(id)
             if note.status == "superseded":
-                raise Conflict(f"{note.short_id} was superseded by {', '.join(note.superseded_by)}; resolve that instead")
+                raise Conflict(
+                    f"{note.short_id} was superseded by {', '.join(note.superseded_by)}; resolve that instead"
+                )
             if note.status == "open" or (why and why != note.resolution):
                 self._ledger.append(resolution(note.id, why))
             return self.get(note.id)

@@ -31,7 +31,10 @@ def review(ledger: Ledger, limit: int) -> list[Concern]:
     db, tree = ledger.log.db, Tree(ledger.project.root)
     anchored = (from_view(row[2]) for row in view.with_files(db))
     stale = [Concern(note.id, "stale", why, note) for note in anchored if (why := tree.staleness(note))]
-    newest = [from_view(row[2]) for row in view.select(db, view.filters(kind=None, task=None, role=None, status="open"), _COMPARED, 0)]
+    newest = [
+        from_view(row[2])
+        for row in view.select(db, view.filters(kind=None, task=None, role=None, status="open"), _COMPARED, 0)
+    ]
     old, before = [], time.time() - _LONG_OPEN
     for kind in _PASSING_KINDS:
         for note in (from_view(row[2]) for row in view.open_before(db, kind, before, limit * 4)):

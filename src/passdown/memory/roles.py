@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
+from passdown.base.errors import StoreError
 from passdown.memory import lookup, record
 from passdown.memory.ledger import Ledger, role_name
 from passdown.memory.note import Note
@@ -103,13 +105,16 @@ class Roles:
             delta = Delta(ledger.state(f"role:{sender}"))
             delta.set("handoff_to", receiver)
             ledger.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
+        if ledger.trail.get(key := ledger.caller().key).get("harness"):  # lest it later adopt its own handoff
+            with suppress(StoreError), ledger.trail.changing(key) as conversation:
+                conversation["role"] = sender
         return note
 
     def load(self, role: str, *, raw_entries: int | None = 5) -> RoleMemory:
         """Any role's memory, oldest first, with its last five raw entries, or with None all."""
         role = role_name(role)
-        state = self._ledger.state(f"role:{role}")
         notes = [note for note in self._notes.list(role=role, all=True)[::-1] if _is_remembered(note)]
+        state = self._ledger.state(f"role:{role}")
         raw = list(dict.fromkeys(note.text for note in notes if note.kind in ("fact", "handoff")))
         raw = [text for text in raw if text != bare_handoff(role)]
         lists = {name: [n.text for n in notes if n.kind == kind] for name, kind in LISTS.items()}
@@ -130,11 +135,13 @@ class Roles:
             delta = Delta(ledger.state(f"role:{role}"))
             delta.replace("files", [])
             delta.set("handoff_to", None)
-            ledger.append(*(resolution(note.id, _CLEARED) for note in notes), Draft("role.changed", f"role:{role}", delta.data))
+            ledger.append(
+                *(resolution(note.id, _CLEARED) for note in notes), Draft("role.changed", f"role:{role}", delta.data)
+            )
         return len(notes)
 
     def list(self) -> builtins.list[RoleMemory]:
-        db = self._ledger.log.db
+        db = self._ledger.current.db
         names = {*note_view.by_role(db), *task_view.role_names(db)}
         loaded = (self.load(name) for name in sorted(names))
         return [memory for memory in loaded if any(memory[2:])]

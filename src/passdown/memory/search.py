@@ -25,8 +25,11 @@ def _chosen(db: Database, query: str, effort: int) -> tuple[list[str], int | Non
     query = whole(query[:MAX_QUERY])
     terms = words.terms(query) or list(dict.fromkeys(words.split(query, query=True)))
     last = view.last_position(db)
-    rare = sorted((index.frequency(db, term, last), n, term) for n, term in enumerate(terms[: _MAX_TERMS * (1 if effort <= QUICK else 4)]))
-    chosen, spent = [], 0
+    rare = sorted(
+        (index.frequency(db, term, last), n, term)
+        for n, term in enumerate(terms[: _MAX_TERMS * (1 if effort <= QUICK else 4)])
+    )
+    chosen, spent = list[str](), 0
     for frequency, _, term in [entry for entry in rare if entry[0]][:_MAX_TERMS]:
         if chosen and spent + frequency > effort and (effort <= QUICK or len(chosen) >= 3):
             break

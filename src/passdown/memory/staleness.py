@@ -12,7 +12,9 @@ from passdown.memory.note import Note, path_key
 
 _MAX_FILE = 2 << 20
 _MAX_FILES, _MAX_NAMES = 20, 12
-_CODE = r"`([A-Za-z_]\w{2,})(?:\(\))?`|\b(\w{3,})\(|\b([A-Za-z]\w*?(?:[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d])\w*)\b(?![./]\w*/)"
+_CODE = (
+    r"`([A-Za-z_]\w{2,})(?:\(\))?`|\b(\w{3,})\(|\b([A-Za-z]\w*?(?:[a-z][A-Z]|[A-Za-z\d]_[A-Za-z\d])\w*)\b(?![./]\w*/)"
+)
 
 
 class Tree:

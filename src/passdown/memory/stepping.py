@@ -24,7 +24,7 @@ def definition(name: str, steps: Sequence[Step]) -> Json:
 
 
 def load(ledger: Ledger, id: str) -> Workflow:
-    task_id = lookup.task_id(ledger.log, id)
+    task_id = lookup.task_id(ledger.current, id)
     if found := from_state(task_id, ledger.state(f"task:{task_id}")):
         return found
     raise NotFound(f"{task_id} is a task with no workflow")
@@ -34,7 +34,9 @@ def start(ledger: Ledger, name: str, steps: Sequence[Step], request: str, variab
     task_id = f"proj_{int(time.time())}_{os.urandom(3).hex()}"
     delta = Delta()
     feature = slug(variables["project_name"]["value"]) if "project_name" in variables else ""
-    delta.init(feature=feature or name, request=request, workflow=ledger.masked(definition(name, steps), "the workflow"))
+    delta.init(
+        feature=feature or name, request=request, workflow=ledger.masked(definition(name, steps), "the workflow")
+    )
     for variable, found in variables.items():
         delta.put("variables", variable, found)
     with ledger.write():
@@ -78,13 +80,17 @@ def complete(ledger: Ledger, id: str, number: int, paths: Sequence[str], *, skip
 
 def _allowed(workflow: Workflow, number: int, *, skip: bool, force: bool) -> Step:
     if (step := workflow.step(number)) is None:
-        raise NotFound(f"{workflow.id} has no step {number}; its steps are {', '.join(str(s.number) for s in workflow.steps)}")
+        raise NotFound(
+            f"{workflow.id} has no step {number}; its steps are {', '.join(str(s.number) for s in workflow.steps)}"
+        )
     if step.status != "open" and not force:
         raise Conflict(f"step {number} is already {step.status}; --force records it again, and keeps replaced files")
     if skip and not step.skippable:
         raise Conflict(f"step {number} ({step.name}) is not optional")
     if not skip and (waiting := [s for s in workflow.steps if s.number in step.depends_on and s.status == "open"]):
-        raise Conflict(f"step {number} depends on " + " and ".join(f"step {s.number} ({s.name})" for s in waiting) + ", still open")
+        raise Conflict(
+            f"step {number} depends on " + " and ".join(f"step {s.number} ({s.name})" for s in waiting) + ", still open"
+        )
     return step
 
 

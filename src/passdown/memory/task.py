@@ -99,7 +99,9 @@ def from_state(task_id: str, state: Json) -> Task | None:
         next_step=fields.get("next_step"),
         completed_stages=record.values(state, "stages"),
         stage_outputs=outputs,
-        exit_criteria=[Criterion(text, done.get(key, False)) for key, text in record.entries(state, "criteria").items()],
+        exit_criteria=[
+            Criterion(text, done.get(key, False)) for key, text in record.entries(state, "criteria").items()
+        ],
         context_files=record.values(state, "context_files"),
         reference_files=record.values(state, "reference_files"),
         files=record.values(state, "files"),

@@ -62,7 +62,13 @@ class Tasks:
     def create(self, feature: str, request: str, **details: Unpack[Details]) -> Task:
         ledger = self._ledger
         feature = ledger.text(feature, "the feature's name").strip()
-        if "/" in feature or "\\" in feature or feature.startswith(".") or not feature.isprintable() or len(feature) > 200:
+        if (
+            "/" in feature
+            or "\\" in feature
+            or feature.startswith(".")
+            or not feature.isprintable()
+            or len(feature) > 200
+        ):
             raise InvalidInput(f"the feature's name {clip(feature, 80)!r} must be a short name, not a path")
         delta = Delta()
         delta.init(feature=feature, request=ledger.text(request, "the request"))
@@ -79,12 +85,14 @@ class Tasks:
 
     def get(self, id: str) -> Task:
         """The task, with its decisions."""
-        task = self._load(lookup.task_id(self._ledger.log, id))
+        task = self._load(lookup.task_id(self._ledger.current, id))
         return task._replace(decisions=self._notes.list(kind="decision", task=task.id)[::-1])
 
     def list(self, *, all: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Task]:
         """Open tasks, or all, the most recently changed first. Their decisions are not loaded."""
-        return [self._load(id) for id in view.ids(self._ledger.log.db, open_only=not all, limit=limit, offset=offset)]
+        return [
+            self._load(id) for id in view.ids(self._ledger.current.db, open_only=not all, limit=limit, offset=offset)
+        ]
 
     def ready(self) -> builtins.list[Task]:
         """Tasks that are free to start: open, not blocked, not claimed."""
@@ -97,7 +105,9 @@ class Tasks:
         task = self.get(id)
         counts = (len(task.completed_stages), len(task.decisions), len(task.files))
         met = sum(criterion.done for criterion in task.exit_criteria)
-        return TaskSummary(task.id, task.feature, task.status, task.current_stage, *counts, met, len(task.exit_criteria))
+        return TaskSummary(
+            task.id, task.feature, task.status, task.current_stage, *counts, met, len(task.exit_criteria)
+        )
 
     @contextmanager
     def _changing(self, id: str) -> Iterator[tuple[str, Delta]]:
@@ -108,14 +118,20 @@ class Tasks:
             self._ledger.append(Draft("task.changed", f"task:{task_id}", delta.data))
 
     def update(
-        self, id: str, *, status: str | None = None, request: str | None = None, force: bool = False, **details: Unpack[Details]
+        self,
+        id: str,
+        *,
+        status: str | None = None,
+        request: str | None = None,
+        force: bool = False,
+        **details: Unpack[Details],
     ) -> Task:
         with self._changing(id) as (task_id, delta):
             self._describe(task_id, delta, details)
             if request is not None:
                 delta.set("request", self._ledger.text(request, "the request"))
             if status is not None:
-                self._set_status(task_id, delta, status.strip().lower().replace("-", "_").replace(" ", "_"), force)
+                self._set_status(task_id, delta, str(status).strip().lower().replace("-", "_").replace(" ", "_"), force)
         return self.get(task_id)
 
     def complete(self, id: str, *, force: bool = False) -> Task:
@@ -132,7 +148,9 @@ class Tasks:
             raise Conflict(f"{task_id} has unmet exit criteria; tick them with `task check`, or use --force:{listed}")
         delta.set("status", status)
         if status not in OPEN:
-            ending = [resolution(note.id, f"the task is {status}") for note in self._notes.list(kind="handoff", task=task_id)]
+            ending = [
+                resolution(note.id, f"the task is {status}") for note in self._notes.list(kind="handoff", task=task_id)
+            ]
             if claim := delta.state["claim"]:
                 ending.append(release_of(task_id, claim["holder"]))
             self._ledger.append(*ending, bookkeeping=True)
@@ -163,7 +181,9 @@ class Tasks:
     def _describe(self, task_id: str, delta: Delta, details: Details) -> None:
         ledger = self._ledger
         if unknown := details.keys() - Details.__annotations__.keys():
-            raise InvalidInput(f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}")
+            raise InvalidInput(
+                f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}"
+            )
         delta.add("context_files", ledger.texts(details.get("context_files"), "a context file"))
         delta.add("reference_files", ledger.texts(details.get("reference_files"), "a reference file"))
         delta.add("files", ledger.paths(details.get("files")))
@@ -173,7 +193,14 @@ class Tasks:
             for label, value in self._map(given or {}, name).items():
                 delta.put(name, label, value)
         for name, listed in (("contracts", details.get("contracts")), ("adrs", details.get("adrs"))):
-            for entry in (self._map(item, name) for item in listed or ()):
+            for entry in (
+                self._map(item, name)
+                for item in (
+                    listed
+                    if isinstance(listed, Iterable) and not isinstance(listed, Mapping)
+                    else filter(None, [listed])
+                )
+            ):
                 if (needed := KEYED[name][-1]) not in entry:
                     raise InvalidInput(f"each of the {name} needs a `{needed}`")
                 key = entry_key(name, entry)
@@ -186,7 +213,9 @@ class Tasks:
     def _map(self, given: object, what: str) -> dict[str, str]:
         if not isinstance(given, Mapping):
             raise InvalidInput(f"{what} must be given as names with values")
-        return {field_name(str(k)): self._ledger.text(str(v), f"`{k}` in {what}") for k, v in given.items() if v is not None}
+        return {
+            field_name(str(k)): self._ledger.text(str(v), f"`{k}` in {what}") for k, v in given.items() if v is not None
+        }
 
     def _link(self, task_id: str, delta: Delta, details: Details) -> None:
         ledger = self._ledger

@@ -47,7 +47,16 @@ def _note(log: Log, note_id: str, found: note.Note | None, clock: int) -> None:
     flags = note_view.PINNED * found.pinned | note_view.ON_COMMAND * bool(found.command)
     at = epoch(found.created_at)
     row = note_view.NoteRow(
-        note_id, note.fingerprint(found), found.kind, found.status, found.task, found.role, flags, at, clock, encode(found)
+        note_id,
+        note.fingerprint(found),
+        found.kind,
+        found.status,
+        found.task,
+        found.role,
+        flags,
+        at,
+        clock,
+        encode(found),
     )
     n = note_view.put(log.db, n, row, note.paths_of(found))
     if (text := _searchable(found)) != indexed:

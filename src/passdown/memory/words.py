@@ -20,7 +20,9 @@ _ASCII_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
 def split(text: str, *, query: bool = False) -> list[str]:
     """Lower-case words. `refreshToken` gives its parts and itself; unspaced scripts give overlapping pairs."""
     if "++" in text or "#" in text:
-        text = text.replace("C++", "cplusplus").replace("c++", "cplusplus").replace("C#", "csharp").replace("c#", "csharp")
+        text = (
+            text.replace("C++", "cplusplus").replace("c++", "cplusplus").replace("C#", "csharp").replace("c#", "csharp")
+        )
     if not text.isascii():
         text = _unfold(text, query)
     words = []

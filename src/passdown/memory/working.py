@@ -2,9 +2,10 @@
 
 import os
 import time
+from contextlib import suppress
 
 from passdown.base.clock import epoch, stamp
-from passdown.base.errors import Conflict
+from passdown.base.errors import Conflict, StoreError
 from passdown.base.values import Json
 from passdown.memory import lookup
 from passdown.memory.ledger import Ledger
@@ -48,15 +49,18 @@ class Working:
 
     def focus(self, task: str | None) -> str | None:
         ledger = self._ledger
-        task_id = lookup.task_id(ledger.log, task) if task is not None else None
+        task_id = lookup.task_id(ledger.current, task) if task is not None else None
         if task_id and (status := view.statuses(ledger.log.db, [task_id])[task_id]) not in OPEN:
             raise Conflict(f"{task_id} is {status}")
-        self._remember(focus=task_id, last="focus")
+        ledger.log.create()
+        with ledger.trail.changing(ledger.caller().key) as state:
+            state.update(focus=task_id, last="focus")
         return task_id
 
-    def _remember(self, **facts: str | None) -> None:
-        with self._ledger.trail.changing(self._ledger.caller().key) as state:
-            state.update(facts)
+    def _remember(self, last: str) -> None:
+        """The claim itself is stored, whether or not the trail can be written."""
+        with suppress(StoreError), self._ledger.trail.changing(self._ledger.caller().key) as state:
+            state["last"] = last
 
     def _lease(self, minutes: float | None = None) -> Json:
         caller = self._ledger.caller()
@@ -73,7 +77,9 @@ class Working:
             if (held := state["claim"]) and held["holder"] != lease["holder"]:
                 gone = held["until"] < stamp() or ledger.trail.get(held["holder"]).get("ended")
                 if not (gone or force):
-                    raise Conflict(f"{task_id} is claimed by {held['name']} until {held['until']}; --force takes it over")
+                    raise Conflict(
+                        f"{task_id} is claimed by {held['name']} until {held['until']}; --force takes it over"
+                    )
                 lease["over"] = held["holder"]
                 ledger.tell(f"took {task_id} over from {held['name']}")
             ledger.append(Draft("task.claimed", f"task:{task_id}", {"claim": lease}))

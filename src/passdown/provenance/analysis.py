@@ -75,7 +75,9 @@ def evaluate_coverage(events: Iterable[Event], minimum_coverage: float = 0.8, mi
     rows, failures = [], []
     for harness, records in _by_harness(events):
         for dimension in ("role", "topic"):
-            sources = Counter(as_text(r[dimension].get("source")) or "unknown" for r in records if observed(r, dimension))
+            sources = Counter(
+                as_text(r[dimension].get("source")) or "unknown" for r in records if observed(r, dimension)
+            )
             share = sources.total() / len(records)
             rows.append(
                 {
@@ -134,11 +136,13 @@ def group_by_episode(events: Iterable[Event]) -> list[Episode]:
     for (source, id), entries in groups.items():
         said = [as_dict(entry.provenance.get("episode")) for entry in entries] if source == "declared" else []
         label, parent = (next(filter(None, (as_text(s.get(f)) for s in said)), None) for f in ("label", "parent_id"))
-        episodes.append(Episode(id, source, label, parent, entries[0].occurred_at, entries[-1].occurred_at, entries, []))
+        episodes.append(
+            Episode(id, source, label, parent, entries[0].occurred_at, entries[-1].occurred_at, entries, [])
+        )
     episodes.sort(key=lambda episode: (epoch(episode.started_at), episode.id))
     declared = {episode.id: episode for episode in episodes if episode.source == "declared"}
     cyclic = _on_cycles({id: episode.parent_id for id, episode in declared.items()})
-    roots = []
+    roots: list[Episode] = []
     for episode in episodes:
         parent_episode = None if episode.id in cyclic else declared.get(episode.parent_id or "")
         (parent_episode.children if parent_episode else roots).append(episode)

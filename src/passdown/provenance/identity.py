@@ -40,13 +40,18 @@ def author_of(signals: Signals, environ: Mapping[str, str]) -> tuple[str, str]:
         return configured, "configured"
     if signals.harness and not signals.person:
         return f"harness:{signals.harness}", "detected"
-    return context.bounded(environ.get("USER") or environ.get("USERNAME") or environ.get("LOGNAME")) or "user", "detected"
+    return context.bounded(
+        environ.get("USER") or environ.get("USERNAME") or environ.get("LOGNAME")
+    ) or "user", "detected"
 
 
 def identify(signals: Signals, environ: Mapping[str, str], probes: list[Probe], workset: Workset) -> Identity:
     declared, client = context.declared(environ), signals.client or {}
     layers = (
-        ("override", context.dimensions({name: context.variable(environ, name.upper()) for name in context.DIMENSIONS})),
+        (
+            "override",
+            context.dimensions({name: context.variable(environ, name.upper()) for name in context.DIMENSIONS}),
+        ),
         ("session", declared),
         ("argv", context.dimensions(dict(signals.flags))),
         ("environment", context.dimensions(dict(signals.environment))),

@@ -35,8 +35,9 @@ class Exchange:
     def __init__(self, log: Log, folder: str, remote: str, validate: Callable[[Event], None]) -> None:
         if remote.startswith("-"):
             raise InvalidInput(f"{remote!r} is not a git remote")
-        self._log, self._folder, self._remote, self._validate = log, folder, remote, validate
-        self._name = "sync:" + key_of(git_answer(folder, "remote", "get-url", remote) or remote)
+        self._log, self._folder, self.remote, self._validate = log, folder, remote, validate
+        self.address = re.sub(r"(?<=://)[^/]*@", "", git_answer(folder, "remote", "get-url", remote) or remote)
+        self._name = "sync:" + key_of(self.address)
 
     @property
     def known(self) -> bool:
@@ -44,7 +45,7 @@ class Exchange:
         return "sent" in json.loads(self._log.get(self._name) or "{}")
 
     def tips(self, timeout: float = 600) -> dict[str, str]:
-        listed = run_git(self._folder, "ls-remote", self._remote, PREFIX + "*", timeout=timeout).decode(errors="replace")
+        listed = run_git(self._folder, "ls-remote", self.remote, PREFIX + "*", timeout=timeout).decode(errors="replace")
         return {ref: commit for commit, ref in re.findall(rf"(?m)^([0-9a-f]+)\t({PREFIX}[0-9a-f]+)$", listed)}
 
     def sync(self, *, send: bool = True) -> Synced:
@@ -64,7 +65,7 @@ class Exchange:
                 received += self._log.receive(pair for events in incoming.values() for pair in events)
                 position = self._log.last_seq()
             if not send:
-                return Synced(self._remote, received, 0, 0, list(problems.values()))
+                return Synced(self.address, received, 0, 0, list(problems.values()))
             sound = {ref: commit for ref, commit in tips.items() if ref not in problems}
             try:
                 moved, rewritten = self._push(tips, sound, incoming, unsent)
@@ -74,7 +75,7 @@ class Exchange:
             read = {ref: commit for ref, commit in state.get("tips", {}).items() if ref in problems} | sound | moved
             with self._log.db.transaction():
                 self._log.set(self._name, encode({"tips": read, "position": position, "sent": True}))
-            return Synced(self._remote, received, len(unsent), rewritten, list(problems.values()))
+            return Synced(self.address, received, len(unsent), rewritten, list(problems.values()))
         raise GitError(f"{refusal}. {received} events were received; nothing was sent, and nothing is lost")
 
     def _fetch(self, tips: dict[str, str], read: dict[str, str]) -> bool:
@@ -83,13 +84,15 @@ class Exchange:
         if changed:
             specs = "".join(f"+{ref}:{ref}\n" for ref in changed).encode()
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-            run_git(self._folder, "fetch", *options, "--stdin", self._remote, feed=specs)
+            run_git(self._folder, "fetch", *options, "--stdin", self.remote, feed=specs)
         return bool(read.keys() - tips.keys()) or any(
             ref in read and git_answer(self._folder, "merge-base", "--is-ancestor", read[ref], tips[ref]) is None
             for ref in changed
         )
 
-    def _read_new(self, tips: dict[str, str], read: dict[str, str]) -> tuple[dict[str, list[wire.Checked]], dict[str, str]]:
+    def _read_new(
+        self, tips: dict[str, str], read: dict[str, str]
+    ) -> tuple[dict[str, list[wire.Checked]], dict[str, str]]:
         incoming, problems = {}, {}
         for ref, commit in tips.items():
             if read.get(ref) != commit:
@@ -102,19 +105,27 @@ class Exchange:
     def _read(self, ref: str, commit: str, since: str | None) -> list[wire.Checked]:
         span = [commit, f"^{since}"] if since else [commit]
         objects = run_git(self._folder, "rev-list", "--objects", "--no-object-names", *span)
-        listed = [line.split() for line in git_text(self._folder, "cat-file", "--batch-check", feed=objects).splitlines()]
+        listed = [
+            line.split() for line in git_text(self._folder, "cat-file", "--batch-check", feed=objects).splitlines()
+        ]
         blobs = {row[0]: int(row[2]) for row in listed if row[1] == "blob"}
         if any(size > MAX_SEGMENT for size in blobs.values()) or sum(blobs.values()) > MAX_INCOMING:
-            raise InvalidInput(f"{ref} is over the limit of {MAX_SEGMENT >> 20} MB a segment or {MAX_INCOMING >> 30} GB a sync")
+            raise InvalidInput(
+                f"{ref} is over the limit of {MAX_SEGMENT >> 20} MB a segment or {MAX_INCOMING >> 30} GB a sync"
+            )
         output = run_git(self._folder, "cat-file", "--batch", feed="".join(f"{name}\n" for name in blobs).encode())
         events, start = [], 0
         for name, size in blobs.items():
             start = output.index(b"\n", start) + 1
-            events += wire.read_lines(enumerate(output[start : start + size].split(b"\n"), 1), f"{ref}, segment {name[:10]}", self._validate)
+            events += wire.read_lines(
+                enumerate(output[start : start + size].split(b"\n"), 1), f"{ref}, segment {name[:10]}", self._validate
+            )
             start += size + 1
         return events
 
-    def _sound(self, incoming: dict[str, list[wire.Checked]], problems: dict[str, str]) -> dict[str, list[wire.Checked]]:
+    def _sound(
+        self, incoming: dict[str, list[wire.Checked]], problems: dict[str, str]
+    ) -> dict[str, list[wire.Checked]]:
         """Without the refs whose events do not fit the rest. Dropping one can leave another without its past."""
         while faults := wire.faults_between(self._log, [pair for events in incoming.values() for pair in events]):
             for ref, events in incoming.items():
@@ -145,7 +156,7 @@ class Exchange:
             atomic = ["--atomic"] if len(moved) > 1 else []
             # The repository's pre-push hook and push settings are about its code, and none is being pushed.
             options = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-            run_git(self._folder, "push", *options, *atomic, *leases, self._remote, *specs)
+            run_git(self._folder, "push", *options, *atomic, *leases, self.remote, *specs)
             updates = "".join(f"update {ref} {commit}\n" for ref, commit in moved.items())
             run_git(self._folder, "update-ref", "--stdin", feed=updates.encode())
         return moved, rewritten

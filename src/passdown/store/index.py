@@ -58,5 +58,7 @@ def match(
     if where == DOCUMENTS:
         narrowed = "AND rowid < 0"
     recent = "" if after is None else f"AND rowid > {after:d}"
-    sql = f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
+    sql = (
+        f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
+    )
     return db.rows(f"{sql} LIMIT ?", " OR ".join(map(_phrase, terms)), *where[1], limit)

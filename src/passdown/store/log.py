@@ -15,6 +15,7 @@ from passdown.store.sqlite import WAIT_SECONDS, Database, read_only
 
 MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
 _PAGE = 2000
+_RETRY_SECONDS = 5
 
 # Brings a subject's views up to date, given its new events in order, or None to start again from all of them.
 Projector = Callable[["Log", str, Sequence[Event] | None], None]
@@ -38,6 +39,9 @@ class Log:
         self.path = path
         self.upstream = upstream
         self.warn: Callable[[str], None] = lambda _: None
+        self.cached_until = 0.0  # until then, reads do not ask the shared log
+        self.stale = False
+        self.on_erase: Callable[[str], None] = lambda _: None
         self._project = projector
         self._wait = wait
         self._db: Database | None = None
@@ -93,19 +97,24 @@ class Log:
             self._scrub()
 
     def catch_up(self) -> None:
-        """Bring the cache level with the shared log, if there is one."""
-        if self.upstream is None:
+        """Bring the cache level with the shared log, if there is one. Where that fails, reads use the cache."""
+        if self.upstream is None or self.db.in_transaction or time.monotonic() < self.cached_until:
             return
-        self.create()
-        if any(self.upstream.after(int(self.get("position") or 0))):
-            with self.db.transaction():
-                self._pull(self.upstream)
+        try:
+            self.create()
+            self._pull(self.upstream)
             self._scrub()
+        except StoreError as error:
+            self.cached_until = time.monotonic() + _RETRY_SECONDS
+            self.stale = True
+            self.warn(f"{error}. Showing this machine's cache, which may be out of date")
 
     def _pull(self, upstream: Upstream) -> None:
         for position, page in upstream.after(int(self.get("position") or 0)):
-            self._admit([(unseal(stored), stored) for stored in page])
-            self.set("position", position)
+            with self.db.transaction():  # a page at a time, so that even a hook's short life makes progress
+                self._admit([(unseal(stored), stored) for stored in page])
+                self.set("position", max(position, int(self.get("position") or 0)))
+        self.stale = False
 
     def chain(self) -> tuple[str, str | None, int]:
         """This copy's replica id, its last event's hash, and the highest clock value it has seen."""
@@ -174,6 +183,7 @@ class Log:
             if self.is_forgotten(subject):
                 self.db.run("UPDATE events SET payload = NULL WHERE subject = ?", subject)
                 self._erased = True
+                self.on_erase(subject)  # while the views still hold the text
                 self._project(self, subject, None)
             else:  # another clone may have imported the same thing, which only a fold of all the events can see
                 self._project(self, subject, None if foreign and any(event.key for event in new) else new)
@@ -200,7 +210,11 @@ class Log:
         return found
 
     def unknown_hashes(self, hashes: Iterable[str]) -> frozenset[str]:
-        return frozenset(h for h in hashes if not self.db.rows("SELECT 1 FROM events WHERE substr(hash, 1, 8) = ? AND hash = ?", h[:8], h))
+        return frozenset(
+            h
+            for h in hashes
+            if not self.db.rows("SELECT 1 FROM events WHERE substr(hash, 1, 8) = ? AND hash = ?", h[:8], h)
+        )
 
     def last_seq(self) -> int:
         return int(self.db.value("SELECT max(seq) FROM events") or 0)

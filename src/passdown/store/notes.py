@@ -1,7 +1,7 @@
 """The notes view: rows in, rows out. What a note means is decided above."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
@@ -102,7 +102,9 @@ def open_counts(db: Database) -> dict[str, int]:
 
 
 def filters(*, kind: str | None, task: str | None, role: str | None, status: str | None) -> tuple[str, list[Any]]:
-    chosen = {name: value for name, value in (("kind", kind), ("task", task), ("role", role), ("status", status)) if value}
+    chosen = {
+        name: value for name, value in (("kind", kind), ("task", task), ("role", role), ("status", status)) if value
+    }
     return " AND ".join(f"{name} = ?" for name in chosen) or "1", list(chosen.values())
 
 
@@ -121,3 +123,11 @@ def last_position(db: Database) -> int:
 
 def open_before(db: Database, kind: str, before: float, limit: int) -> list[Found]:
     return db.rows(f"{_SELECT} WHERE status = 'open' AND kind = ? AND at < ? ORDER BY at LIMIT ?", kind, before, limit)
+
+
+def positions(db: Database) -> dict[str, int]:
+    return dict(db.rows("SELECT id, n FROM notes ORDER BY n"))
+
+
+def ids_where(db: Database, column: Literal["task", "role"], value: str) -> list[str]:
+    return db.column(f"SELECT id FROM notes WHERE {column} = ?", value)

@@ -96,7 +96,9 @@ class Postgres:
             lock = sql.SQL(_LOCK).format(self.project)
             while (row := self._first(lock).set_result(-1).fetchone()) is None:
                 self._connect().execute("ROLLBACK")
-                self._connect().execute("INSERT INTO passdown_projects(name) VALUES(%s) ON CONFLICT DO NOTHING", [self.project])
+                self._connect().execute(
+                    "INSERT INTO passdown_projects(name) VALUES(%s) ON CONFLICT DO NOTHING", [self.project]
+                )
             connection, self._head = self._connect(), row[0]
         try:
             self._check_format(row[1])
@@ -113,13 +115,17 @@ class Postgres:
     @staticmethod
     def _check_format(found: int) -> None:
         if found > FORMAT:
-            raise StoreError(f"the server's project has format {found}, and this Passdown reads up to {FORMAT}: upgrade it")
+            raise StoreError(
+                f"the server's project has format {found}, and this Passdown reads up to {FORMAT}: upgrade it"
+            )
 
     def after(self, position: int) -> Iterator[tuple[int, list[Stored]]]:
         head = self._head
         if head is None:
             with self._talking("Nothing was read"):
-                row = self._first("SELECT head, format FROM passdown_projects WHERE name = %s", [self.project]).fetchone()
+                row = self._first(
+                    "SELECT head, format FROM passdown_projects WHERE name = %s", [self.project]
+                ).fetchone()
             head, found = row or (0, FORMAT)
             self._check_format(found)
         if head < position:

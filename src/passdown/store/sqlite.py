@@ -30,7 +30,9 @@ class Database:
             self._db.set_busy_timeout(int(wait * 1000))
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-            self._db.execute(f"PRAGMA secure_delete=ON; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}").fetchall()
+            self._db.execute(
+                f"PRAGMA secure_delete=ON; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}"
+            ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
 
@@ -56,6 +58,11 @@ class Database:
                 self._db.executemany(sql, rows)
             except apsw.Error as error:
                 raise self._explain(error) from error
+
+    @property
+    def in_transaction(self) -> bool:
+        with self._lock:
+            return self._db.in_transaction
 
     def inserted(self) -> int:
         return self._db.last_insert_rowid()

@@ -52,10 +52,14 @@ def named(db: Database, name: str) -> list[tuple[str, str, str]]:
     return db.rows(sql, name)
 
 
-def ids(db: Database, *, open_only: bool, workflows: bool = False, limit: int | None = None, offset: int = 0) -> list[str]:
+def ids(
+    db: Database, *, open_only: bool, workflows: bool = False, limit: int | None = None, offset: int = 0
+) -> list[str]:
     """The most recently changed first."""
     where = f"{_OPEN if open_only else '1'} AND workflow >= ?"
-    return db.column(f"SELECT id FROM tasks WHERE {where} ORDER BY at DESC, id LIMIT ? OFFSET ?", workflows, limit or -1, offset)
+    return db.column(
+        f"SELECT id FROM tasks WHERE {where} ORDER BY at DESC, id LIMIT ? OFFSET ?", workflows, limit or -1, offset
+    )
 
 
 def open_on(db: Database, branch: str | None) -> list[str]:
@@ -79,7 +83,9 @@ def children_of(db: Database, task_id: str) -> list[str]:
 
 def held_by(db: Database, holder: str) -> list[tuple[str, str]]:
     """Open tasks with this holder, each with the end of its lease."""
-    return db.rows(f"SELECT id, until FROM tasks INDEXED BY tasks_holder WHERE holder = ? AND {_OPEN} ORDER BY id", holder)
+    return db.rows(
+        f"SELECT id, until FROM tasks INDEXED BY tasks_holder WHERE holder = ? AND {_OPEN} ORDER BY id", holder
+    )
 
 
 def lost_by(db: Database, holder: str) -> list[str]:

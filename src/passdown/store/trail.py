@@ -9,7 +9,7 @@ from typing import Any
 
 from passdown.base.errors import ReadOnlyStore
 from passdown.base.values import Json, encode
-from passdown.store.sqlite import DamagedStore, Database
+from passdown.store.sqlite import DamagedStore, Database, read_only
 
 MAX_CONVERSATIONS = 300
 _MAX_SHOWN = 1000
@@ -35,10 +35,9 @@ class Trail:
 
     @property
     def db(self) -> Database:
-        on_disk = os.path.isdir(os.path.dirname(self.path))
-        if self._db is None or (on_disk and self._db.path != self.path and os.path.exists(self.path)):
+        if self._db is None or self._db.path != self.path:
             try:
-                self._db = self._open(self.path if on_disk else ":memory:")
+                self._db = self._open(self.path if os.path.isdir(os.path.dirname(self.path)) else ":memory:")
             except DamagedStore:
                 self.delete()
                 self._db = self._open(self.path)
@@ -70,17 +69,21 @@ class Trail:
     def changing(self, conversation: str) -> Iterator[Json]:
         """A conversation's state, saved when the block ends."""
         if self.db.path != self.path:
-            self.close()
+            raise read_only(self.path)
         with self.db.transaction():
             state = self.get(conversation)
             yield state
             state["seen"] = now = time.time()
             self.db.run("INSERT OR REPLACE INTO conversations VALUES(?, ?, ?)", conversation, now, encode(state))
 
-    def worked(self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS) -> list[tuple[str, Json]]:
+    def worked(
+        self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS
+    ) -> list[tuple[str, Json]]:
         """Conversations that changed something, the latest first."""
         sql = "SELECT id, state FROM conversations WHERE seen > ?1 AND state -> 'work' ->> 'changed'"
-        rows = self.db.rows(f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit)
+        rows = self.db.rows(
+            f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit
+        )
         return [(id, json.loads(state)) for id, state in rows]
 
     def adopt(self, conversation: str, seen: float, state: Json) -> None:
@@ -94,11 +97,19 @@ class Trail:
     def show(self, conversation: str, keys: Iterable[str], *, afresh: bool = False) -> None:
         with self.db.transaction():
             kept = "SELECT key FROM shown WHERE conversation = ?1 ORDER BY at DESC LIMIT ?2"
-            self.db.run(f"DELETE FROM shown WHERE conversation = ?1 AND key NOT IN ({kept})", conversation, 0 if afresh else _MAX_SHOWN)
-            self.db.many("INSERT OR IGNORE INTO shown VALUES(?, ?, ?)", [(conversation, key, time.time()) for key in keys])
+            self.db.run(
+                f"DELETE FROM shown WHERE conversation = ?1 AND key NOT IN ({kept})",
+                conversation,
+                0 if afresh else _MAX_SHOWN,
+            )
+            self.db.many(
+                "INSERT OR IGNORE INTO shown VALUES(?, ?, ?)", [(conversation, key, time.time()) for key in keys]
+            )
 
     def edited(self, conversation: str, paths: Sequence[str]) -> None:
-        self.db.many("INSERT OR REPLACE INTO edits VALUES(?, ?, ?)", [(path, conversation, time.time()) for path in paths])
+        self.db.many(
+            "INSERT OR REPLACE INTO edits VALUES(?, ?, ?)", [(path, conversation, time.time()) for path in paths]
+        )
 
     def editors(self, path: str, since: float) -> list[str]:
         return self.db.column("SELECT conversation FROM edits WHERE path = ? AND at > ? ORDER BY at DESC", path, since)
@@ -106,7 +117,9 @@ class Trail:
     def begin_call(self, call: str, conversation: str, words: Sequence[int]) -> None:
         with self.db.transaction():
             self.db.run("DELETE FROM calls WHERE at < ?", time.time() - _CALL_SECONDS)
-            self.db.run("INSERT OR REPLACE INTO calls VALUES(?, ?, ?, ?)", call, conversation, encode(words), time.time())
+            self.db.run(
+                "INSERT OR REPLACE INTO calls VALUES(?, ?, ?, ?)", call, conversation, encode(words), time.time()
+            )
 
     def end_call(self, call: str) -> None:
         with self.db.transaction():
@@ -114,7 +127,9 @@ class Trail:
 
     def calls(self) -> list[tuple[str, str, set[int]]]:
         """Calls of Passdown that agents are making now, the latest first."""
-        rows = self.db.rows("SELECT id, conversation, words FROM calls WHERE at > ? ORDER BY at DESC", time.time() - _CALL_SECONDS)
+        rows = self.db.rows(
+            "SELECT id, conversation, words FROM calls WHERE at > ? ORDER BY at DESC", time.time() - _CALL_SECONDS
+        )
         return [(id, conversation, set(json.loads(words))) for id, conversation, words in rows]
 
     def expire(self, before: float, edits_before: float) -> None:

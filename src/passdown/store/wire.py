@@ -71,7 +71,9 @@ def check(stored: Stored) -> Event:
     return event
 
 
-def read_lines(lines: Iterable[tuple[int, str | bytes]], source: str, validate: Callable[[Event], None]) -> list[Checked]:
+def read_lines(
+    lines: Iterable[tuple[int, str | bytes]], source: str, validate: Callable[[Event], None]
+) -> list[Checked]:
     events = []
     for number, text in lines:
         if not text.strip():
@@ -127,7 +129,9 @@ def verify(log: Log) -> tuple[int, int, list[str]]:
                 buried.add(event.subject)
             elif event.digest and stored.payload is None:
                 erased[event.subject] = event.id
-        problems += [f"the event before {id} is missing" for (_, prev), id in links.items() if prev and prev not in hashes]
+        problems += [
+            f"the event before {id} is missing" for (_, prev), id in links.items() if prev and prev not in hashes
+        ]
         problems += [f"event {id} lost its text without a tombstone" for s, id in erased.items() if s not in buried]
         if (head := log.chain()[1]) and head not in hashes:
             problems.append("the newest event written here is missing")

@@ -37,7 +37,9 @@ def instructions(root: str) -> list[str]:
 def describe(name: str, arguments: Json) -> Json:
     """A tool call as fields of an Activity."""
     if name in ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"):
-        return common.on_file("read" if name == "Read" else "edit", arguments.get("file_path") or arguments.get("notebook_path"))
+        return common.on_file(
+            "read" if name == "Read" else "edit", arguments.get("file_path") or arguments.get("notebook_path")
+        )
     if name in ("Bash", "PowerShell"):
         return {"tool": "shell", "command": as_text(arguments.get("command"))}
     if name in ("Grep", "Glob"):

@@ -13,7 +13,10 @@ _MAX_FILES = 200
 
 
 def _folder(project: Project) -> str:
-    for settings in (os.path.join(project.main_root, ".claude", "settings.local.json"), os.path.join(home(), "settings.json")):
+    for settings in (
+        os.path.join(project.main_root, ".claude", "settings.local.json"),
+        os.path.join(home(), "settings.json"),
+    ):
         if "autoMemoryDirectory" in (text := builtin.read(settings)):
             try:
                 return os.path.expanduser(as_text(as_dict(json.loads(text)).get("autoMemoryDirectory")))
@@ -30,7 +33,11 @@ def read(project: Project) -> list[Note]:
     for name in sorted(name for name in os.listdir(folder) if name.endswith(".md"))[:_MAX_FILES]:
         text = builtin.read(path := os.path.join(folder, name))
         if name == "MEMORY.md":  # older versions kept the facts in the index itself
-            facts = [line.strip().lstrip("-* ") for line in text.splitlines() if not line.startswith("#") and ".md)" not in line]
+            facts = [
+                line.strip().lstrip("-* ")
+                for line in text.splitlines()
+                if not line.startswith("#") and ".md)" not in line
+            ]
         else:
             facts = [text[3:].partition("\n---")[2] if text.startswith("---\n") else text]
         found += [builtin.memory(NAME, path, fact) for fact in facts if fact.strip()]

@@ -35,7 +35,11 @@ def plan(target: Target) -> Plan:
     else:  # Claude Code reads the first work tree's local settings, commands and agents from every other
         folder = os.path.join(project.main_root, ".claude")
         settings = os.path.join(folder, "settings.local.json")
-        server = [JsonEntry(registry, ("projects", project.main_root.replace(os.sep, "/"), "mcpServers", "passdown"), target.server)]
+        server = [
+            JsonEntry(
+                registry, ("projects", project.main_root.replace(os.sep, "/"), "mcpServers", "passdown"), target.server
+            )
+        ]
     return Plan(
         [
             *wiring.hook_entries(settings, target.hook("claude"), EVENTS, 10),

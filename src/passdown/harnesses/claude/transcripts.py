@@ -30,7 +30,9 @@ def _in_folder(paths: list[str]) -> Iterator[Source]:
     running: list[tuple[str, str]] = []
     for started, _, ended, id, path, project in sorted(found):
         running = [(until, other) for until, other in running if until >= started]
-        children = beside[id] + (find(path[:-6], os.path.join("subagents", "agent-*.jsonl")) if os.path.isdir(path[:-6]) else [])
+        children = beside[id] + (
+            find(path[:-6], os.path.join("subagents", "agent-*.jsonl")) if os.path.isdir(path[:-6]) else []
+        )
         version = f"{version_of(path, *children)}:{len(running)}"
         yield Source(id, "claude", path, project, ended, version, children, [other for _, other in running])
         running.append((ended, path))

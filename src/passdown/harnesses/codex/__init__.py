@@ -27,12 +27,16 @@ def in_shell(environ: Mapping[str, str]) -> Sighting | None:
 
 def in_mcp(meta: Json) -> Sighting:
     turn = as_dict(meta.get("x-codex-turn-metadata"))
-    thread, session, model, effort = (as_text(turn.get(n)) for n in ("thread_id", "session_id", "model", "reasoning_effort"))
+    thread, session, model, effort = (
+        as_text(turn.get(n)) for n in ("thread_id", "session_id", "model", "reasoning_effort")
+    )
     return Sighting(thread or session, session if thread not in (session, "") else None, None, model, effort)
 
 
 def instructions(root: str) -> list[str]:
-    choices = ([os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md")] for folder in (home(), root))
+    choices = (
+        [os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md")] for folder in (home(), root)
+    )
     return [override if os.path.exists(override) else usual for override, usual in choices]
 
 
@@ -74,7 +78,9 @@ def parse(payload: Json) -> Activity | None:
     if activity is None or activity.kind not in ("before", "after"):
         return activity
     output = as_text(payload.get("tool_response"))
-    activity = activity._replace(**describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))), text=output)
+    activity = activity._replace(
+        **describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))), text=output
+    )
     if output.startswith("Exit code: "):
         return activity._replace(failed=not output.startswith("Exit code: 0"))
     if activity.kind == "after" and activity.tool == "shell" and activity.call:

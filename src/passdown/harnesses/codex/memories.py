@@ -14,7 +14,9 @@ _KNOWLEDGE = ("user preferences", "reusable knowledge", "failures")
 
 def read(project: Project) -> list[Note]:
     text = builtin.read(path := os.path.join(home(), "memories", "MEMORY.md"))
-    if not text or re.search(r"(?m)^\s*(features\.)?memories\s*=\s*false", builtin.read(os.path.join(home(), "config.toml"))):
+    if not text or re.search(
+        r"(?m)^\s*(features\.)?memories\s*=\s*false", builtin.read(os.path.join(home(), "config.toml"))
+    ):
         return []
     found, roots = [], project.worktrees()
     for group in re.split(r"(?m)^# Task Group:", text)[1:]:

@@ -23,7 +23,9 @@ def _spawn(meta: Json) -> Json:
 
 def discover() -> Iterator[Source]:
     paths = find(home(), os.path.join("sessions", "*", "*", "*", "rollout-*.jsonl"))
-    paths += find(home(), os.path.join("sessions", "rollout-*.jsonl")) + find(home(), os.path.join("archived_sessions", "*.jsonl"))
+    paths += find(home(), os.path.join("sessions", "rollout-*.jsonl")) + find(
+        home(), os.path.join("archived_sessions", "*.jsonl")
+    )
     found, children = {}, defaultdict(list)
     for path in paths:
         meta = _meta(path)
@@ -39,7 +41,9 @@ def discover() -> Iterator[Source]:
     for id, (path, project, parent, forked) in found.items():
         if parent not in found:
             earlier = [found[forked][0]] if forked in found else []
-            yield Source(id, "codex", path, project, ended_at(path), version_of(path, *children[id]), children[id], earlier)
+            yield Source(
+                id, "codex", path, project, ended_at(path), version_of(path, *children[id]), children[id], earlier
+            )
 
 
 def read(source: Source) -> Transcript:
@@ -73,7 +77,11 @@ class _Reader:
             if replaying and entry in self._seen and kind != "turn_context":
                 transcript.skipped["replayed line"] += 1
             else:
-                self._take(number, as_text(line.get("timestamp")), *((kind, payload) if payload or not kind else ("response_item", line)))
+                self._take(
+                    number,
+                    as_text(line.get("timestamp")),
+                    *((kind, payload) if payload or not kind else ("response_item", line)),
+                )
         self._seen |= own
         return transcript
 
@@ -108,7 +116,11 @@ class _Reader:
         elif kind.endswith("_call_output") and call in self._direct:
             output = text_of(item.get("output"))
             code = re.search(_EXIT, output[:400] + output[-200:])
-            failed = int(code[1] or code[2]) != 0 if code else bool(re.match("apply_patch verification failed|error|failed", output))
+            failed = (
+                int(code[1] or code[2]) != 0
+                if code
+                else bool(re.match("apply_patch verification failed|error|failed", output))
+            )
             transcript.answered(call, failed, as_text(loads(output, Counter()).get("output")) or output)
 
     def _event(self, number: int, at: str, event: Json) -> None:

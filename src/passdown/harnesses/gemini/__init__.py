@@ -38,7 +38,9 @@ def instructions(root: str) -> list[str]:
 
 def describe(name: str, arguments: Json) -> Json:
     if name in ("read_file", "write_file", "replace"):
-        return common.on_file("read" if name == "read_file" else "edit", arguments.get("file_path") or arguments.get("absolute_path"))
+        return common.on_file(
+            "read" if name == "read_file" else "edit", arguments.get("file_path") or arguments.get("absolute_path")
+        )
     if name == "run_shell_command":
         return {"tool": "shell", "command": as_text(arguments.get("command"))}
     if name in ("grep_search", "search_file_content", "glob"):
@@ -76,13 +78,15 @@ def parse(payload: Json) -> Activity | None:
     if activity is None or activity.kind not in ("before", "after"):
         return activity
     name, arguments = as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))
-    if name == "invoke_agent" and activity.kind == "before":  # no event starts a sub-agent, so its prompt gets the brief
+    if (
+        name == "invoke_agent" and activity.kind == "before"
+    ):  # no event starts a sub-agent, so its prompt gets the brief
         agent = as_text(arguments.get("agent_name"))
         return activity._replace(kind="start", agent=f"{activity.session}/{agent}", agent_type=agent)
     response = as_dict(payload.get("tool_response"))
     output = as_text(response.get("llmContent"))
     failed = bool(response.get("error")) or exit_failed(output)
-    return activity._replace(**describe(name, arguments), text=output, failed=failed, audible=activity.kind == "after")
+    return activity._replace(**describe(name, arguments), text=output, failed=failed, speaks_late=True)
 
 
 def answer(payload: Json, reply: Reply) -> Json:

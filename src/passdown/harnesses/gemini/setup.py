@@ -20,7 +20,10 @@ def plan(target: Target) -> Plan:
     folder = target.folder(".gemini", home())
     settings = os.path.join(folder, "settings.json")
     commands = (
-        wiring.toml(os.path.join(folder, "commands", f"{name}.toml"), {"description": about, "prompt": prompt.format("{{args}}")})
+        wiring.toml(
+            os.path.join(folder, "commands", f"{name}.toml"),
+            {"description": about, "prompt": prompt.format("{{args}}")},
+        )
         for name, (about, prompt) in COMMANDS.items()
     )
     edits = [

@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import builtin
 from passdown.harnesses.gemini import NAME, describe, exit_failed, home, typed
-from passdown.harnesses.transcript import MAX_LINE, Source, Transcript, ended_at, find, head, lines, loads, text_of, version_of
+from passdown.harnesses.transcript import (
+    MAX_LINE,
+    Source,
+    Transcript,
+    ended_at,
+    find,
+    head,
+    lines,
+    loads,
+    text_of,
+    version_of,
+)
 
 
 def _document(path: str, skipped: Counter[str]) -> Json:
@@ -22,7 +33,9 @@ def discover() -> Iterator[Source]:
     for path in find(os.path.join(home(), "tmp"), os.path.join("*", "chats", "session-*.json*")):
         first, chats = head(path, "sessionId", 3), os.path.dirname(path)
         if "parentUuid" in first:  # a file is what it holds, wherever it lies
-            yield Source(as_text(first["sessionId"]), "claude", path, as_text(first.get("cwd")), ended_at(path), version_of(path))
+            yield Source(
+                as_text(first["sessionId"]), "claude", path, as_text(first.get("cwd")), ended_at(path), version_of(path)
+            )
         elif id := as_text((first or _document(path, Counter())).get("sessionId")):
             project = builtin.read(os.path.join(os.path.dirname(chats), ".project_root")).strip()
             children = find(os.path.join(chats, os.path.basename(id)), "*.jsonl")
@@ -39,7 +52,9 @@ def read(source: Source) -> Transcript:
 
 def _read(transcript: Transcript) -> Transcript:
     if head(transcript.path, "sessionId", 1):
-        entries = ((number, loads(raw, transcript.skipped)) for number, raw in lines(transcript.path, transcript.skipped))
+        entries = (
+            (number, loads(raw, transcript.skipped)) for number, raw in lines(transcript.path, transcript.skipped)
+        )
     else:
         entries = (entry for entry in [(1, _document(transcript.path, transcript.skipped))])
     spoken: dict[str, int] = {}
@@ -57,7 +72,9 @@ def _take(transcript: Transcript, number: int, message: Json, spoken: dict[str, 
         return
     transcript.used(as_text(message.get("model")), id, as_dict(message.get("tokens")).get("output"))
     text, before = typed(text_of(message.get("content"))), len(transcript.steps)
-    transcript.said("compacted" if "<state_snapshot>" in text else "prompt" if kind == "user" else "stop", number, at, text)
+    transcript.said(
+        "compacted" if "<state_snapshot>" in text else "prompt" if kind == "user" else "stop", number, at, text
+    )
     if len(transcript.steps) > before and spoken.setdefault(id, before) != before:
         transcript.steps[spoken[id]] = transcript.steps.pop()
     for call in map(as_dict, as_list(message.get("toolCalls"))):

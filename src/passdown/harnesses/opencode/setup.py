@@ -14,5 +14,10 @@ EVENTS = dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "Pr
 def plan(target: Target) -> Plan:
     folder = target.folder(".opencode", home())
     source = resources.files("passdown.harnesses.opencode").joinpath("passdown.js").read_text("utf-8")
-    plugin = OwnFile(os.path.join(folder, "plugins", "passdown.js"), source.replace('["passdown"]', json.dumps(list(target.program)), 1))
-    return Plan([plugin, *wiring.markdown_commands(folder, {}), *wiring.markdown_agents(target, folder, {"mode": "all"})])
+    plugin = OwnFile(
+        os.path.join(folder, "plugins", "passdown.js"),
+        source.replace('["passdown"]', json.dumps(list(target.program)), 1),
+    )
+    return Plan(
+        [plugin, *wiring.markdown_commands(folder, {}), *wiring.markdown_agents(target, folder, {"mode": "all"})]
+    )

@@ -27,7 +27,9 @@ def _database(path: str) -> Iterator[apsw.Connection]:
     """Read-only, and only three tables are ever named: the file also holds credentials."""
     unlocked = "" if os.path.exists(path + "-wal") else "&immutable=1"  # else SQLite would make side files there
     try:
-        db = apsw.Connection(f"file:{quote(path)}?mode=ro{unlocked}", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+        db = apsw.Connection(
+            f"file:{quote(path)}?mode=ro{unlocked}", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+        )
         try:
             db.set_busy_timeout(2000)
             yield db
@@ -57,12 +59,22 @@ def discover() -> Iterator[Source]:
     for path in find(storage, os.path.join("session", "*", "ses_*.json")):
         info, id = _file(path, Counter()), os.path.basename(path)[:-5]
         version = version_of(path, os.path.join(storage, "message", id))
-        sessions[id] = storage, as_text(info.get("parentID")), info.get("directory"), as_dict(info.get("time")).get("updated"), version
+        sessions[id] = (
+            storage,
+            as_text(info.get("parentID")),
+            info.get("directory"),
+            as_dict(info.get("time")).get("updated"),
+            version,
+        )
     for path in find(_data(), "opencode*.db"):
         with _database(path) as db:
             parts = "SELECT count(*) FROM part WHERE part.session_id = session.id"
-            rows: list[Any] = db.execute(f"SELECT id, parent_id, directory, time_updated, ({parts}) FROM session").fetchall()
-        sessions |= {id: (path, parent, folder, changed, f"{changed}:{size}") for id, parent, folder, changed, size in rows}
+            rows: list[Any] = db.execute(
+                f"SELECT id, parent_id, directory, time_updated, ({parts}) FROM session"
+            ).fetchall()
+        sessions |= {
+            id: (path, parent, folder, changed, f"{changed}:{size}") for id, parent, folder, changed, size in rows
+        }
     children = defaultdict(list)
     for id, session in sessions.items():
         children[session[1]].append(id)
@@ -86,13 +98,19 @@ def _messages(transcript: Transcript) -> Iterator[tuple[str, Json, list[Json]]]:
     if os.path.isdir(path):
         for file in find(os.path.join(path, "message", transcript.id), "*.json"):
             id = os.path.basename(file)[:-5]
-            yield id, _file(file, skipped), [_file(part, skipped) for part in find(os.path.join(path, "part", id), "*.json")]
+            yield (
+                id,
+                _file(file, skipped),
+                [_file(part, skipped) for part in find(os.path.join(path, "part", id), "*.json")],
+            )
         return
     with _database(path) as db:
         query = "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
         rows: list[Any] = db.execute(query, (transcript.id,)).fetchall()
         for id, data in rows:
-            parts: list[Any] = db.execute("SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (id,)).fetchall()
+            parts: list[Any] = db.execute(
+                "SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? ORDER BY id", (id,)
+            ).fetchall()
             yield id, loads(data or b"", skipped), [loads(part or b"", skipped) for (part,) in parts]
 
 
@@ -104,10 +122,16 @@ def _read(transcript: Transcript) -> Transcript:
         if not user and not summary:
             transcript.agent = as_text(message.get("agent") or message.get("mode")) or transcript.agent
         if model := as_text(message.get("modelID")):
-            transcript.used(f"{as_text(message.get('providerID'))}/{model}".lstrip("/"), id, as_dict(message.get("tokens")).get("output"))
+            transcript.used(
+                f"{as_text(message.get('providerID'))}/{model}".lstrip("/"),
+                id,
+                as_dict(message.get("tokens")).get("output"),
+            )
         for position, part in enumerate(parts):
             if part.get("type") == "text" and not part.get("synthetic"):
-                transcript.said("prompt" if user else "compacted" if summary else "stop", number, at, as_text(part.get("text")))
+                transcript.said(
+                    "prompt" if user else "compacted" if summary else "stop", number, at, as_text(part.get("text"))
+                )
             elif part.get("type") == "tool":
                 name, state, call = as_text(part.get("tool")), as_dict(part.get("state")), f"{id}:{position}"
                 arguments = as_dict(state.get("input"))

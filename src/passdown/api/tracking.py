@@ -1,0 +1,105 @@
+"""Keeps the trail of an agent's work, and its task in step with it."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from passdown.api.warnings import project_paths
+from passdown.base.values import Json
+from passdown.memory.activity import Activity
+from passdown.memory.ledger import Ledger
+from passdown.store import tasks as task_view
+
+if TYPE_CHECKING:
+    from passdown.api import Passdown
+
+
+def matters(ledger: Ledger, activity: Activity) -> bool:
+    if activity.tool != "shell":
+        return activity.kind != "after" or activity.tool in ("edit", "todo")
+    from passdown.memory import commands
+
+    return ledger.settings.trail and any(
+        commands.is_check(name) or name == "git commit" for name in commands.signatures(activity.command)
+    )
+
+
+def is_private(ledger: Ledger, path: str) -> bool:
+    """Whether the settings keep this path, or the whole work tree, out of the trail."""
+    if not ledger.settings.trail_ignore:
+        return False
+    from passdown.brief.moments import matches
+
+    names = (path, path.rpartition("/")[2], os.path.join(ledger.project.root, path).replace(os.sep, "/"))
+    return any(
+        matches(name, os.path.expanduser(pattern).rstrip("/"))
+        for pattern in ledger.settings.trail_ignore
+        for name in names
+    )
+
+
+def allowed(ledger: Ledger, activity: Activity, paths: Sequence[str]) -> Activity:
+    """The activity without private paths, in its text too."""
+    if ledger.settings.trail_ignore:
+        for field in ("text", "command"):
+            said = getattr(activity, field)[:40_000]
+            for word in {word.strip("`'\"(),:").rstrip(".") for word in said.split()}:
+                said = (
+                    said.replace(word, "[private]")
+                    if ("/" in word or "." in word) and is_private(ledger, word)
+                    else said
+                )
+            activity = activity._replace(**{field: said})
+    return activity._replace(paths=[path for path in paths if not is_private(ledger, path)])
+
+
+def track(ledger: Ledger, state: Json, activity: Activity) -> str:
+    """Fold the activity into the conversation's work. Returns the nudge that is due, if any."""
+    if not ledger.settings.trail or is_private(ledger, ""):
+        return ""
+    from passdown.memory import continuity
+
+    caller, activity = ledger.caller(), allowed(ledger, activity, project_paths(ledger, activity.paths))
+    if activity.tool == "edit" and not activity.failed:
+        ledger.trail.edited(caller.key, [os.path.join(ledger.project.root, path) for path in activity.paths])
+    if caller.parent:  # a sub-agent's edits and checks are its conversation's work
+        if activity.tool in ("edit", "shell"):
+            with ledger.trail.changing(caller.parent) as parent:
+                for name in ("harness", "branch", "worktree"):
+                    parent.setdefault(name, state[name])
+                continuity.observe(parent.setdefault("work", {}), activity)
+        return ""
+    continuity.observe(work := state.setdefault("work", {}), activity)
+    if (
+        activity.kind != "after"
+        or not ledger.settings.nudge
+        or work.get("nudged")
+        or not (question := continuity.nudge(work))
+    ):
+        return ""
+    work["nudged"] = True
+    return f"<passdown>\n{question} with Passdown's `note` tool; otherwise carry on.\n</passdown>"
+
+
+def tend_task(memory: "Passdown", activity: Activity) -> None:
+    """Add edited files to the task in hand, and keep its claim alive. With a server, that waits for the turn's end."""
+    ledger, caller = memory._ledger, memory._ledger.caller()
+    if activity.kind != "stop" and (activity.tool != "edit" or activity.failed or ledger.log.upstream):
+        return
+    keys = [caller.key, *filter(None, [caller.parent])]
+    if not (
+        os.environ.get("PASSDOWN_TASK")
+        or any(ledger.trail.get(key).get("focus") or task_view.held_by(ledger.log.db, key) for key in keys)
+    ):
+        return
+    memory._working.renew()
+    state = ledger.trail.get(keys[-1])
+    if task_id := memory._working.task_in_hand():
+        from passdown.memory.record import values
+
+        recent = (
+            state.get("work", {}).get("files", []) if ledger.log.upstream else project_paths(ledger, activity.paths)
+        )
+        known = values(ledger.state(f"task:{task_id}"), "files")
+        if new := [path for path in recent if path and path not in known and not is_private(ledger, path)]:
+            memory.tasks.add_file(task_id, *(os.path.join(ledger.project.root, path) for path in new))

@@ -1,0 +1,25 @@
+"""The log of hook faults, which `passdown doctor` shows."""
+
+import os
+
+from passdown.base.clock import stamp
+from passdown.base.files import tail
+from passdown.base.project import Project
+from passdown.base.secrets import mask
+from passdown.base.text import clip
+
+_NAME, _LIMIT = "faults.log", 64 << 10
+
+
+def record(project: Project, harness: str, fault: str) -> None:
+    if os.path.isdir(project.folder):
+        path = project.file(_NAME)
+        kept = tail(path, _LIMIT // 2)[1:] if os.path.exists(path) and os.path.getsize(path) > _LIMIT else None
+        with open(path, "ab" if kept is None else "wb") as file:
+            line = f"{stamp()} {clip(harness, 20)}: {clip(mask(fault)[0], 400)}".encode(errors="replace")
+            file.write(b"\n".join([*(kept or ()), line, b""]))
+
+
+def recent(project: Project, since: float) -> list[str]:
+    lines = (line.decode(errors="replace") for line in tail(project.file(_NAME), _LIMIT))
+    return [line for line in lines if line[:2] == "20" and line >= stamp(since)]

@@ -1,0 +1,102 @@
+"""The command line: parse, call, print."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import click
+
+from passdown import __version__
+from passdown.base.errors import PassdownError
+from passdown.cli.kit import COMMON, warn
+
+# Each heading in the help, the module that holds its commands, and their names. Only the module in use is imported.
+_COMMANDS = {
+    "Set up": {"setup": "init doctor on off uninstall", "serving": "mcp ui hook completion"},
+    "Record": {
+        "notes": "note notes resolve pin forget",
+        "tasks": "task claim release focus",
+        "roles": "role handoff",
+        "workflows": "workflow",
+    },
+    "Recall": {"recall": "status brief search show resume memories", "upkeep": "review confirm merge semantic"},
+    "Reflect": {"reflection": "reflect judge prune lesson", "history": "log episodes coverage whoami"},
+    "Keep and share": {"storage": "import export sync move backup verify rebuild"},
+}
+_MODULES = {
+    name: module for modules in _COMMANDS.values() for module, names in modules.items() for name in names.split()
+}
+
+
+class _App(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        found = vars(import_module(f"{__name__}.{_MODULES[cmd_name]}")).values()
+        return next(
+            c for c in found if isinstance(c, click.Command) and c.name == cmd_name and not getattr(c, "nested", False)
+        )
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0], _MODULES)
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(near)}?" if near else ""))
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, modules in _COMMANDS.items():
+            commands = (self.get_command(ctx, name) for names in modules.values() for name in names.split())
+            with formatter.section(heading):
+                formatter.write_dl([(c.name or "", c.get_short_help_str(70)) for c in commands if c])
+
+
+@click.group(
+    cls=_App,
+    params=list(COMMON),
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog='\b\nExample:\n  passdown init\n  passdown note decision "Sign with RS256" --why "Other services verify the tokens"',
+)
+@click.version_option(__version__, message="passdown %(version)s")
+@click.pass_context
+def app(ctx: click.Context) -> None:
+    """Shared memory for teams of AI coding agents: record, brief, reflect.
+
+    Any write takes --author, --agent-role, --agent-model, --agent-effort, --agent-topic and --agent-episode.
+    """
+    if ctx.invoked_subcommand is None:
+        from passdown.cli.recall import status
+
+        ctx.invoke(status)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+    try:
+        status = app.main(arguments, "passdown", standalone_mode=False, windows_expand_args=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except PassdownError as error:
+        warn(str(error))
+        status = 1
+    except OSError as error:
+        warn(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
+        status = 1
+    sys.exit(status or 0)

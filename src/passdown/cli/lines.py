@@ -1,0 +1,93 @@
+"""Notes, tasks and events as lines on a terminal."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from passdown.base.text import clip
+from passdown.base.values import as_dict
+from passdown.cli.kit import Line, fields
+
+if TYPE_CHECKING:
+    from passdown import Event, Note, Task
+
+
+def note_line(note: "Note", length: int = 200) -> Line:
+    marks = [
+        note.status != "open" and note.status,
+        note.pinned and "pinned",
+        note.personal and "personal",
+        note.role,
+        note.to and f"to {note.to}",
+    ]
+    about = ", ".join([note.created_at[:10], *(mark for mark in marks if isinstance(mark, str))])
+    kind = (f"{clip(note.kind, 10):<11}", "bad" if note.kind == "failure" and note.status == "open" else "bold")
+    return [(note.short_id, "id"), "  ", kind, clip(note.text, length), (f"  ({about})", "dim")]
+
+
+def note_lines(note: "Note") -> Iterator[Line]:
+    yield [(note.id, "id"), (f"  {note.kind}", "bold"), f"  {note.status}"]
+    yield note.text
+    yield from fields(
+        {
+            "Why": note.why,
+            "Task": note.task,
+            "Role": note.role,
+            "To": note.to,
+            "Files": note.files,
+            "Supersedes": note.supersedes,
+            "Superseded by": note.superseded_by,
+            "Resolved": note.status == "resolved" and note.resolution,
+        }
+    )
+
+
+def task_line(task: "Task") -> Line:
+    met = f"{sum(c.done for c in task.exit_criteria)}/{len(task.exit_criteria)} met" if task.exit_criteria else None
+    about = ", ".join(
+        filter(None, (task.status.replace("_", " "), met, task.claim and f"claimed by {task.claim.name}"))
+    )
+    return [(task.id, "id"), "  ", clip(task.request or task.feature, 90), (f"  ({about})", "dim")]
+
+
+def task_lines(task: "Task") -> Iterator[Line]:
+    yield [(task.id, "id"), (f"  {task.feature}", "bold"), f"  {task.status}"]
+    yield task.request
+    yield from fields(
+        {
+            "Created": task.created_at,
+            "Parent": task.parent,
+            "Claimed by": task.claim and f"{task.claim.name} until {task.claim.until}",
+            "Blocked by": task.blocked_by,
+            "Stage": task.current_stage,
+            "Next step": task.next_step,
+            "Completed stages": [
+                s + "".join(f"\n{output}" for output in task.stage_outputs.get(s, ())) for s in task.completed_stages
+            ],
+            "Exit criteria": [f"{n}. [{'x' if c.done else ' '}] {c.text}" for n, c in enumerate(task.exit_criteria, 1)],
+            "Decisions": [note.text + (f"\nWhy: {note.why}" if note.why else "") for note in task.decisions],
+            "Context files": task.context_files,
+            "Reference files": task.reference_files,
+            "Files": task.files,
+            "Architecture": [f"{name}: {value}" for name, value in task.architecture.items()],
+            "Stories": task.stories,
+            "Priorities": [f"{name}: {value}" for name, value in task.priorities.items()],
+            "Contracts": [" ".join(entry.values()) for entry in task.contracts],
+            "ADRs": [" ".join(entry.values()) for entry in task.adrs],
+        }
+    )
+    yield from fields({title or "Notes": text for title, text in task.sections.items()})
+
+
+def event_line(event: "Event", described: str) -> Line:
+    from passdown.provenance.analysis import observed
+
+    who, (kind, _, name) = event.provenance, event.subject.partition(":")
+    episode = as_dict(who.get("episode")).get("id")
+    about = (who.get("author"), observed(who, "model"), observed(who, "role"), episode and f"episode {episode}")
+    when = event.occurred_at[:16].replace("T", " ")
+    return [
+        (f"{when}  ", "dim"),
+        (name[:8] if kind == "note" else name, "id"),
+        f"  {described}",
+        (f"  ({', '.join(map(str, filter(None, about)))})", "dim"),
+    ]

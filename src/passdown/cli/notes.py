@@ -1,0 +1,100 @@
+"""Commands for notes."""
+
+import click
+
+from passdown.base.text import count
+from passdown.cli.kit import Call, command, text_of
+from passdown.cli.lines import note_line
+from passdown.memory.note import KINDS
+
+KIND = click.Choice(list(KINDS), case_sensitive=False)
+
+
+@command(
+    'note decision "Sign with RS256" --why "Other services verify the tokens"\nnote failure "Login loops" --file src/auth.py'
+)
+@click.argument("kind", type=KIND, metavar="KIND")
+@click.argument("text")
+@click.option("--why", help="The reason.")
+@click.option("--task", help="Default: the task that you focused or claimed.")
+@click.option("--role", help="The team role that writes it.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="A file, folder or glob that it is about.")
+@click.option("--supersedes", multiple=True, metavar="ID", help="A note that it replaces.")
+@click.option("--pin", is_flag=True, help="Put it in every brief.")
+@click.option("--user", is_flag=True, help="A personal note, for all your projects.")
+def note(
+    call: Call,
+    kind: str,
+    text: str,
+    why: str | None,
+    task: str | None,
+    role: str | None,
+    files: tuple[str, ...],
+    supersedes: tuple[str, ...],
+    pin: bool,
+    user: bool,
+) -> None:
+    """Record one thing worth remembering.
+
+    KIND is decision, failure, risk, constraint, scope, exclusion, lesson, handoff or fact. TEXT may be - for standard input.
+    """
+    if user and task:
+        raise click.UsageError("a personal note cannot belong to a project's task")
+    notes = call.memory.personal if user else call.memory.notes
+    made = notes.add(
+        kind,
+        text_of(text),
+        why=why and text_of(why),
+        task=task,
+        role=role,
+        files=files,
+        supersedes=supersedes,
+        pinned=pin,
+    )
+    call.show(made, [note_line(made)])
+
+
+@command("notes --kind failure")
+@click.option("--kind", type=KIND)
+@click.option("--task")
+@click.option("--role")
+@click.option("--all", is_flag=True, help="Also resolved and superseded notes.")
+@click.option("--user", is_flag=True, help="Your personal notes.")
+@click.option("--limit", type=click.IntRange(1, 1 << 31))
+def notes(
+    call: Call, kind: str | None, task: str | None, role: str | None, all: bool, user: bool, limit: int | None
+) -> None:
+    """List notes, the newest first."""
+    found = (call.memory.personal if user else call.memory.notes).list(
+        kind=kind, task=task, role=role, all=all, limit=limit
+    )
+    call.show(found, map(note_line, found))
+
+
+@command('resolve 3f9a --why "Fixed by clearing the cookie"')
+@click.argument("id")
+@click.option("--why")
+def resolve(call: Call, id: str, why: str | None) -> None:
+    """Take a note out of briefs; the history keeps it."""
+    resolved = call.memory.notes_with(id).resolve(id, why and text_of(why))
+    call.show(resolved, [note_line(resolved)])
+
+
+@command("pin 3f9a")
+@click.argument("id")
+@click.option("--off", is_flag=True, help="Unpin it.")
+def pin(call: Call, id: str, off: bool) -> None:
+    """Put a note in every brief."""
+    pinned = call.memory.notes_with(id).pin(id, not off)
+    call.show(pinned, [note_line(pinned)])
+
+
+@command("forget 3f9a")
+@click.argument("id")
+def forget(call: Call, id: str) -> None:
+    """Erase a note, or a task and its notes, for good."""
+    first, *rest = erased = call.memory.forget(id)
+    call.show(
+        {"id": first, "forgotten": erased},
+        [f"Erased {first}" + (f" and its {count(len(rest), 'note')}." if rest else ".")],
+    )

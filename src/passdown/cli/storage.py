@@ -1,0 +1,118 @@
+"""Commands for the store as a whole."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from passdown.base import faults
+from passdown.base.errors import PassdownError
+from passdown.base.text import count
+from passdown.cli.kit import Call, Line, command, print_file, warn
+
+if TYPE_CHECKING:
+    from passdown.formats.importing import Imported
+
+
+def import_lines(done: Sequence["Imported"]) -> list[Line]:
+    formats = ", ".join(f"{name} ({times})" for name, times in Counter(entry.format for entry in done).items())
+    added = sum(entry.events for entry in done)
+    return [f"Read {formats}: {count(added, 'new event') if added else 'nothing new'}."]
+
+
+@command("import .tmp/sessions .omo/team-memory notes.jsonl", "import")
+@click.argument("paths", nargs=-1, required=True)
+def import_(call: Call, paths: tuple[str, ...]) -> None:
+    """Take in files or folders.
+
+    It reads context.md, task.json, a role's context.json, session.json, notes as JSONL, pm-cli's history, and Passdown's
+    own exports and backups. If one file is damaged, nothing is imported.
+    """
+    done = call.memory.storage.import_files(*paths)
+    call.show(done, import_lines(done))
+
+
+@command("export > history.jsonl\nexport --format context.md --to .tmp")
+@click.option(
+    "--format", default="history", help="history, notes, context.md, task.json, context.json or session.json."
+)
+@click.option("--to", metavar="DIR", help="Without it, a single file is printed.")
+@click.option("--task", help="Only this task.")
+def export(call: Call, format: str, to: str | None, task: str | None) -> None:
+    """Write the memory as files."""
+    if to:
+        written = call.memory.storage.export(to, format, task=task)
+        call.show(written, written)
+        return
+    files = list(call.memory.storage.render(format, task=task))
+    if call.json:
+        call.show([{"path": path, "text": text} for path, text in files])
+    elif len(files) > 1:
+        raise click.UsageError(f"that is {len(files)} files: give --to DIR, or --task")
+    elif files:
+        print_file(files[0][1])
+
+
+@command("sync\nsync upstream")
+@click.argument("remote", required=False)
+@click.option("--fetch-only", is_flag=True, help="Send nothing.")
+@click.option("--background", is_flag=True, hidden=True)
+def sync(call: Call, remote: str | None, fetch_only: bool, background: bool) -> None:
+    """Exchange the memory with other clones, through git."""
+    storage = call.memory.storage
+    try:
+        if not fetch_only and (address := storage.first_sync_with(remote)):
+            warn(
+                f"first sync: this project's tasks, notes, handoffs and their provenance are shared with everyone who can read "
+                f"{address}, under refs/passdown/. Personal notes, the trail and reflections stay on this machine."
+            )
+        synced = storage.sync(remote, send=not fetch_only)
+        call.show(
+            synced,
+            [
+                f"Received {count(synced.received, 'event')} and sent {synced.sent:,}."
+                + f" Rewrote {count(synced.rewritten, 'ref')} to erase forgotten text." * bool(synced.rewritten)
+            ],
+        )
+        if synced.problems:
+            raise PassdownError("\n".join(synced.problems))
+    except PassdownError as error:
+        if background:
+            faults.record(call.memory.project, "sync", str(error))
+        raise
+
+
+@command("move postgres")
+@click.argument("to", type=click.Choice(["postgres", "local"]))
+def move(call: Call, to: str) -> None:
+    """Copy the history to or from the server in PASSDOWN_URL."""
+    moved = call.memory.storage.move(to)
+    call.show(
+        {"to": to, "events": moved},
+        [f"Copied {count(moved, 'event')}." + " Unset PASSDOWN_URL to work locally." * (to == "local")],
+    )
+
+
+@command("backup memory.db")
+@click.argument("file")
+def backup(call: Call, file: str) -> None:
+    """Copy the store, even while others write. `import` restores it."""
+    path = call.memory.storage.backup(file)
+    call.show({"path": path}, [f"Wrote {path}"])
+
+
+@command("verify")
+def verify(call: Call) -> None:
+    """Check every hash and link of the history."""
+    found = call.memory.storage.verify()
+    call.show(found, [f"{count(found.events, 'event')} verified."] if found.ok else [])
+    if not found.ok:
+        raise PassdownError("the history does not verify:\n" + "\n".join(found.problems[:20]))
+
+
+@command("rebuild")
+def rebuild(call: Call) -> None:
+    """Make the views and the search index again from the history."""
+    events = call.memory.storage.rebuild()
+    call.show({"events": events}, [f"Rebuilt the views from {count(events, 'event')}."])

@@ -1,0 +1,198 @@
+"""Commands for tasks and claims."""
+
+import json
+import re
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from passdown.base.values import plain
+from passdown.cli.kit import Call, command, command_group, fields, pairs, text_of
+from passdown.cli.lines import task_line, task_lines
+from passdown.memory.task import STATUSES
+
+task = command_group(
+    "task", "Create, change and list tasks.", 'task create auth "Implement JWT authentication" --exit "Tests pass"'
+)
+_MAPS = {
+    "architecture": ("bounded_context", "module", "vertical_slice"),
+    "priorities": ("rice_score", "wsjf_score", "release_slice"),
+}
+
+
+def _details(function: Callable[..., None]) -> Callable[..., None]:
+    options = (
+        click.option(
+            "--exit",
+            "--exit-criterion",
+            "--criterion",
+            "exit_criteria",
+            multiple=True,
+            metavar="TEXT",
+            help="An exit criterion.",
+        ),
+        click.option("--context-file", "context_files", multiple=True, metavar="PATH", help="A standard to follow."),
+        click.option("--reference-file", "reference_files", multiple=True, metavar="PATH", help="Source to look at."),
+        click.option("--story", "stories", multiple=True, metavar="TEXT"),
+        *(click.option(f"--{name.replace('_', '-')}") for names in _MAPS.values() for name in names),
+        click.option("--contract", "contracts", multiple=True, metavar="type=T,name=N,path=P,status=S"),
+        click.option("--adr", "adrs", multiple=True, metavar="id=I,title=T,path=P"),
+        click.option("--parent", metavar="TASK"),
+        click.option("--blocked-by", multiple=True, metavar="TASK"),
+        click.option("--stage", help="The stage that it is in."),
+        click.option("--next", "next_step", metavar="TEXT", help="The next step."),
+    )
+    for option in reversed(options):
+        function = option(function)
+    return function
+
+
+def _entry(text: str, option: str) -> Any:
+    """`name=value,name=value`, where a value may hold commas, or a JSON object."""
+    if text.lstrip().startswith("{"):
+        try:
+            return json.loads(text)
+        except ValueError as error:
+            raise click.UsageError(f"{option} is not valid JSON: {error}") from error
+    return {name: values[-1] for name, values in pairs(re.split(r",\s*(?=\w+=)", text), option).items()}
+
+
+def _gathered(given: dict[str, Any]) -> dict[str, Any]:
+    for field, names in _MAPS.items():
+        given[field] = {name: given.pop(name) for name in names}
+    return given | {
+        field: [_entry(text, f"--{field[:-1]}") for text in given[field]] for field in ("contracts", "adrs")
+    }
+
+
+@command('task create auth "Implement JWT authentication" --exit "Tests pass"', group=task)
+@click.argument("feature")
+@click.argument("request")
+@_details
+def create(call: Call, feature: str, request: str, **details: Any) -> None:
+    """Start a task. FEATURE is a short name; REQUEST is what was asked for."""
+    made = call.memory.tasks.create(feature, text_of(request), **_gathered(details))
+    call.show(made, [task_line(made)])
+
+
+@command("task list --all", "list", task)
+@click.option("--all", is_flag=True, help="Also completed and archived tasks.")
+def list_(call: Call, all: bool) -> None:
+    """List open tasks."""
+    found = call.memory.tasks.list(all=all)
+    call.show(found, map(task_line, found))
+
+
+@command("task ready", group=task)
+def ready(call: Call) -> None:
+    """List tasks that are neither blocked nor claimed."""
+    found = call.memory.tasks.ready()
+    call.show(found, map(task_line, found))
+
+
+@command("task show auth", group=task)
+@click.argument("id")
+def show(call: Call, id: str) -> None:
+    """Show all of a task."""
+    found = call.memory.tasks.get(id)
+    call.show(found, task_lines(found))
+
+
+@command("task summary auth", group=task)
+@click.argument("id")
+def summary(call: Call, id: str) -> None:
+    """Count a task's progress."""
+    found = call.memory.tasks.summary(id)
+    call.show(
+        found,
+        fields(
+            {
+                name.replace("_", " ").capitalize(): value is not None and str(value)
+                for name, value in plain(found).items()
+            }
+        ),
+    )
+
+
+@command("task update auth --module @app/auth --status blocked", group=task)
+@click.argument("id")
+@click.option("--status", type=click.Choice(STATUSES, case_sensitive=False))
+@click.option("--request", help="A new wording of the request.")
+@click.option("--unblock", multiple=True, metavar="TASK", help="Stop waiting for this task.")
+@click.option("--force", is_flag=True, help="Complete it with exit criteria unmet.")
+@_details
+def update(call: Call, id: str, request: str | None, **details: Any) -> None:
+    """Change a task. Lists merge with what is there."""
+    changed = call.memory.tasks.update(id, request=request and text_of(request), **_gathered(details))
+    call.show(changed, [task_line(changed)])
+
+
+@command('task stage auth "Stage 1: Planning" --output plan.md --next "Stage 2: Implementation"', group=task)
+@click.argument("id")
+@click.argument("stage")
+@click.argument("outputs", nargs=-1)
+@click.option("--output", multiple=True, metavar="PATH", help="Something that the stage made.")
+@click.option("--next", help="The stage that starts now.")
+def stage(call: Call, id: str, stage: str, outputs: tuple[str, ...], output: tuple[str, ...], next: str | None) -> None:
+    """Complete a stage."""
+    changed = call.memory.tasks.complete_stage(id, stage, [*outputs, *output], next=next)
+    call.show(changed, [task_line(changed)])
+
+
+@command("task file auth src/auth/jwt.py", group=task)
+@click.argument("id")
+@click.argument("paths", nargs=-1, required=True)
+def file(call: Call, id: str, paths: tuple[str, ...]) -> None:
+    """Add files that the task created or changed."""
+    changed = call.memory.tasks.add_file(id, *paths)
+    call.show(changed, [task_line(changed)])
+
+
+@command('task check auth 1 "Tests pass"', group=task)
+@click.argument("id")
+@click.argument("criteria", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Untick them.")
+def check(call: Call, id: str, criteria: tuple[str, ...], undo: bool) -> None:
+    """Tick exit criteria, by number or text."""
+    changed = call.memory.tasks.check(id, *criteria, done=not undo)
+    call.show(changed, [task_line(changed)])
+
+
+@command("task complete auth", group=task)
+@click.argument("id")
+@click.option("--force", is_flag=True, help="Even with exit criteria unmet.")
+def complete(call: Call, id: str, force: bool) -> None:
+    """Complete a task."""
+    changed = call.memory.tasks.complete(id, force=force)
+    call.show(changed, [task_line(changed)])
+
+
+@command("claim auth")
+@click.argument("id", metavar="TASK")
+@click.option("--force", is_flag=True, help="Take it over from its holder, on the record.")
+@click.option("--minutes", type=click.FloatRange(0, 1_000_000, min_open=True), help="The length of the lease.")
+def claim(call: Call, id: str, force: bool, minutes: float | None) -> None:
+    """Take a task, so that no other agent does."""
+    claimed = call.memory.claim(id, force=force, minutes=minutes)
+    call.show(claimed, [task_line(claimed)])
+
+
+@command("release auth")
+@click.argument("id", metavar="TASK")
+@click.option("--force", is_flag=True, help="Even if another holds it.")
+def release(call: Call, id: str, force: bool) -> None:
+    """Give up a claim."""
+    released = call.memory.release(id, force=force)
+    call.show(released, [task_line(released)])
+
+
+@command("focus auth\nfocus --clear")
+@click.argument("id", metavar="[TASK]", required=False)
+@click.option("--clear", is_flag=True)
+def focus(call: Call, id: str | None, clear: bool) -> None:
+    """Make a task the one in hand, without claiming it."""
+    if (id is None) != clear:
+        raise click.UsageError("give a task, or --clear")
+    focused = call.memory.focus(id)
+    call.show(focused or {"id": None}, [task_line(focused) if focused else "No task is in focus."])

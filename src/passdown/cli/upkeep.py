@@ -1,0 +1,56 @@
+"""Commands that keep the notes in order."""
+
+import click
+
+from passdown.base.text import count
+from passdown.cli.kit import Call, Line, command
+from passdown.cli.lines import note_line
+
+
+@command("review")
+@click.option("--limit", type=click.IntRange(1, 100_000), default=50, help="Of each sort.")
+def review(call: Call, limit: int) -> None:
+    """List stale, duplicate and long-open notes."""
+    concerns = call.memory.review(limit)
+    lines: list[Line] = []
+    for concern in concerns:
+        id = concern.note.short_id
+        action = (
+            f"passdown merge {concern.other[:8]} {id}"
+            if concern.other
+            else f"passdown confirm {id}, or passdown resolve {id}"
+        )
+        lines += [
+            note_line(concern.note, 120),
+            [(f"          {concern.reason.replace('_', ' ')}: {concern.detail}", "warn"), (f"  ({action})", "dim")],
+        ]
+    call.show(concerns, lines or ["Nothing needs review."])
+
+
+@command("confirm 3f9a")
+@click.argument("id")
+def confirm(call: Call, id: str) -> None:
+    """Say that a note still holds."""
+    note = call.memory.notes_with(id).confirm(id)
+    call.show(note, [note_line(note)])
+
+
+@command("merge 3f9a 71c0")
+@click.argument("keep")
+@click.argument("others", nargs=-1, required=True)
+def merge(call: Call, keep: str, others: tuple[str, ...]) -> None:
+    """Keep one note in place of others that repeat it."""
+    note = call.memory.notes_with(keep).merge(keep, *others)
+    call.show(note, [note_line(note)])
+
+
+@command("semantic on")
+@click.argument("state", type=click.Choice(["on", "off"]))
+@click.option("--model", help="A Hugging Face name, or a folder with tokenizer.json and model.onnx.")
+def semantic(call: Call, state: str, model: str | None) -> None:
+    """Turn search by meaning on or off. On fetches a model."""
+    indexed = call.memory.use_semantic_search(state == "on", model)
+    call.show(
+        {"semantic": state == "on", "indexed": indexed},
+        [f"Search by meaning is {state}." + f" {count(indexed, 'note')} indexed." * (state == "on")],
+    )

@@ -1,0 +1,62 @@
+"""`passdown hook HARNESS`: a payload in, an answer out. Whatever goes wrong, it exits 0 in time and logs the fault."""
+
+import _thread
+import gc
+import os
+import sys
+import time
+
+from passdown.base.project import Project
+
+DEADLINE = 1.7  # seconds
+MAX_PAYLOAD = 64 << 20
+_LOCK_WAIT = 1.0
+
+
+def run(key: str, folder: str | None = None) -> None:
+    """Never returns: tearing the interpreter down would take longer than the hook."""
+    gc.disable()
+    where = [folder or "."]
+    _thread.start_new_thread(_give_up, (key, where))
+    try:
+        if output := _answer(key, sys.stdin.buffer.read(MAX_PAYLOAD), where):
+            sys.stdout.write(output)
+            sys.stdout.flush()
+    except BaseException as error:
+        _log(key, where[0], f"{type(error).__name__}: {error}")
+    os._exit(0)
+
+
+def _give_up(key: str, where: list[str]) -> None:
+    time.sleep(DEADLINE)
+    _log(key, where[0], f"gave up after {DEADLINE} s")
+    os._exit(0)
+
+
+def _log(key: str, folder: str, fault: str) -> None:
+    try:
+        from passdown.base.faults import record
+
+        record(Project(folder), key, fault)
+    except BaseException:
+        return
+
+
+def _answer(key: str, raw: bytes, where: list[str]) -> str:
+    import json
+
+    payload = json.loads(raw.decode("utf-8-sig", "replace"))
+    if isinstance(cwd := payload.get("cwd"), str) and os.path.isdir(cwd):
+        where[0] = cwd
+    if not (project := Project(where[0])).in_use:
+        return ""
+    from passdown import harnesses
+    from passdown.api import Passdown
+
+    harness = harnesses.part(key)
+    if (activity := harness.parse(payload)) is None:
+        return ""
+    with Passdown(project, wait=_LOCK_WAIT) as memory:
+        reply = memory.observe(key, activity)
+    output = harness.answer(payload, reply) if reply else None
+    return json.dumps(output) if output else ""

@@ -1,0 +1,1 @@
+"""Finding what keeps going wrong in past transcripts, and whether lessons stop it."""

@@ -1,0 +1,39 @@
+"""Notes' embeddings: a cache beside the store, which can be deleted at no loss."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from passdown.store.sqlite import Database
+
+_MIGRATIONS = ("CREATE TABLE vectors(id TEXT PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);",)
+
+
+class Vectors:
+    def __init__(self, path: str) -> None:
+        self._path = path
+
+    @contextmanager
+    def _open(self) -> Iterator[Database]:
+        with closing(Database(self._path, durable=False)) as db:
+            db.migrate(_MIGRATIONS)
+            yield db
+
+    def load(self, model: str) -> dict[str, bytes]:
+        if not os.path.exists(self._path):
+            return {}
+        with self._open() as db:
+            return dict(db.rows("SELECT id, vector FROM vectors WHERE model = ?", model))
+
+    def put(self, model: str, vectors: Mapping[str, bytes]) -> None:
+        with self._open() as db, db.transaction():
+            db.many(
+                "INSERT OR REPLACE INTO vectors VALUES(?, ?, ?)",
+                [(id, model, vector) for id, vector in vectors.items()],
+            )
+
+    def erase(self, note_id: str) -> None:
+        if os.path.exists(self._path):
+            with self._open() as db:
+                db.run("DELETE FROM vectors WHERE id = ?", note_id)
+                db.empty_wal()
