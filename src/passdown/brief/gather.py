@@ -17,7 +17,7 @@ from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 
 RECENT_WORK = 14 * DAY
-_LISTED_TASKS = 6
+_LISTED_TASKS = 8
 _CHECKED_FOR_STALENESS = 60
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from passdown.base.text import count
 from passdown.brief.material import Material
 from passdown.brief.packing import Line
 from passdown.brief.quoting import inert, listed, note_line, quote
@@ -11,7 +12,7 @@ from passdown.memory.note import KINDS
 from passdown.memory.task import Task
 from passdown.memory.workflow import LIST_VARIABLES, STACK, Workflow, reference
 
-_TASK, _STOPPED, _FILES, _BACKGROUND = 10, 27, 60, 85
+_TASK, _STOPPED, _CHOICES, _FILES, _BACKGROUND = 10, 27, 28, 60, 85
 _CRITERIA = 12
 
 
@@ -51,19 +52,18 @@ def opening(material: Material) -> Iterator[Line]:
 def task_lines(material: Material) -> Iterator[Line]:
     if (task := material.task) is None:
         where = "on other branches" if material.tasks_elsewhere else "here"
-        heading = f"{material.other_task_count} open tasks {where} (none adopted; take one with `passdown focus ID`)"
+        heading = (
+            f"{count(material.other_task_count, 'open task')} {where} (none adopted; take one with `passdown focus ID`)"
+        )
         for other in material.other_tasks:
-            yield _quoted(
-                _STOPPED + 1 if not material.tasks_elsewhere else _BACKGROUND,
-                heading.replace("1 open tasks", "1 open task", material.other_task_count == 1),
-                f"- {other.id}: ",
-                other.request or other.feature,
-                90,
-            )
+            claim = _BACKGROUND if material.tasks_elsewhere else _CHOICES
+            yield _fixed(claim, heading, f"- {other.id}: {quote(other.title, 100)}")
         return
     facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
     heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
     yield _quoted(_TASK, heading, "Request: ", task.request or task.feature, 900)
+    if task.title != task.request and task.request:
+        yield _quoted(_TASK, heading, "Title: ", task.title, 160)
     if task.claim and task.claim.holder != material.holder:
         yield _fixed(_TASK, heading, f"Claimed by {inert(task.claim.name, 80)}, not by you.")
     if material.waiting_on:
@@ -81,7 +81,7 @@ def task_lines(material: Material) -> Iterator[Line]:
     for position, text in enumerate(unmet[:100]):
         yield _quoted(_TASK + 2 if position < _CRITERIA else _FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
-        yield _quoted(_FILES, heading, f"Part of {parent.id}: ", parent.request or parent.feature, 160)
+        yield _quoted(_FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
     if material.workflow:
         yield from _step_lines(material, material.workflow)
 

@@ -46,7 +46,7 @@ def task_line(task: "Task") -> Line:
     about = ", ".join(
         filter(None, (task.status.replace("_", " "), met, task.claim and f"claimed by {task.claim.name}"))
     )
-    return [(task.id, "id"), "  ", clip(task.request or task.feature, 90), (f"  ({about})", "dim")]
+    return [(task.id, "id"), "  ", clip(task.title, 90), (f"  ({about})", "dim")]
 
 
 def task_lines(task: "Task") -> Iterator[Line]:

@@ -82,6 +82,7 @@ def remember_version(ledger: Ledger, document: Document) -> None:
 def new_note(note: Note, tree: Tree) -> Draft:
     """Its id comes from its content, so that two clones that import one file end with one note."""
     id = key_of("import", fingerprint(note))
+    note = note._replace(author=note.author or "imported")  # whoever runs the import did not write it
     data = creation(note._replace(anchors=tree.anchors(note)) if note.files else note)
     return Draft("note.added", f"note:{id}", data, note.created_at or None, key=id)
 

@@ -58,6 +58,7 @@ def _note(ledger: Ledger, given: object) -> Note:
         status="open" if as_text(found.get("status")).lower() not in ("resolved", "superseded") else "resolved",
         created_at=read_time(created) if created else "",
         to=role_name(to) if to else None,
+        author=ledger.masked(as_text(found.get("author"))[:256], "`author`") or None,
         pinned=found.get("pinned") is True,
         resolution=ledger.optional(found.get("resolution"), "`resolution`"),
         command=ledger.optional(found.get("command"), "`command`"),

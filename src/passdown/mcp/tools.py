@@ -93,7 +93,7 @@ def _task(
     if action in ("list", "ready"):
         found = tasks.list() if action == "list" else tasks.ready()
         listed = [
-            {"id": t.id, "status": t.status, "request": clip(t.request, 120), "claimed_by": t.claim and t.claim.name}
+            {"id": t.id, "status": t.status, "request": clip(t.title, 120), "claimed_by": t.claim and t.claim.name}
             for t in found[:_LAST]
         ]
         return _json(listed) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")

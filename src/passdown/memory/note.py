@@ -74,7 +74,9 @@ def from_state(note_id: str, state: Json) -> Note | None:
         supersedes=record.values(state, "supersedes"),
         superseded_by=replaced,
         anchors=fields.get("anchors", {}),
-        **state["made"],
+        **(
+            state["made"] | ({"author": fields["author"], "harness": None, "model": None} if "author" in fields else {})
+        ),
         **{name: fields.get(name) for name in _FIELDS},
     )
 

@@ -19,7 +19,7 @@ from passdown.memory.working import Working
 from passdown.store import notes as view
 from passdown.store.event import Draft
 
-_INITIAL = ("kind", "text", "why", "task", "role", "to", "branch", "command", "origin", "resolution")
+_INITIAL = ("kind", "text", "why", "task", "role", "to", "branch", "command", "origin", "resolution", "author")
 
 
 def kind_name(kind: str) -> str:

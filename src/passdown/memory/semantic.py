@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import onnxruntime
@@ -36,7 +36,7 @@ def _file(model: str, *names: str) -> str:
 class Meaning:
     def __init__(self, model: str, vectors: Vectors) -> None:
         self._model, self._vectors = model, vectors
-        self._tokenizer: Any = Tokenizer.from_file(_file(model, "tokenizer.json"))
+        self._tokenizer = cast(Any, Tokenizer).from_file(_file(model, "tokenizer.json"))  # its stubs lack the methods
         self._tokenizer.enable_truncation(_TOKENS)
         self._tokenizer.enable_padding()
         self._session = onnxruntime.InferenceSession(

@@ -72,7 +72,7 @@ _TEXT = str | None
 _FIELDS: dict[str, Any] = {
     **dict.fromkeys(("kind", "text", "feature", "request", "status"), str),
     **dict.fromkeys(("why", "task", "role", "to", "branch", "resolution", "command", "origin", "parent"), _TEXT),
-    **dict.fromkeys(("stage", "next_step", "handoff_to", "confirmed_at", "created_at", "imported"), _TEXT),
+    **dict.fromkeys(("stage", "next_step", "handoff_to", "confirmed_at", "created_at", "imported", "author"), _TEXT),
     "pinned": bool,
     "anchors": dict[str, list[str]],
     "workflow": _Workflow,

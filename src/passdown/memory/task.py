@@ -57,8 +57,9 @@ class Task(NamedTuple):
     decisions: Sequence[Note] = ()
 
     @property
-    def is_open(self) -> bool:
-        return self.status in OPEN
+    def title(self) -> str:
+        """The feature's name where it is a phrase, as in imported tasks; else the request says more."""
+        return self.feature if len(self.feature.split()) > 2 or not self.request else self.request
 
 
 class TaskSummary(NamedTuple):

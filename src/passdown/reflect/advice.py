@@ -1,7 +1,9 @@
 """What to do about frictions that share a cause. Where nothing specific can be said, nothing is. Pure."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from passdown.base.values import Json
 from passdown.reflect.failures import REMEDIES
@@ -44,16 +46,19 @@ def lesson(frictions: Sequence[Json]) -> str | None:
             )
         if _commonest_fix(frictions, "a plain retry"):
             said += f" `{cause}` has passed on a plain retry: run it again before changing code."
-        edited = Counter(
-            name for f in frictions if f["fix"].startswith("editing ") for name in f["fix"][8:].split(", ")
-        )
-        if usual := [name for name, times in edited.most_common(2) if times > 1]:
+        fixes = [f["fix"].removeprefix("editing ").split(", ") for f in frictions if f["fix"].startswith("editing ")]
+        subject = "The fix" if said else f"When `{cause}` fails, the fix"
+        if len(fixes) >= 3 and 3 * sum(bool(re.search("test|spec", files[0], re.I)) for files in fixes) >= 2 * len(
+            fixes
+        ):
             said += (
-                f" {'The fix' if said else f'When `{cause}` fails, the fix'} has usually been in {' or '.join(usual)}."
+                f" {subject} has usually been in a test: update the tests in the same step as the code that they cover."
             )
+        elif usual := [name for name, times in Counter(chain(*fixes)).most_common(2) if times > 1]:
+            said += f" {subject} has more than once been in {' or '.join(usual)}."
         return said.strip() or None
     if kind == "edit" and cause in _EDITS:
-        files = causes or list(dict.fromkeys(name for friction in frictions for name in friction["causes"]))
+        files = list(dict.fromkeys([*causes, *(name for friction in frictions for name in friction["causes"])]))
         return f"Files such as {', '.join(files[:3])} {_EDITS[cause]}."
     if kind == "missing":
         meant = next((friction["fix"] for friction in frictions if friction["fix"]), None)

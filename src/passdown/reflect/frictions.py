@@ -94,9 +94,9 @@ def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
     for name, outcomes in runs.items():
         failed = [at for at, bad in outcomes if bad]
         passed = next((at for at, _ in outcomes if at > failed[-1]), None)
-        cost = sum(
-            min(until - at, _MAX_COST) for (at, bad), (until, _) in itertools.pairwise(outcomes) if bad
-        ) + (passed is None)
+        cost = sum(min(until - at, _MAX_COST) for (at, bad), (until, _) in itertools.pairwise(outcomes) if bad) + (
+            passed is None
+        )
         causes = {cause: said for at in failed for cause, said in failures.causes(calls[at].activity.text).items()}
         fix = "" if passed is None else _what_helped(calls[failed[-1] : passed + 1], name)
         why = ", ".join(list(causes)[:4]) or failures.gist(calls[failed[0]].activity.text)
@@ -131,6 +131,8 @@ def _what_helped(calls: Sequence[Step], name: str) -> str:
     ):
         return f"running `{helper}`"
     same = calls[0].activity.command == calls[-1].activity.command
+    if same and any(step.activity.tool == "shell" for step in calls[1:-1]):
+        return "other commands"
     return (
         "a plain retry"
         if same
@@ -221,9 +223,7 @@ def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
             files,
         )
     for path, places in edits.items():  # a run of edits is one visit; coming back is rework
-        visits = 1 + sum(
-            any(s.activity.tool == "shell" for s in calls[a:b]) for a, b in itertools.pairwise(places)
-        )
+        visits = 1 + sum(any(s.activity.tool == "shell" for s in calls[a:b]) for a, b in itertools.pairwise(places))
         if len(places) >= _REWORKED or visits >= 4:
             yield Friction(
                 "rework",

@@ -59,7 +59,7 @@ def make(
 def _short(evidence: str) -> str:
     text, _, place = evidence.rpartition(" [")
     session, _, line = place.rpartition(":")
-    return f"{clip(text, 220)} [{session[:12]}:{line}"
+    return f"{clip(text, 220)} [{session[:13]}:{line}"
 
 
 def _pattern_lines(position: int, pattern: Pattern, total: int) -> list[str]:
@@ -116,7 +116,7 @@ def _one_by_one(summaries: Sequence[Json]) -> list[str]:
     lines = ["\n## The latest, and those that failed\n"]
     for summary in [*summaries[:2], *(s for s in summaries[2:] if s["success"] is False)][:7]:
         judged = "as judged by an agent" if summary.get("judgement") else clip(summary["outcome_evidence"], 140)
-        lines.append(f'- {summary["session"][:12]} "{clip(summary["goal"], 90)}": {summary["verdict"]}; {judged}.')
+        lines.append(f'- {summary["session"][:13]} "{clip(summary["goal"], 90)}": {summary["verdict"]}; {judged}.')
         lines += [
             f"  - {clip(str(friction), 200)}" for friction in summary["frictions"][: 4 if len(summaries) < 5 else 0]
         ]

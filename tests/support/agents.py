@@ -1,0 +1,245 @@
+"""The four real harness programs, headless: an empty environment, a throwaway HOME, no telemetry, a loopback model."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.model import Model, Turn
+from tests.support.places import MODULES, PASSDOWN
+
+
+class Agent:
+    pattern = ""
+    model = ""
+
+    def __init__(self, repo):
+        self.repo, self.home, self.process = repo, Path(os.environ["HOME"]), None
+
+    @classmethod
+    def program(cls):
+        return min(MODULES.glob(cls.pattern), key=lambda path: len(str(path)), default=None)
+
+    def talk(self, *turns, prompt="Carry on", child=(), env=None, options=()):
+        """Run one conversation, and return the model, which knows what it was sent."""
+        model = Model(turns, child)
+        arguments, variables = self.command(model.url, [*options], prompt)
+        path = os.pathsep.join([str(Path(PASSDOWN).parent), str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        environment = {
+            "HOME": str(self.home),
+            "PATH": path,
+            "LANG": "C.UTF-8",
+            "SHELL": "/bin/bash",
+            **variables,
+            **(env or {}),
+        }
+        self.process = subprocess.Popen(
+            [self.program(), *arguments],
+            cwd=self.repo.path,
+            env=environment,
+            text=True,
+            start_new_session=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+        try:
+            model.printed = self.process.communicate(timeout=150)[0]
+        finally:
+            self.kill()
+            model.close()
+        assert model.main or model.other, model.printed
+        return model
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def die(self):
+        return Turn("Never heard.", then=self.kill)
+
+    def compact(self):
+        """A conversation whose context is compacted. Returns the last request."""
+        return self.talk(self.shell("echo long")._replace(usage=5_000_000), self.shell("echo on")).main[-1]
+
+
+class Claude(Agent):
+    key, name, pattern, model = "claude", "claude-code", "@anthropic-ai/claude-code-*/claude", "claude-opus-4-6"
+
+    def command(self, url, options, prompt):
+        variables = {
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": "none",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+        }
+        return [
+            "--allowedTools",
+            "Bash,Read,Edit,Write,Agent",
+            "--model",
+            self.model,
+            *options,
+            "-p",
+            prompt,
+        ], variables
+
+    def shell(self, command):
+        return Turn(tool="Bash", arguments={"command": command})
+
+    def read(self, name):
+        return Turn(tool="Read", arguments={"file_path": str(self.repo.path / name)})
+
+    def write(self, name, text="new\n"):
+        return Turn(tool="Write", arguments={"file_path": str(self.repo.path / name), "content": text})
+
+    def todo(self, text):
+        return Turn(tool="TaskCreate", arguments={"subject": text, "description": text})
+
+    def mcp(self, tool, **arguments):
+        return Turn(tool=f"mcp__passdown__{tool}", arguments=arguments)
+
+    def spawn(self, role):
+        return [Turn(tool="Agent", arguments={"description": "Check", "prompt": "CHILD", "subagent_type": role})]
+
+    def compact(self):
+        self.talk()
+        self.talk(prompt="/compact", options=["--continue"])
+        return self.talk(options=["--continue"]).main[-1]
+
+
+class Codex(Agent):
+    key, name, pattern, model = "codex", "codex", ".bin/codex", "gpt-6.3-astra"
+
+    def command(self, url, options, prompt):
+        settings = {
+            "model_provider": "scripted",
+            "model_providers.scripted": f'{{name="scripted",base_url="{url}/v1",wire_api="responses"}}',
+            "analytics.enabled": "false",
+            "check_for_update_on_startup": "false",
+            "features.plugins": "false",
+            "tools.update_plan.enabled": "true",
+        }
+        (config := self.home / ".codex" / "config.toml").parent.mkdir(exist_ok=True)
+        if f'"{self.repo.path}"' not in (config.read_text() if config.exists() else ""):
+            with config.open("a") as file:
+                file.write(f'\n[projects."{self.repo.path}"]\ntrust_level = "trusted"\n')
+        flags = [word for name, value in settings.items() for word in ("-c", f"{name}={value}")]
+        return [
+            "exec",
+            *flags,
+            "-m",
+            self.model,
+            "--dangerously-bypass-hook-trust",
+            "-s",
+            "workspace-write",
+            *options,
+            prompt,
+        ], {}
+
+    def _script(self, tool, arguments):
+        return Turn(tool="exec", arguments=f"text(await tools.{tool}({json.dumps(arguments)}))")
+
+    def shell(self, command):
+        return self._script("exec_command", {"cmd": command})
+
+    def read(self, name):
+        return self.shell(f"cat {name}")
+
+    def write(self, name, text="new\n"):
+        return self._script("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{text}*** End Patch")
+
+    def todo(self, text):
+        return self._script("update_plan", {"plan": [{"step": text, "status": "pending"}]})
+
+    def mcp(self, tool, **arguments):
+        return self._script(f"mcp__passdown__{tool}", arguments)
+
+    def spawn(self, role):
+        start = {"task_name": "check", "message": "CHILD", "fork_turns": "none", "agent_type": role}
+        return [
+            Turn(tool=tool, namespace="collaboration", arguments=given)
+            for tool, given in (("spawn_agent", start), ("wait_agent", {"timeout_ms": 60000}))
+        ]
+
+
+class OpenCode(Agent):
+    key, name, pattern, model = "opencode", "opencode", "opencode-*-*/bin/opencode", "scripted-1"
+
+    def command(self, url, options, prompt):
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{url}/v1", "apiKey": "none"},
+            "models": {self.model: {"limit": {"context": 200_000, "output": 8000}}},
+        }
+        config = {"model": f"scripted/{self.model}", "share": "disabled", "provider": {"scripted": provider}}
+        quiet = {
+            f"OPENCODE_DISABLE_{name}": "1"
+            for name in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+        }
+        return ["run", *options, prompt], {
+            **quiet,
+            "npm_config_offline": "true",
+            "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+        }
+
+    def shell(self, command):
+        return Turn(tool="bash", arguments={"command": command, "description": "Run"})
+
+    def read(self, name):
+        return Turn(tool="read", arguments={"filePath": name})
+
+    def write(self, name, text="new\n"):
+        return Turn(tool="write", arguments={"filePath": name, "content": text})
+
+    def todo(self, text):
+        return Turn(tool="todowrite", arguments={"todos": [{"content": text, "status": "pending", "priority": "high"}]})
+
+    def mcp(self, tool, **arguments):
+        return Turn(tool=f"passdown_{tool}", arguments=arguments)
+
+    def spawn(self, role):
+        return [Turn(tool="task", arguments={"description": "Check", "prompt": "CHILD", "subagent_type": role})]
+
+
+class Gemini(Agent):
+    key, name, pattern, model = "gemini", "gemini-cli", ".bin/gemini", "gemini-2.5-flash"
+
+    def command(self, url, options, prompt):
+        (path := self.home / ".gemini" / "settings.json").parent.mkdir(exist_ok=True)
+        own = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
+        path.write_text(json.dumps((json.loads(path.read_text()) if path.exists() else {}) | own))
+        (path.parent / "trustedFolders.json").write_text(json.dumps({str(self.repo.path): "TRUST_FOLDER"}))
+        return ["--yolo", "-m", self.model, *options, "-p", prompt], {
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": "none",
+        }
+
+    def shell(self, command):
+        return Turn(tool="run_shell_command", arguments={"command": command})
+
+    def read(self, name):
+        return Turn(tool="read_file", arguments={"file_path": name})
+
+    def write(self, name, text="new\n"):
+        return Turn(tool="write_file", arguments={"file_path": name, "content": text})
+
+    def todo(self, text):
+        return Turn(tool="write_todos", arguments={"todos": [{"description": text, "status": "pending"}]})
+
+    def mcp(self, tool, **arguments):
+        return Turn(tool=f"mcp_passdown_{tool}", arguments=arguments)
+
+    def spawn(self, role):
+        return [Turn(tool="invoke_agent", arguments={"agent_name": role, "prompt": "CHILD"})]
+
+    def compact(self):
+        filler = [self.shell("seq 3000") for _ in range(3)]  # it keeps a summary only if that is shorter
+        return self.talk(
+            *filler, self.shell("echo long")._replace(usage=900_000), self.shell("echo on"), self.shell("echo more")
+        ).main[-1]
+
+
+AGENTS = (Claude, Codex, OpenCode, Gemini)

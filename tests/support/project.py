@@ -1,0 +1,88 @@
+"""A throwaway git repository, driven as a user would drive it."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from passdown import Passdown
+from tests.support.places import PASSDOWN
+
+GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
+
+
+def git(folder, *arguments, feed=None):
+    done = subprocess.run(
+        ["git", "-C", folder, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        input=feed,
+        env=os.environ | GIT_USER,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+class Repo:
+    def __init__(self, path, create=True):
+        self.path = Path(path)
+        if create:
+            self.path.mkdir(parents=True)
+            self.git("init", "-q", "-b", "main")
+            self.git("commit", "-q", "--allow-empty", "-m", f"Start {self.path}")
+
+    @property
+    def store(self):
+        return self.path / ".git" / "passdown"
+
+    def git(self, *arguments, feed=None):
+        return git(self.path, *arguments, feed=feed)
+
+    def open(self):
+        return Passdown.open(self.path)
+
+    def write(self, name, text):
+        (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
+    def settings(self, text):
+        self.write(".passdown/config.toml", text)
+
+    def start(self, *arguments, env=None):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen(
+            [PASSDOWN, *map(str, arguments)], cwd=self.path, text=True, env=os.environ | (env or {}), **pipes
+        )
+
+    def run(self, *arguments, status=0, feed="", env=None):
+        process = self.start(*arguments, env=env)
+        out, err = process.communicate(feed, timeout=120)
+        assert process.returncode == status and "Traceback" not in err, f"{process.returncode}: {out}{err}"
+        return subprocess.CompletedProcess(arguments, status, out, err)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def refused(self, *arguments, **options):
+        return self.run(*arguments, status=1, **options).stderr
+
+    def hook(self, event, session="one", harness="claude", env=None, **fields):
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.path), **fields}
+        return json.loads(self.run("hook", harness, feed=json.dumps(payload), env=env).stdout or "{}")
+
+    def told(self, event="SessionStart", session="one", **fields):
+        """What the model is told by a hook."""
+        fields = {"source": "startup", **fields} if event == "SessionStart" else fields
+        return self.hook(event, session, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def tool(self, name, session="one", event="PostToolUse", **arguments):
+        return self.told(event, session, tool_name=name, tool_input=arguments)
+
+    def holds(self, text, folder=None):
+        """The files of the store that hold the text."""
+        return [
+            file.name
+            for file in (folder or self.store).rglob("*")
+            if file.is_file() and text.encode() in file.read_bytes()
+        ]

@@ -1,0 +1,214 @@
+"""The four real programs, against a scripted model. Every assertion is on what the model was sent, or what was stored."""
+
+import json
+
+import pytest
+
+from tests.conftest import need
+from tests.support.agents import AGENTS, Claude, Codex, Gemini, OpenCode
+from tests.support.model import Turn
+from tests.support.project import Repo
+
+
+def hire(kind, repo):
+    need(kind.program(), f"{kind.name} from npm (scripts/dev.py installs it)")
+    return kind(repo)
+
+
+@pytest.fixture(params=AGENTS, ids=lambda kind: kind.key)
+def agent(request, repo):
+    hired = hire(request.param, repo)
+    repo.run("init", "--harness", hired.key, "--team")
+    repo.run("note", "decision", "Sign with RS256", "--why", "other services verify the tokens")
+    yield hired
+    assert not (repo.store / "faults.log").exists(), (repo.store / "faults.log").read_text()
+
+
+def test_a_new_user_imports_real_tasks_and_claude_is_briefed(repo, data):
+    claude, task = hire(Claude, repo), "2026-03-29-query-evaluation-semantics-v1"
+    repo.run("init", "--harness", "claude")
+    repo.run("import", data / "task-files")
+    repo.run("note", "decision", "Match text without case", "--why", "users type keywords in any case", "--task", task)
+    repo.run("note", "failure", "An empty keyword matches everything", "--task", task, "--role", "tester")
+    repo.run("handoff", "--from", "tester", "--to", "engineer", "--task", task, "One case fails")
+    sent = claude.talk().main[0]
+    for words in (
+        "Continue work on RapidCull",
+        "users type keywords in any case",
+        "An empty keyword matches",
+        "Your role: engineer",
+    ):
+        assert words in sent
+
+
+def test_one_conversation_from_start_to_reflection(agent, repo):
+    """The brief, notes just in time, an MCP write with its provenance, privacy, and the transcript that is left."""
+    repo.write("auth.py", "MARK_CONTENT = 1\n")
+    repo.settings("budget = 300\nrefuse_excluded = true\n")
+    repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
+    with repo.open() as memory:
+        memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
+        memory.notes.add("fact", "The invoice exporter rounds cents half up")
+        for n in range(12):
+            memory.notes.add("constraint", f"Filler rule number {n} that takes up the budget")
+    model = agent.talk(
+        agent.read("auth.py"),
+        agent.write("legacy/old.py"),
+        agent.mcp("note", kind="decision", text="Rotate keys monthly"),
+        agent.shell("echo MARK_ARGUMENT; exit 3"),
+        prompt="How does the invoice exporter round cents? MARK_PROMPT",
+        env={"SOME_SETTING": "MARK_ENVIRONMENT"},
+    )
+    first, after_read, after_edit, *_ = model.main
+    assert first.count("Legacy code is frozen") == 1
+    assert "rounds cents half up" in first and "Clock skew" not in first
+    assert after_read.count("Clock skew rejects fresh logins") == 1
+    assert "is in excluded scope" in after_edit and not (repo.path / "legacy").exists()
+
+    event = repo.json("log")[0]
+    assert event["data"]["init"]["text"] == "Rotate keys monthly"
+    assert (event["provenance"]["harness"], event["provenance"]["model"]["value"]) == (agent.name, agent.model)
+
+    (summary,) = repo.json("reflect")["summaries"]
+    assert summary["harness"] == agent.name and summary["goal"].strip('"').startswith("How does the invoice")
+    assert (
+        summary["tool_calls"] >= 3 and summary["tool_errors"] >= 1 and summary["output_tokens"] == 7 * len(model.main)
+    )
+    assert summary["models_used"][0].endswith(agent.model) and not summary["skipped"]
+
+    exported = "".join(
+        file["text"]
+        for format in ("history", "notes", "context.json")
+        for file in repo.json("export", "--format", format)
+    )
+    for mark in ("MARK_", summary["session"]):
+        assert mark not in exported and not {"history.db", "history.db-wal"} & set(repo.holds(mark))
+    assert not repo.holds("MARK_")
+
+
+def test_the_brief_comes_back_after_compaction(agent):
+    last = agent.compact()
+    assert "summary of a long conversation" in last
+    assert last.count("other services verify the tokens") == 1
+
+
+def test_a_sub_agent_gets_its_own_brief_and_signs_its_own_writes(agent, repo):
+    repo.run("handoff", "--from", "engineer", "--to", "tester", "Check the expiry")
+    repo.run("handoff", "--from", "director", "--to", "designer", "Draw the login page")
+    child = [agent.mcp("note", kind="failure", text="Found by the sub-agent")]
+    model = agent.talk(
+        agent.mcp("note", kind="fact", text="Said by the parent"), *agent.spawn("tester"), prompt="PARENT", child=child
+    )
+    assert "Your role: tester" in model.child[0] and "Check the expiry" in model.child[0]
+    assert "Draw the login page" not in model.child[0] and "Your role:" not in model.main[0]
+    (summary,) = repo.json("reflect")["summaries"]
+    assert [sub["agent"] for sub in summary["subagents"]] == ["tester"]
+    if agent.key != "gemini":  # its hooks do not say which agent calls a tool
+        assert repo.json("notes", "--kind", "failure")[0]["role"] == "tester"
+        ours, parents = (event["provenance"]["instance"] for event in repo.json("log")[:2])
+        assert ours != parents
+
+
+def test_off_is_silent(agent, repo):
+    repo.run("off")
+    model = agent.talk(agent.mcp("note", kind="fact", text="Not to be stored"))
+    assert "RS256" not in "".join(model.main) and len(repo.json("notes")) == 1
+
+
+def test_a_later_worktree_is_covered_and_remember_needs_no_tool(agent, repo, tmp_path):
+    repo.git("worktree", "add", "-q", tmp_path / "later")
+    agent.repo = Repo(tmp_path / "later", create=False)
+    command = {
+        "codex": ([], "$remember Deploy on Tuesdays"),
+        "opencode": (["--command", "remember"], "Deploy on Tuesdays"),
+    }
+    options, prompt = command.get(agent.key, ([], "/remember Deploy on Tuesdays"))
+    model = agent.talk(agent.mcp("search", query="RS256"), prompt=prompt, options=options)
+    assert "other services verify the tokens" in model.main[0] and "has stored the user's note" in model.main[0]
+    assert '"kind":"decision"' in model.main[1].replace("\\", "")
+    (note,) = repo.json("notes", "--kind", "fact")
+    assert note["text"] == "Deploy on Tuesdays" and not note["author"].startswith("harness:")
+    assert repo.git("status", "--porcelain") == agent.repo.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.key)
+def test_a_shared_set_up_works_and_a_shell_write_is_attributed(kind, repo):
+    agent = hire(kind, repo)
+    repo.run("init", "--harness", agent.key, "--shared")
+    repo.run("note", "decision", "Sign with RS256")
+    model = agent.talk(
+        agent.shell("passdown notes --json | tr R r"), agent.shell("passdown note fact 'From the shell'")
+    )
+    assert "Sign with RS256" in model.main[0] and "Sign with rS256" in model.main[1]
+    if agent.key == "codex":  # its sandbox can read .git, but not write it
+        assert "Use Passdown's MCP tools instead" in model.main[2]
+    else:
+        who = repo.json("log")[0]["provenance"]
+        assert (who["harness"], who["model"]["value"]) == (agent.name, agent.model)
+
+
+def test_the_relay_across_four_vendors(repo):
+    claude, codex, opencode, gemini = (hire(kind, repo) for kind in (Claude, Codex, OpenCode, Gemini))
+    repo.run("init", *(f"--harness={kind.key}" for kind in AGENTS))
+    claude.talk(
+        claude.mcp("note", kind="decision", text="Sign with RS256", why="other services verify"),
+        claude.mcp("handoff", to="tester", text="Login is ready to test"),
+        env={"PASSDOWN_ROLE": "engineer"},
+    )
+    sent = codex.talk(
+        codex.mcp(
+            "role_memory_save",
+            role="tester",
+            ng_history=["Tokens never expire"],
+            handoff_to="engineer",
+            raw="One failure",
+        )
+    ).main[0]
+    assert "Your role: tester" in sent and "Login is ready to test" in sent and "other services verify" in sent
+    (failure,) = repo.json("notes", "--kind", "failure")
+    sent = opencode.talk(opencode.mcp("resolve", id=failure["id"][:8], why="Added exp")).main[0]
+    assert "Your role: engineer" in sent and "Tokens never expire" in sent
+    sent = gemini.talk().main[0]
+    assert "Sign with RS256" in sent and "Tokens never expire" not in sent
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(Claude, Codex), (Codex, OpenCode), (OpenCode, Gemini)], ids=lambda kind: kind.key
+)
+def test_work_goes_on_elsewhere_with_no_passdown_call(first, second, repo):
+    first, second = hire(first, repo), hire(second, repo)
+    repo.run("init", "--harness", first.key, "--harness", second.key)
+    repo.write("run-tests.sh", "exit 1\n")
+    first.talk(
+        first.write("parser.py"),
+        first.write("lexer.py"),
+        first.todo("Handle escaped quotes"),
+        first.shell("sh run-tests.sh"),
+        first.die(),
+    )
+    sent = second.talk().main[0]
+    for words in ("another conversation", "lexer.py, parser.py", '"sh run-tests.sh" FAILED', "Handle escaped quotes"):
+        assert words in sent
+    assert repo.json("log") == []
+
+
+def test_claudes_own_memory_reaches_codex_and_is_not_said_twice(repo, home):
+    claude, codex = hire(Claude, repo), hire(Codex, repo)
+    repo.run("init", "--harness", "claude", "--harness", "codex")
+    claude.talk()
+    (folder,) = home.glob(".claude/projects/*/memory")  # made by Claude Code itself
+    (folder / "staging.md").write_text("---\nname: staging\ndescription: d\n---\nStaging resets every night at two.\n")
+    assert "Staging resets every night" in codex.talk().main[0]
+    assert "Staging resets every night" not in claude.talk().main[0]
+
+
+def test_claude_is_briefed_in_a_bare_layout_and_not_again_on_resume(repo, tmp_path):
+    repo.git("clone", "-q", "--bare", ".", tmp_path / "bare.git")
+    for name in ("first", "second"):
+        Repo(tmp_path / "bare.git", create=False).git("worktree", "add", "-q", tmp_path / name)
+    first, claude = Repo(tmp_path / "first", create=False), hire(Claude, Repo(tmp_path / "second", create=False))
+    first.run("init", "--harness", "claude")
+    first.run("note", "decision", "Sign with RS256")
+    output = claude.talk(Turn("Hello."), options=["--output-format", "stream-json", "--verbose"]).printed
+    assert "Passdown: 1 note" in output and json.loads(output.splitlines()[-1])["result"] == "Hello."
+    assert claude.talk(options=["--continue"]).main[0].count("Sign with RS256") == 1
