@@ -106,7 +106,7 @@ def test_what_models_often_send_is_accepted(use, memory):
     )
     assert memory.roles.load("engineer")[2:5] == (["One"], ["A", "B"], [])
     use("note", arguments='{"kind": "DECISION", "text": "Wrapped", "file": "a.py"}')
-    assert json.loads(use("search", query="wrapped", limit="3"))[0]["text"] == "Wrapped"
+    assert json.loads(use("search", query="wrapped", limit="3"))["hits"][0]["text"] == "Wrapped"
     assert "masked 1 secret" in use("note", kind="fact", text="password=hunter22")
 
 

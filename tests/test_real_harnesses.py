@@ -7,6 +7,7 @@ import pytest
 from tests.conftest import need
 from tests.support.agents import AGENTS, Claude, Codex, Gemini, OpenCode
 from tests.support.model import Turn
+from tests.support.places import PASSDOWN
 from tests.support.project import Repo
 
 
@@ -137,7 +138,7 @@ def test_a_shared_set_up_works_and_a_shell_write_is_attributed(kind, repo):
     repo.run("init", "--harness", agent.key, "--shared")
     repo.run("note", "decision", "Sign with RS256")
     model = agent.talk(
-        agent.shell("passdown notes --json | tr R r"), agent.shell("passdown note fact 'From the shell'")
+        agent.shell(f"{PASSDOWN} notes --json | tr R r"), agent.shell(f"{PASSDOWN} note fact 'From the shell'")
     )
     assert "Sign with RS256" in model.main[0] and "Sign with rS256" in model.main[1]
     if agent.key == "codex":  # its sandbox can read .git, but not write it

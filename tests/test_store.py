@@ -286,7 +286,7 @@ def test_a_lease_lapses_and_a_takeover_is_on_the_record(backend, repo, monkeypat
     task = repo.json("task", "create", "auth", "Do it")["id"]
     repo.run("claim", task, "--minutes", "0.001", "--author", "first")
     repo.run("claim", task, "--author", "second")
-    assert "claimed by second" in repo.refused("release", task, "--author", "first")
+    assert "claimed by second" in repo.refused("release", task, "--author", "bystander")
     repo.run("claim", task, "--force", "--author", "third")
     assert "taken over by third" in repo.run("log").stdout
     assert "You lost your claim" in repo.run("brief", "--author", "second").stdout

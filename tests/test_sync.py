@@ -67,7 +67,7 @@ def test_changes_made_apart_all_survive(tmp_path, order):
     settle(one, two)
     for clone, status in ((one, "blocked"), (two, "in_progress")):
         clone.run("claim", task)
-        clone.run("task", "update", task, "--status", status, "--story", status)
+        clone.run("task", "update", task, *["--status", status] * (clone is one), "--story", status)
         clone.run("note", "decision", f"New and {status}", "--supersedes", old)
         clone.run("role", "save", "engineer", "--file", f"{status}.py")
         clone.run("import", clone.write("n.jsonl", '{"text": "Imported by both"}'))

@@ -236,10 +236,9 @@ class Gemini(Agent):
         return [Turn(tool="invoke_agent", arguments={"agent_name": role, "prompt": "CHILD"})]
 
     def compact(self):
-        filler = [self.shell("seq 3000") for _ in range(3)]  # it keeps a summary only if that is shorter
-        return self.talk(
-            *filler, self.shell("echo long")._replace(usage=900_000), self.shell("echo on"), self.shell("echo more")
-        ).main[-1]
+        self.talk(self.shell("seq 3000"))  # it can cut its history only at a prompt, so this takes two
+        turns = self.shell("echo long")._replace(usage=900_000), self.shell("echo on")
+        return self.talk(*turns, options=["--resume", "latest"]).main[-1]
 
 
 AGENTS = (Claude, Codex, OpenCode, Gemini)

@@ -106,6 +106,7 @@ class _Attendant:
             state.setdefault("began", time.time())
             state["role"] = state.get("role") or brief.role
             ledger.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
+        with self._excused():
             ledger.trail.expire(time.time() - ledger.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
         self._sync()
         if repeated:

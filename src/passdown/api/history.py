@@ -7,7 +7,7 @@ from typing import NamedTuple
 from passdown import harnesses
 from passdown.base.clock import DAY, read_since
 from passdown.base.errors import NotFound
-from passdown.base.text import clip
+from passdown.base.text import clip, whole
 from passdown.base.values import Json, as_dict, as_text
 from passdown.memory import lookup
 from passdown.memory.ledger import Ledger
@@ -103,7 +103,7 @@ class History:
                 for ledger in (self._personal, self._ledger)
                 for name in lookup.note_ids(ledger.log, id)
             }
-        if not found and any(log.is_forgotten(f"{kind}:{id}") for kind in ("note", "task")):
+        if not found and any(log.is_forgotten(whole(f"{kind}:{id}")) for kind in ("note", "task")):
             raise NotFound(f"{id} was forgotten")
         name = lookup.only(log, id, list(found), "note or task")
         return *found[name], name

@@ -49,7 +49,7 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
         return None
     closeness = material.affinity.get(note.task or "", 0.0)
     signals = {
-        "on the task in hand" if closeness == 1 else "on a parent task": 3 * closeness,
+        "on the task in hand" if closeness == 1 else "on a parent task": 4 * closeness**2,
         "matches the query" if material.asked else "matches the task's words": (6 if material.asked else 2)
         * candidate.match,
         "on a file in hand": 1.5 * on_files,

@@ -104,7 +104,7 @@ def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, yes: bool
     """Make the store and wire up the harnesses. Safe to repeat."""
     done = call.memory.setup.init(names, shared=shared, team=team, dry_run=dry_run)
     lines: list[Line] = [[(f"{'Store':<12}", "bold"), done.store], *_change_lines(call, done.changes, dry_run)]
-    lines += ["Nothing to change."] * (bool(done.harnesses) and not done.changes)
+    lines += ["Nothing to change."] * (bool(done.harnesses) and all(change.action == "kept" for change in done.changes))
     lines += [[("Left to you: ", "warn"), f"{step}."] for step in done.left_to_user]
     if done.protocol:
         members = {role: {"prompt": prompt} for role, prompt in done.protocol.items()}

@@ -1,6 +1,7 @@
 """Finds importable files, tells their formats by their content, and takes them in as one transaction."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -107,8 +108,8 @@ def read_document(ledger: Ledger, text: str, path: str) -> tuple[Document, list[
             return session_json.read(found, path, ledger.project.root)
         return task_json.read(found, path), []
     except InvalidInput as error:
-        quoted = str(error).replace("`", "'").split("'")
-        raise located(path, line_of(text, quoted[1]) if len(quoted) > 2 else 1, error) from error
+        quoted = re.search(r"(?<!\w)['`](.+?)['`]", str(error))
+        raise located(path, line_of(text, quoted[1]) if quoted else 1, error) from error
 
 
 def _history(ledger: Ledger, path: str, format: str) -> int:

@@ -150,6 +150,8 @@ def _place(made: list[Json], done: list[Step], progressed: Json, id: str, path: 
 
 
 def _file_at(folder: str, name: str) -> str | None:
+    if ".git" in name.lower().split("/"):
+        return None
     with suppress(InvalidInput):
         artifacts.check_source(path := inside(folder, name))
         return path

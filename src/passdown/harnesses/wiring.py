@@ -139,6 +139,25 @@ class TomlServer(NamedTuple):
         return None if depth < 0 and not text.strip() else text
 
 
+class TomlDefault(NamedTuple):
+    """A top-level setting, unless the user has chosen their own."""
+
+    path: str
+    name: str
+    value: int
+
+    def depth(self, text: str | None) -> int:
+        return -1 if text is None else 0
+
+    def apply(self, text: str | None) -> str:
+        if self.name in tomlkit.parse(text := text or ""):
+            return text
+        return f"{self.name} = {self.value}  # {SIGNATURE}" + ("\r\n" if "\r\n" in text else "\n") + text
+
+    def undo(self, text: str, depth: int) -> str | None:
+        return re.sub(rf"(?m)^{self.name} = {self.value} +# {SIGNATURE}\r?\n", "", text)
+
+
 class Plan(NamedTuple):
     edits: list[Edit]
     left_to_user: Sequence[str] = ()

@@ -35,6 +35,7 @@ def _compact(value: Any) -> Any:
 
 
 def _json(value: object) -> str:
+    """Always of an object: Gemini CLI rejects an answer that parses as a list."""
     return encode(_compact(plain(value)))
 
 
@@ -60,7 +61,7 @@ def _search(memory: Passdown, query: str, limit: int = 10, kind: str | None = No
         }
         for hit in hits
     ]
-    return _json(shown) if hits else "No match."
+    return _json({"hits": shown}) if hits else "No match."
 
 
 def _show(memory: Passdown, id: str) -> str:
@@ -96,7 +97,7 @@ def _task(
             {"id": t.id, "status": t.status, "request": clip(t.title, 120), "claimed_by": t.claim and t.claim.name}
             for t in found[:_LAST]
         ]
-        return _json(listed) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
+        return _json({"tasks": listed}) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
     if action == "focus" and not id:
         memory.focus(None)
         return "No task is in focus."

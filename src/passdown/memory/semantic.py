@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, cast
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer
+from tokenizers import Padding, Tokenizer, Truncation
 
 from passdown.base.text import whole
 from passdown.memory import search
@@ -36,9 +35,9 @@ def _file(model: str, *names: str) -> str:
 class Meaning:
     def __init__(self, model: str, vectors: Vectors) -> None:
         self._model, self._vectors = model, vectors
-        self._tokenizer = cast(Any, Tokenizer).from_file(_file(model, "tokenizer.json"))  # its stubs lack the methods
-        self._tokenizer.enable_truncation(_TOKENS)
-        self._tokenizer.enable_padding()
+        tokenizer = Tokenizer.from_file(_file(model, "tokenizer.json"))
+        tokenizer.truncation, tokenizer.padding = Truncation(_TOKENS), Padding()
+        self._tokenizer = tokenizer.compile()
         self._session = onnxruntime.InferenceSession(
             _file(model, "onnx/model.onnx", "model.onnx"), providers=["CPUExecutionProvider"]
         )

@@ -93,6 +93,7 @@ class Working:
             state = ledger.state(f"task:{task_id}")
             if key in state["lost"] and not force:  # giving up a lost claim ends the reminders of it
                 holder = key
+                ledger.tell(f"you had already lost {task_id} to {state['lost'][key]}")
             elif held := state["claim"]:
                 if (holder := held["holder"]) != key and held["until"] > stamp() and not force:
                     raise Conflict(f"{task_id} is claimed by {held['name']}, not by you; --force releases it")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from _thread import RLock
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Protocol
@@ -46,14 +47,16 @@ class Log:
         self._wait = wait
         self._db: Database | None = None
         self._erased = False
+        self._opening = RLock()
 
     @property
     def db(self) -> Database:
-        if self._db is None or (self._db.path != self.path and os.path.exists(self.path)):
-            db = Database(self.path if os.path.exists(self.path) else ":memory:", wait=self._wait)
-            db.migrate(MIGRATIONS)
-            self._db = db
-        return self._db
+        with self._opening:  # threads must share one connection
+            if self._db is None or (self._db.path != self.path and os.path.exists(self.path)):
+                db = Database(self.path if os.path.exists(self.path) else ":memory:", wait=self._wait)
+                db.migrate(MIGRATIONS)
+                self._db = db
+            return self._db
 
     def create(self) -> None:
         if not os.path.exists(self.path):

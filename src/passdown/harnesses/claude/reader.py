@@ -14,7 +14,8 @@ from passdown.harnesses.transcript import Source, Transcript, head, lines, loads
 
 _UNUSED = frozenset(
     """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
-    permission-mode pr-link""".split()  # noqa: SIM905
+    permission-mode pr-link api-request api-request-route api-request-blob api-request-shape atis-latch cost-state
+    tools-used call-started""".split()  # noqa: SIM905
 )
 
 

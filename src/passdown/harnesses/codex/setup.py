@@ -5,7 +5,7 @@ import os
 from passdown.harnesses import builtin, wiring
 from passdown.harnesses.codex import home
 from passdown.harnesses.prompts import COMMANDS, ROLES, agent_prompt
-from passdown.harnesses.wiring import SIGNATURE, OwnFile, Plan, Target, TomlServer
+from passdown.harnesses.wiring import SIGNATURE, OwnFile, Plan, Target, TomlDefault, TomlServer
 
 _TOOLS = "Bash|apply_patch|mcp__passdown__.*"
 EVENTS = {
@@ -31,6 +31,8 @@ def plan(target: Target) -> Plan:
     server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": _PASSED_ON}
     edits = wiring.hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), EVENTS, 10)
     edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
+    # By default Codex gives a server one second, which is less than importing the MCP SDK takes.
+    edits.append(TomlDefault(edits[-1].path, "mcp_optional_startup_grace_ms", 10_000))
     for name, (about, prompt) in COMMANDS.items():
         skill = os.path.join(folder, "skills", name)
         body = prompt.format(f"the words after `${name}` in the user's message")

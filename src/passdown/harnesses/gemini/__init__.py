@@ -56,8 +56,8 @@ def exit_failed(output: str) -> bool:
 
 def typed(prompt: str) -> str:
     """A prompt without what hooks added to it."""
-    head, found, _ = prompt.partition("<hook_context>")
-    return (head + prompt.rpartition("</hook_context>")[2]).strip() if found else prompt
+    head, *added = prompt.split("<hook_context>")
+    return (head + "".join(part.partition("</hook_context>")[2] for part in added)).strip()
 
 
 def _compaction(transcript: str) -> str:
@@ -93,6 +93,7 @@ def answer(payload: Json, reply: Reply) -> Json:
     if reply.refusal:
         return {"decision": "deny", "reason": reply.refusal}
     if payload["hook_event_name"] == "BeforeTool" and reply.context:
-        prompt = f"{reply.context}\n\n{as_text(as_dict(payload.get('tool_input')).get('prompt'))}"
-        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": {"prompt": prompt}}}
+        given = as_dict(payload.get("tool_input"))
+        briefed = given | {"prompt": f"{reply.context}\n\n{as_text(given.get('prompt'))}"}
+        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": briefed}}
     return common.answer(payload, reply)

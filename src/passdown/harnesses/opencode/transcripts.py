@@ -17,6 +17,8 @@ from passdown.harnesses import common
 from passdown.harnesses.opencode import NAME, describe
 from passdown.harnesses.transcript import Source, Transcript, find, lines, loads, version_of
 
+_Session = tuple[str, Any, Any, Any, str]  # where it is kept, its parent, its folder, its last change, its version
+
 
 def _data() -> str:
     return os.path.join(common.folder("XDG_DATA_HOME", ".local", "share"), "opencode")
@@ -49,7 +51,7 @@ def _time(milliseconds: object) -> str:
 
 def discover() -> Iterator[Source]:
     storage = os.path.join(_data(), "storage")
-    sessions: dict[str, tuple[str, Any, Any, Any, str]] = {}  # path, parent, folder, last change, version
+    sessions: dict[str, _Session] = {}
     for log in find(_data(), os.path.join("log", "*.log")) if os.path.isdir(storage) else ():
         for _, raw in lines(log, Counter()):  # a conversation whose own file is gone may still have its messages
             if named := re.search(rb"session\.id=(ses_\w+)", raw):
@@ -66,15 +68,12 @@ def discover() -> Iterator[Source]:
             as_dict(info.get("time")).get("updated"),
             version,
         )
+    fault = None
     for path in find(_data(), "opencode*.db"):
-        with _database(path) as db:
-            parts = "SELECT count(*) FROM part WHERE part.session_id = session.id"
-            rows: list[Any] = db.execute(
-                f"SELECT id, parent_id, directory, time_updated, ({parts}) FROM session"
-            ).fetchall()
-        sessions |= {
-            id: (path, parent, folder, changed, f"{changed}:{size}") for id, parent, folder, changed, size in rows
-        }
+        try:
+            sessions |= _in_database(path)
+        except InvalidInput as error:
+            fault = error
     children = defaultdict(list)
     for id, session in sessions.items():
         children[session[1]].append(id)
@@ -85,6 +84,17 @@ def discover() -> Iterator[Source]:
                 family += children[member]
             version = ",".join(sessions[member][4] for member in family)
             yield Source(id, "opencode", path, as_text(folder), _time(changed), version, family[1:])
+    if fault:
+        raise fault
+
+
+def _in_database(path: str) -> dict[str, _Session]:
+    with _database(path) as db:
+        parts = "SELECT count(*) FROM part WHERE part.session_id = session.id"
+        rows: list[Any] = db.execute(
+            f"SELECT id, parent_id, directory, time_updated, ({parts}) FROM session"
+        ).fetchall()
+    return {id: (path, parent, folder, changed, f"{changed}:{size}") for id, parent, folder, changed, size in rows}
 
 
 def read(source: Source) -> Transcript:

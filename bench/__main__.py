@@ -1,0 +1,37 @@
+import os
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+from bench.kit import Missing, Workshop
+
+NAMES = ("hooks", "server", "search", "writers", "sync", "reflect", "quality")
+
+
+def main(names):
+    if unknown := set(names) - set(NAMES):
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(NAMES)}")
+    print("| measure | result | target | |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [
+            name
+            for name in os.environ
+            if name.startswith(("PASSDOWN_", "CLAUDE", "CODEX_", "GEMINI_", "OPENCODE", "XDG_"))
+        ]:
+            del os.environ[name]
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        os.environ["HOME"] = str(Path(folder) / "home")
+        workshop = Workshop(Path(folder))
+        for name in names or NAMES:
+            try:
+                for row in import_module(f"bench.{name}").run(workshop):
+                    print(
+                        f"| {row.measure} | {row.result} | {row.target} | {'' if row.met is None else 'met' if row.met else 'MISSED'} |",
+                        flush=True,
+                    )
+            except Missing as what:
+                print(f"| {name} | skipped: needs {what} | | |")
+
+
+main(sys.argv[1:])
