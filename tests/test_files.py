@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown import InvalidInput
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.secrets import mask
 from passdown.formats import context_reader, role_json, session_json, task_json
 from tests.support.project import Repo

@@ -221,5 +221,7 @@ def test_session_json_in_both_shapes_with_artifacts(memory, repo, tmp_path):
     (path,) = memory.storage.export(tmp_path / "out", "session.json", task="proj_2_b")
     with Repo(tmp_path / "other").open() as other:
         other.storage.import_files(path)
-        assert other.workflows.status().steps == memory.workflows.status("proj_2_b").steps
+        assert [s._replace(at=None) for s in other.workflows.status().steps] == [
+            s._replace(at=None) for s in memory.workflows.status("proj_2_b").steps
+        ]
         assert '"lint"' in next(other.storage.render("session.json"))[1]

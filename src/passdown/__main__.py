@@ -1,5 +1,6 @@
 """The `passdown` command. A hook is dispatched before the CLI framework loads."""
 
+import gc
 import sys
 
 
@@ -10,9 +11,13 @@ def main() -> None:
 
         run(arguments[1])
     else:
+        gc.set_threshold(200_000)  # a command makes little garbage, and collecting it is a tenth of its time
         from passdown.cli import main as cli
 
-        cli()
+        try:
+            cli()
+        finally:
+            gc.freeze()  # nor need it be collected on the way out
 
 
 if __name__ == "__main__":

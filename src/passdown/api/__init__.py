@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from passdown.api.callers import Origin, resolve
 from passdown.api.opening import open_ledger, personal_ledger
+from passdown.base.hints import TYPE_CHECKING
 from passdown.base.project import Project
 from passdown.store.sqlite import WAIT_SECONDS
 

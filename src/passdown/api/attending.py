@@ -6,10 +6,10 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from passdown.api.callers import Origin, word_marks
 from passdown.base.errors import PassdownError
+from passdown.base.hints import TYPE_CHECKING
 from passdown.base.values import Json, key_of
 from passdown.memory.activity import LIVE_SECONDS, Activity, Reply
 

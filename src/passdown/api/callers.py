@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 from passdown import harnesses
+from passdown.base.hints import TYPE_CHECKING, NamedTuple
 from passdown.base.values import Json, as_dict, as_text, key_of
 from passdown.harnesses.common import Sighting, version_in
 from passdown.memory.activity import Activity

@@ -5,7 +5,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from passdown import harnesses
-from passdown.base.clock import DAY, read_since
+from passdown.base.clock import DAY
+from passdown.base.dates import read_since
 from passdown.base.errors import NotFound
 from passdown.base.text import clip, whole
 from passdown.base.values import Json, as_dict, as_text

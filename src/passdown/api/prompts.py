@@ -1,8 +1,7 @@
 """What a prompt sets off: a note by the person, or the notes that bear on it. The prompt itself is never kept."""
 
-from typing import TYPE_CHECKING
-
 from passdown.base.errors import PassdownError
+from passdown.base.hints import TYPE_CHECKING
 from passdown.base.text import clip
 from passdown.brief import moments
 from passdown.brief.quoting import note_line, wrapped

@@ -7,7 +7,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from passdown import harnesses
-from passdown.base.clock import epoch, read_since, stamp
+from passdown.base.clock import epoch, stamp
+from passdown.base.dates import read_since
 from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
 from passdown.base.project import Project, user_folder
 from passdown.base.text import clip
@@ -114,8 +115,8 @@ class Reflection:
         if not ids or (summary := self.cache.load(ids[0])) is None:
             raise NotFound(f"no summary has the id {session!r}; `passdown reflect` makes them")
         said = {
-            "frictions": self._ledger.texts(frictions, "a friction"),
-            "recommendations": self._ledger.texts(recommendations, "a recommendation"),
+            "frictions": self._ledger.accept.texts(frictions, "a friction"),
+            "recommendations": self._ledger.accept.texts(recommendations, "a recommendation"),
         }
         judgement = {"by": self._ledger.caller().name, "at": stamp(), "success": success, "confidence": 0.9, **said}
         self.cache.save(summary := library.with_judgement(summary, judgement))

@@ -7,8 +7,9 @@ from passdown.base.errors import PassdownError
 from passdown.base.files import read_text, write_file
 from passdown.base.settings import user_file
 from passdown.base.text import clip
-from passdown.memory.finder import Hit, Ranking, find
+from passdown.memory.finder import Hit, find
 from passdown.memory.ledger import Ledger
+from passdown.memory.search import Ranking
 
 if TYPE_CHECKING:
     from passdown.memory.semantic import Meaning

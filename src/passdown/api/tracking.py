@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from passdown.api.warnings import project_paths
+from passdown.base.hints import TYPE_CHECKING
 from passdown.base.values import Json
 from passdown.memory.activity import Activity
 from passdown.memory.ledger import Ledger
-from passdown.store import tasks as task_view
 
 if TYPE_CHECKING:
     from passdown.api import Passdown
@@ -59,7 +57,7 @@ def track(ledger: Ledger, state: Json, activity: Activity) -> str:
         return ""
     from passdown.memory import continuity
 
-    caller, activity = ledger.caller(), allowed(ledger, activity, project_paths(ledger, activity.paths))
+    caller, activity = ledger.caller(), allowed(ledger, activity, ledger.project.own_paths(activity.paths))
     if activity.tool == "edit" and not activity.failed:
         ledger.trail.edited(caller.key, [os.path.join(ledger.project.root, path) for path in activity.paths])
     if caller.parent:  # a sub-agent's edits and checks are its conversation's work
@@ -86,6 +84,8 @@ def tend_task(memory: "Passdown", activity: Activity) -> None:
     ledger, caller = memory._ledger, memory._ledger.caller()
     if activity.kind != "stop" and (activity.tool != "edit" or activity.failed or ledger.log.upstream):
         return
+    from passdown.store import tasks as task_view
+
     keys = [caller.key, *filter(None, [caller.parent])]
     if not (
         os.environ.get("PASSDOWN_TASK")
@@ -98,7 +98,7 @@ def tend_task(memory: "Passdown", activity: Activity) -> None:
         from passdown.memory.record import values
 
         recent = (
-            state.get("work", {}).get("files", []) if ledger.log.upstream else project_paths(ledger, activity.paths)
+            state.get("work", {}).get("files", []) if ledger.log.upstream else ledger.project.own_paths(activity.paths)
         )
         known = values(ledger.state(f"task:{task_id}"), "files")
         if new := [path for path in recent if path and path not in known and not is_private(ledger, path)]:

@@ -12,12 +12,6 @@ from passdown.memory.note import Note
 _READERS = ("cat ", "sed ", "head ", "tail ", "nl ", "less ", "bat ")
 
 
-def project_paths(ledger: Ledger, paths: Sequence[str]) -> list[str]:
-    """Those inside the work tree, from its root."""
-    placed = (ledger.project.relative(os.path.join(ledger.project.start, path)) for path in paths[:100])
-    return [path.encode(errors="replace").decode() for path in placed if not os.path.isabs(path)]
-
-
 def _read_by(ledger: Ledger, command: str) -> list[str]:
     """Some harnesses read files only through the shell."""
     if not any(reader in command for reader in _READERS):
@@ -31,7 +25,7 @@ def _read_by(ledger: Ledger, command: str) -> list[str]:
 def warnings(ledger: Ledger, activity: Activity) -> tuple[Reply, list[str]]:
     """The reply, and the keys of what it shows."""
     db, shell = ledger.log.db, activity.tool == "shell"
-    paths = project_paths(ledger, _read_by(ledger, activity.command) if shell else activity.paths)
+    paths = ledger.project.own_paths(_read_by(ledger, activity.command) if shell else activity.paths)
     notes = moments.for_files(db, paths) if paths else []
     lessons = moments.for_command(db, activity.command) if shell else []
     rivals = _rivals(ledger, paths) if paths and ledger.settings.trail else {}

@@ -51,7 +51,9 @@ class Workflows:
             raise InvalidInput("give a request or a specification file, not both")
         definition = definitions.load(definitions.locate(name, project.root, project.start))
         said = read_text(os.path.join(project.start, spec)) if spec is not None else request
-        text = ledger.text((definition.description or definition.name) if said is None else said, "the specification")
+        text = ledger.accept.text(
+            (definition.description or definition.name) if said is None else said, "the specification"
+        )
         return stepping.start(
             ledger, definition.name, definition.steps, text, specification.extract(text) if said else {}
         )

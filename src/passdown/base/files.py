@@ -3,9 +3,9 @@
 import codecs
 import json
 import os
-from typing import Any
 
 from passdown.base.errors import InvalidInput
+from passdown.base.hints import Any
 
 MAX_DOCUMENT = 16 << 20  # bytes in a file that is read whole
 MAX_DEPTH = 64

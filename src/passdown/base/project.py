@@ -1,6 +1,7 @@
 """Finds a project's work tree, its store and its branch, without starting git."""
 
 import os
+from collections.abc import Sequence
 
 from passdown.base.errors import InvalidInput
 
@@ -123,3 +124,8 @@ class Project:
                 if full.startswith(self.root + os.sep):
                     return full[len(self.root) + 1 :].replace(os.sep, "/")
         return path
+
+    def own_paths(self, paths: Sequence[str]) -> list[str]:
+        """Those inside the work tree, from its root."""
+        placed = (self.relative(os.path.join(self.start, path)) for path in paths[:100])
+        return [path.encode(errors="replace").decode() for path in placed if not os.path.isabs(path)]

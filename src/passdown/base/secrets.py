@@ -6,6 +6,9 @@ MASK = "[masked]"
 _NAME = r"(?:password|passwd|passphrase|secret|token|api[_-]?key|access[_-]?key|private[_-]?key|secret[_-]?key)"
 # A value after `password=` must look like one: `token: expired` and `token = getToken()` are prose and code.
 _VALUE = r"""(?P<s>(?![$<{%\[*])[^\s"'`,;()<>]{4,300}+)(?!\()"""
+_ASSIGNED = rf"""(?i){_NAME}["']?(?P<how> ?[:=] ?| is (?=\S{{0,40}}\d))(?P<quote>["'`]?){_VALUE}"""
+_FLAG = rf"(?i)--{_NAME}(?P<how> )(?P<quote>[\"']?)(?!-){_VALUE}"
+_NAMED = ("passw", "passphrase", "secret", "token", "_key", "-key", "apikey", "accesskey", "privatekey")
 
 # Each pattern is compiled only when one of its hints is in the text: compiling them all is slower than a write.
 _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
@@ -21,15 +24,17 @@ _SHAPES: tuple[tuple[tuple[str, ...], str], ...] = (
     (("://",), r"://[^\s/:@]{0,100}:(?P<s>(?![$<{\[*])[^\s/]{1,200})@"),
     (("bearer ",), r"(?i)\bbearer (?P<s>(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16,}=*)"),
     (("basic ",), r"(?i)\bauthorization\W{1,4}basic (?P<s>[\w+/]{8,}=*)"),
-    (("pass", "secret", "token", "key"), ""),
+    (_NAMED, _ASSIGNED),
+    (_NAMED, _FLAG),
 )
-_ASSIGNED = rf"""(?i){_NAME}["']?(?P<how> ?[:=] ?| is (?=\S{{0,40}}\d))(?P<quote>["'`]?){_VALUE}"""
-_FLAG = rf"(?i)--{_NAME}(?P<how> )(?P<quote>[\"']?)(?!-){_VALUE}"
+_HINTS = tuple({hint for hints, _ in _SHAPES for hint in hints})
 
 
 def mask(text: str) -> tuple[str, int]:
     """The text with its secrets masked, and how many there were."""
     lowered, found = text.lower(), 0
+    if not (hinted := [hint for hint in _HINTS if hint in lowered]):
+        return text, 0
 
     def hide(match: re.Match[str]) -> str:
         nonlocal found
@@ -39,17 +44,8 @@ def mask(text: str) -> tuple[str, int]:
         return match.string[match.start() : match.start("s")] + MASK + match.string[match.end("s") : match.end()]
 
     for hints, pattern in _SHAPES:
-        for hint in hints:
-            if hint not in lowered:
-                continue
-            if pattern:
-                text = re.sub(pattern, hide, text)
-            else:
-                if "=" in text or ":" in text or " is " in lowered:
-                    text = re.sub(_ASSIGNED, hide, text)
-                if "--" in text:
-                    text = re.sub(_FLAG, hide, text)
-            break
+        if any(hint in hints for hint in hinted):
+            text = re.sub(pattern, hide, text)
     return text, found
 
 

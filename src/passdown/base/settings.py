@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from passdown.base.errors import InvalidInput
+from passdown.base.hints import Any
 from passdown.base.project import user_folder
 
 USER_ONLY = frozenset(

@@ -59,7 +59,7 @@ def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Materi
         other_task_count=len(others),
         tasks_elsewhere=not here,
         ancestors=[found for id in lineage[:2] if (found := _task(ledger, id))],
-        waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task.OPEN]
+        waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task_view.OPEN]
         if in_hand
         else (),
         lost=working.lost(),
@@ -146,7 +146,7 @@ def with_notes(ledger: Ledger, material: Material, query: str | None, budget: in
             *(c._replace(stale=stale.get(c.note.id)) for c in candidates),
             *(Candidate(n, epoch(n.created_at)) for n in outside),
         ],
-        open_tasks=frozenset(id for id, status in statuses.items() if status in task.OPEN),
+        open_tasks=frozenset(id for id, status in statuses.items() if status in task_view.OPEN),
         open_notes=sum(counts.values()) + len(outside),
         asked=bool(query),
     )

@@ -1,8 +1,8 @@
 """What a brief is made from, and what it comes out as."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from passdown.base.hints import NamedTuple
 from passdown.memory.continuity import Conversation
 from passdown.memory.note import Note
 from passdown.memory.task import Task

@@ -26,16 +26,15 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
         return []
     strong: list[tuple[Note, frozenset[str]]] = []
     named = {path_key(word.strip("`'\"(),:?").rstrip(".")) for word in prompt.split()}
+    common = None
     for note, _, _ in search.matching_notes(db, prompt, 10, search.QUICK):
         stems = words.stems(note.text)
         own = (stems | words.stems(note.why or "")) - commonplace
         shared = len(asked & own)
         # Two words in common can be chance unless they are much of both texts; the more there are, the less so.
-        fits = (
-            shared >= 2
-            and shared * shared >= 0.3 * len(asked) * min(len(own), 12) ** 0.5
-            and shared * shared >= len(own) / 4
-        )
+        if fits := shared >= 2 and shared**2 >= max(0.25 * len(asked) * min(len(own), 25) ** 0.5, len(own) / 3):
+            common = search.common_stems(db, prompt) if common is None else common
+            fits = len(asked & own - common) >= 2 or shared >= max(4, 0.75 * min(len(asked), len(own)))
         fits = fits or not named.isdisjoint(note.files)
         if fits and note.kind != "handoff" and not any(words.says_the_same(stems, other) for _, other in strong):
             strong.append((note, stems))

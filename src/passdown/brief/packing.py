@@ -1,8 +1,8 @@
 """Fits lines into a budget in the order of their claims. Pure."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
+from passdown.base.hints import NamedTuple
 from passdown.brief.tokens import estimate_tokens
 
 STRICT = 45  # up to this claim, nothing gets in while something with a better claim is left out

@@ -1,9 +1,9 @@
 """Which notes belong in a brief, in what order, and why. Pure."""
 
 from collections.abc import Collection
-from typing import NamedTuple
 
 from passdown.base.clock import DAY
+from passdown.base.hints import NamedTuple
 from passdown.brief.material import Candidate, Material
 from passdown.memory.note import KINDS, Note, path_key
 from passdown.memory.team import CROSS_READS

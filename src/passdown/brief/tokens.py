@@ -4,22 +4,13 @@ It is fitted to GPT-2's tokenizer, the least efficient in common use, so today's
 """
 
 import re
+from functools import lru_cache
 
-_PIECES = re.compile(r"([A-Z]?[a-z]+)|([A-Z]+)(?![a-z])|([0-9]+)|( (?=[!-~]))|([\x00-\x7f])|([^\x00-\x7f])")
-_ENGLISH = (
-    " the ",
-    " and ",
-    " of ",
-    " to ",
-    " is ",
-    " with ",
-    " for ",
-    " that ",
-    " not ",
-    " or ",
-    " are ",
-    " by ",
-    " it ",
+_PIECES = re.compile(r"([A-Z]?[a-z]+)|([A-Z]+(?![a-z])|[0-9]+)|(.)", re.DOTALL)
+_VOWELS = frozenset("aeiouyAEIOU")
+_ENGLISH = frozenset(
+    """the and of to is with for that not or are by it be we this from must should when if at on was has have but use
+    after before than only each all""".split()  # noqa: SIM905
 )
 
 
@@ -27,28 +18,34 @@ def estimate_tokens(text: str) -> int:
     return sum(map(_line, text.split("\n")))
 
 
+@lru_cache(1024)
 def _line(line: str) -> int:
     # Whole English words are single tokens; other languages and bare identifiers break into short pieces.
-    letters = 6.0 if any(word in line for word in _ENGLISH) else 3.0
-    total = 1.0
-    for word, capitals, digits, space, mark, other in _PIECES.findall(line):
-        if word:
-            vowelless = len(word) > 1 and not any(vowel in word for vowel in "aeiouyAEIOU")
-            total += max(1.0, len(word) / (1.6 if vowelless or len(word) > 14 else letters))
-        elif capitals:
-            total += max(1.0, len(capitals) / 1.8)
-        elif digits:
-            total += max(1.0, len(digits) / 2)
-        elif mark:
-            total += 1
-        elif other:
-            total += _beyond_ascii(ord(other))
-        elif not space:
-            total += 1
-    return int(total + 0.999)
+    words = line.split(" ")
+    letters = 3.0 if _ENGLISH.isdisjoint(words) else 5.5
+    return int(1.999 + sum([_word(word, letters) for word in words]))
 
 
-def _beyond_ascii(code: int) -> float:
+@lru_cache(8192)
+def _word(word: str, letters: float) -> float:
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return _letters(word, letters)
+    if any(map(str.isdigit, word)):  # a hash or an id, whose letters spell nothing
+        letters = 1.6
+    total = 0.0 if word and "!" <= word[0] <= "~" else 1.0  # the space before it, unless it joins the first piece
+    for lower, dense, other in _PIECES.findall(word):
+        total += _letters(lower, letters) if lower else max(1.0, len(dense) / 1.8) if dense else _single(ord(other))
+    return total
+
+
+def _letters(run: str, letters: float) -> float:
+    unspoken = len(run) > 14 or _VOWELS.isdisjoint(run)
+    return max(1.0, len(run) / (1.6 if unspoken else letters))
+
+
+def _single(code: int) -> float:
+    if code < 0x80:
+        return 1
     if 0x430 <= code <= 0x44F:  # lower-case Russian
         return 1.3
     if 0x3041 <= code <= 0x30FF:  # kana

@@ -3,7 +3,6 @@
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
 import click
 
@@ -36,7 +35,7 @@ class _App(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        found = vars(import_module(f"{__name__}.{_MODULES[cmd_name]}")).values()
+        found = vars(__import__(f"{__name__}.{_MODULES[cmd_name]}", fromlist=["*"])).values()
         return next(
             c for c in found if isinstance(c, click.Command) and c.name == cmd_name and not getattr(c, "nested", False)
         )

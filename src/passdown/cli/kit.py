@@ -1,6 +1,5 @@
 """What all commands share: the common options, the open memory, and output that stored text cannot abuse."""
 
-import json
 import os
 import re
 import sys
@@ -121,6 +120,8 @@ def warn(message: str) -> None:
 
 
 def print_json(value: object) -> None:
+    import json
+
     text = json.dumps(plain(value), indent=2 if sys.stdout.isatty() else None, ensure_ascii=False)
     print_encoded(text)
 
@@ -128,6 +129,8 @@ def print_json(value: object) -> None:
 def print_encoded(text: str) -> None:
     """JSON text, escaped further where the console could not show a character or would obey it."""
     if not text.isascii() or "\x7f" in text:
+        import json
+
         unsafe = (
             "[\x7f-\x9f\u202a-\u202e\u2066-\u2069]" if sys.stdout.encoding.lower().startswith("utf") else "[^\x00-\x7e]"
         )

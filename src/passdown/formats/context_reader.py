@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.text import check_text
 from passdown.base.values import Json

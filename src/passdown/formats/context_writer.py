@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.values import Json
 from passdown.formats import context_layout as layout

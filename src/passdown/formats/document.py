@@ -79,11 +79,11 @@ def remember_version(ledger: Ledger, document: Document) -> None:
     ledger.log.set(f"exported:{document.format}:{document.subject}", encode(dict(newest)))
 
 
-def new_note(note: Note, tree: Tree) -> Draft:
-    """Its id comes from its content, so that two clones that import one file end with one note."""
-    id = key_of("import", fingerprint(note))
-    note = note._replace(author=note.author or "imported")  # whoever runs the import did not write it
+def new_note(note: Note, identity: str, tree: Tree) -> Draft:
+    """Its id comes from its fingerprint, so that two clones that import one file end with one note."""
+    id = key_of("import", identity)
     data = creation(note._replace(anchors=tree.anchors(note)) if note.files else note)
+    data["init"].setdefault("author", "imported")  # whoever runs the import did not write it
     return Draft("note.added", f"note:{id}", data, note.created_at or None, key=id)
 
 
@@ -146,13 +146,13 @@ def _note_drafts(ledger: Ledger, document: Document, changed: set[str], removed:
         )
     held = {_note_key(note._replace(kind="fact", to=None)): note for note in owned if note.kind == "handoff"}
     held |= {_note_key(note): note for note in sorted(owned, key=lambda note: note.status == "open")}
-    drafts, tree = [], Tree(ledger.project.root)
+    drafts, tree, forgotten = [], Tree(ledger.project.root), ledger.log.marks()
     for key, note in {_note_key(note): note for note in document.notes}.items():
-        if key not in changed or ledger.log.has_mark(mark(note.text)):
+        if key not in changed or mark(note.text) in forgotten:
             continue
         if (old := held.get(key)) is None:
             check_text(note.text, f"a {note.kind}")
-            drafts.append(new_note(note, tree))
+            drafts.append(new_note(note, fingerprint(note), tree))
         elif old.resolution == _REMOVED and old.status == "resolved":
             drafts.append(Draft("note.reopened", f"note:{old.id}", {"set": {"status": "open", "why": note.why}}))
         elif note.why and note.why != old.why:

@@ -94,10 +94,10 @@ def _format(path: str) -> str:
 def read_document(ledger: Ledger, text: str, path: str) -> tuple[Document, list[tuple[str, str]]]:
     """A file's content, masked, and the artifacts that must be copied for it."""
     if path.lower().endswith((".md", ".markdown")) or text.lstrip().startswith("#"):
-        return context_reader.read(ledger.masked(text, path), path), []
+        return context_reader.read(ledger.accept.masked(text, path), path), []
     if not (path.lower().endswith(".json") or text.lstrip().startswith("{")):
         raise InvalidInput(f"{path}, line 1: not a format that Passdown reads: {', '.join(_NAMES)}, JSONL or a backup")
-    found = as_dict(ledger.masked(read_json(text, path), path))
+    found = as_dict(ledger.accept.masked(read_json(text, path), path))
     keys = set(map(field_name, found))
     try:
         if keys & role_json.KEYS or ("role" in keys and os.path.basename(path).lower() == "context.json"):

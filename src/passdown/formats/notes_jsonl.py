@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import encoding_of, read_json
 from passdown.base.values import Json, as_text
@@ -50,19 +50,19 @@ def _note(ledger: Ledger, given: object) -> Note:
     return Note(
         "",
         kind_name(found.get("kind") or "fact"),
-        ledger.text(found["text"], "`text`"),
-        why=ledger.optional(found.get("why"), "`why`"),
+        ledger.accept.text(found["text"], "`text`"),
+        why=ledger.accept.optional(found.get("why"), "`why`"),
         task=task_id_from(str(task)) if task else None,
         role=role_name(role) if role else None,
-        files=ledger.texts(files, "`files`") if files else (),
+        files=ledger.accept.texts(files, "`files`") if files else (),
         status="open" if as_text(found.get("status")).lower() not in ("resolved", "superseded") else "resolved",
         created_at=read_time(created) if created else "",
         to=role_name(to) if to else None,
-        author=ledger.masked(as_text(found.get("author"))[:256], "`author`") or None,
+        author=ledger.accept.optional(as_text(found.get("author")).strip()[:256], "`author`"),
         pinned=found.get("pinned") is True,
-        resolution=ledger.optional(found.get("resolution"), "`resolution`"),
-        command=ledger.optional(found.get("command"), "`command`"),
-        origin=ledger.masked(str(origin)[:256], "`id`") if origin is not None else None,
+        resolution=ledger.accept.optional(found.get("resolution"), "`resolution`"),
+        command=ledger.accept.optional(found.get("command"), "`command`"),
+        origin=ledger.accept.masked(str(origin)[:256], "`id`") if origin is not None else None,
     )
 
 
@@ -72,6 +72,7 @@ _key = lru_cache(256)(field_name)
 def take_in(ledger: Ledger, path: str, entries: Iterable[tuple[int, object]] | None = None) -> int:
     """Returns how many events it took. Call it inside a write."""
     log, tree, added = ledger.log, Tree(ledger.project.root), 0
+    forgotten = log.marks()
     batch: dict[str, Draft] = {}
     for number, given in entries or ((number, read_json(line, path, number)) for number, line in lines(path)):
         try:
@@ -81,10 +82,10 @@ def take_in(ledger: Ledger, path: str, entries: Iterable[tuple[int, object]] | N
         if (identity := fingerprint(note)) in batch or len(batch) >= _BATCH:
             ledger.append(*batch.values(), bookkeeping=True)
             batch.clear()
-        if log.has_mark(mark(note.text)):
+        if forgotten and mark(note.text) in forgotten:
             continue
         held = view.alike(log.db, identity)
-        if draft := _amendment(ledger, from_view(held[-1][2]), note) if held else new_note(note, tree):
+        if draft := _amendment(ledger, from_view(held[-1][2]), note) if held else new_note(note, identity, tree):
             batch[identity] = draft
             added += 1
     ledger.append(*batch.values(), bookkeeping=True)

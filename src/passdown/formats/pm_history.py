@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json
 from passdown.base.text import is_name, whole
@@ -78,8 +78,8 @@ def _patch(item: Json, operation: Json) -> set[str]:
 
 
 class _Stream:
-    def __init__(self, ledger: Ledger, path: str) -> None:
-        self.ledger, self.path = ledger, path
+    def __init__(self, ledger: Ledger, path: str, forgotten: frozenset[str]) -> None:
+        self.ledger, self.path, self._forgotten = ledger, path, forgotten
         name = os.path.basename(path).rpartition(".")[0]
         self.id = task_id_from(name)
         self.is_item = not name.startswith("_")  # `_workspace` logs the tool's own settings
@@ -113,7 +113,7 @@ class _Stream:
             notes = [draft for name in _NOTES if name in touched for draft in self._note_drafts(name, at, entry)]
             if key not in known:
                 type = "pm.entry" if not self.is_item else "task.changed" if position else "task.created"
-                yield Draft(type, self.subject, self.ledger.masked(data, self.path), at, key, _provenance(entry))
+                yield Draft(type, self.subject, self.ledger.accept.masked(data, self.path), at, key, _provenance(entry))
                 yield from notes
 
     def related(self, kind: str) -> list[str]:
@@ -137,7 +137,10 @@ class _Stream:
         self._fields |= fields
         delta: Json = {"init" if first else "set": changed} if changed else {}
         for name, values in (("blockers", self.related("blocked_by")), ("criteria", [criteria] if criteria else [])):
-            now, tags = {item_key(self.ledger.masked(value, self.path)): value for value in values}, self._tags[name]
+            now, tags = (
+                {item_key(self.ledger.accept.masked(value, self.path)): value for value in values},
+                self._tags[name],
+            )
             for gone in tags.keys() - now.keys():
                 delta.setdefault("drop", {}).setdefault(name, {})[gone] = [tags.pop(gone)]
             for new in [new for new in now if new not in tags]:
@@ -150,16 +153,16 @@ class _Stream:
         before, self._notes[name] = self._notes[name], set(now)
         who, drafts = {**_provenance(entry), "bookkeeping": True}, []
         for raw in [*(text for text in now if text not in before), *sorted(before - now.keys())]:
-            text = self.ledger.masked(raw, self.path)
+            text = self.ledger.accept.masked(raw, self.path)
             id = key_of("pm", self.id, name, text)
-            if not text.strip() or not self.is_item or self.ledger.log.has_mark(mark(text)):
+            if not text.strip() or not self.is_item or mark(text) in self._forgotten:
                 continue
             if raw in now:
                 author = as_text(now[raw].get("author")) or who["author"]
                 signed = (
                     who
                     if author == who["author"]
-                    else {"author": self.ledger.masked(author, self.path), "bookkeeping": True}
+                    else {"author": self.ledger.accept.masked(author, self.path), "bookkeeping": True}
                 )
                 data = creation(Note(id, _NOTES[name], text, task=self.id))
                 drafts.append(
@@ -179,9 +182,9 @@ def _time(value: object, otherwise: str) -> str:
 
 def take_in(ledger: Ledger, paths: Sequence[str]) -> int:
     """Returns how many events it took. Call it inside a write."""
-    added, blocks = 0, list[tuple[str, str]]()
+    added, blocks, forgotten = 0, list[tuple[str, str]](), ledger.log.marks()
     for path in paths:
-        stream = _Stream(ledger, path)
+        stream = _Stream(ledger, path, forgotten)
         if not ledger.log.is_forgotten(stream.subject):
             drafts = list(stream.drafts())
             ledger.append(*drafts)

@@ -2,7 +2,8 @@
 
 import os
 
-from passdown.base.clock import epoch, read_time
+from passdown.base.clock import epoch
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, as_text, encode, plain
 from passdown.formats.document import Document

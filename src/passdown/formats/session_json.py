@@ -4,7 +4,7 @@ import os
 import re
 from contextlib import suppress
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.files import inside
 from passdown.base.text import slug

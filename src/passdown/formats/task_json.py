@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 
-from passdown.base.clock import read_time
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.text import check_text
 from passdown.base.values import Json, as_dict, as_list, as_text

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
+from passdown.base.hints import NamedTuple
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.memory.activity import Activity, Reply
 

@@ -7,6 +7,7 @@ import sys
 import time
 
 from passdown.base.project import Project
+from passdown.base.values import decode, encode
 
 DEADLINE = 1.7  # seconds
 MAX_PAYLOAD = 64 << 20
@@ -20,7 +21,7 @@ def run(key: str, folder: str | None = None) -> None:
     _thread.start_new_thread(_give_up, (key, where))
     try:
         if output := _answer(key, sys.stdin.buffer.read(MAX_PAYLOAD), where):
-            sys.stdout.write(output)
+            sys.stdout.buffer.write(output.encode(errors="replace"))
             sys.stdout.flush()
     except BaseException as error:
         _log(key, where[0], f"{type(error).__name__}: {error}")
@@ -43,9 +44,7 @@ def _log(key: str, folder: str, fault: str) -> None:
 
 
 def _answer(key: str, raw: bytes, where: list[str]) -> str:
-    import json
-
-    payload = json.loads(raw.decode("utf-8-sig", "replace"))
+    payload = decode(raw.decode(errors="replace").removeprefix("\ufeff"))
     if isinstance(cwd := payload.get("cwd"), str) and os.path.isdir(cwd):
         where[0] = cwd
     if not (project := Project(where[0])).in_use:
@@ -59,4 +58,4 @@ def _answer(key: str, raw: bytes, where: list[str]) -> str:
     with Passdown(project, wait=_LOCK_WAIT) as memory:
         reply = memory.observe(key, activity)
     output = harness.answer(payload, reply) if reply else None
-    return json.dumps(output) if output else ""
+    return encode(output) if output else ""

@@ -1,7 +1,8 @@
 """One thing that an agent did, in terms that all harnesses share."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from passdown.base.hints import NamedTuple
 
 LIVE_SECONDS = 15 * 60  # a conversation that was active this lately may still be running
 

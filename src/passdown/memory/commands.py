@@ -1,7 +1,5 @@
 """Reading shell commands: what a line really runs, and whether it is a test or a build. Pure."""
 
-import re
-
 _WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nice", "npx", "bunx", "uvx", "do", "then", "!"})
 _RUNNERS = frozenset({"uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "rye"})
 _WITH_VERBS = frozenset(
@@ -24,6 +22,10 @@ _FAILED = (
 def parts(command: str) -> list[str]:
     """The commands that a line chains, without here-documents and whatever their output is piped into."""
     line = command[:4000].split("<<")[0].replace("\\\n", " ")
+    if not any(mark in line for mark in "&|;\n#"):  # most lines; it spares a hook loading `re`
+        return [line.strip(" \t()")] if line.strip() else []
+    import re
+
     found, start, piped = [], 0, False
     for token in re.finditer(r"""'[^']*'?|"(?:\\.|[^"\\])*"?|&&|\|\||[;|\n]|\Z""", line):
         if not token[0].startswith(("'", '"')):
@@ -73,6 +75,8 @@ def is_check(found: str) -> bool:
 
 def check_in(command: str) -> str | None:
     """The checks that a line runs, as they would be typed again."""
+    import re
+
     all_parts = [re.sub(r"\s*\d?>\s*\S+", "", part) for part in parts(command)]
     checks = [part for part in all_parts if is_check(signature(part))]
     return " && ".join(checks) or None
@@ -82,4 +86,6 @@ def outcome(command: str, failed: bool | None, output: str) -> bool | None:
     """Whether a check failed. A pipe or a later command hides its exit status, so then its output must tell."""
     if failed or (failed is not None and not any(mark in command for mark in "|;\n")):
         return failed
+    import re
+
     return True if re.search(_FAILED, output[:4000] + "\n" + output[-4000:]) else failed

@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from passdown.base.clock import stamp
+from passdown.base.hints import NamedTuple
 from passdown.base.secrets import mask
 from passdown.base.text import clip, whole
 from passdown.base.values import Json

@@ -10,13 +10,13 @@ from passdown.memory.artifacts import read_artifact
 from passdown.memory.ledger import Ledger, role_name
 from passdown.memory.note import Note, from_view
 from passdown.memory.notes import kind_name
+from passdown.memory.search import Ranking
 from passdown.memory.staleness import Tree
 from passdown.store import index
 from passdown.store import notes as view
 
 MAX_HITS = 1000
 _RESOLVED, _STALE = 0.7, 0.5
-Ranking = list[tuple[int, float]]
 
 
 class Hit(NamedTuple):
@@ -59,31 +59,25 @@ def find(
         else None
     )
     with db.transaction("DEFERRED"):
-        ranked, notes = search.scored_rows(
-            db, query, limit, search.THOROUGH, where or (index.DOCUMENTS if documents else ("", []))
-        )
-        if refine and not (narrowed or documents):
-            ranked = refine(ranked)
-            notes |= {
-                found[0]: found for found in view.at_positions(db, (row for row, _ in ranked if row not in notes))
-            }
+        ranked = search.rank(db, query, limit, search.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
+        ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
         hits = (
             hit
-            for hit in _hits(ledger, ranked, notes, all)
+            for hit in _hits(ledger, ranked, all)
             if not documents or (hit.kind == kind and task_id in (None, hit.task))
         )
         best: dict[tuple[str, str | None], Hit] = {}
-        for hit in islice(hits, 2 * limit + 10):
+        for hit in islice(hits, 2 * limit):
             best.setdefault((hit.id, hit.path), hit)
     chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
 
 
-def _hits(ledger: Ledger, ranked: Ranking, notes: dict[int, view.Found], all: bool) -> Iterator[Hit]:
+def _hits(ledger: Ledger, ranked: Ranking, all: bool) -> Iterator[Hit]:
     tree = Tree(ledger.project.root)
-    for row, score in ranked:
-        if row in notes:
-            found = from_view(notes[row][2])
+    for row, score, stored in search.notes_in(ledger.log.db, ranked):
+        if stored:
+            found = from_view(stored[2])
             for note in [found] if all else _current(ledger, found):
                 stale = tree.staleness(note)
                 weight = (1 if note.status == "open" else _RESOLVED) * (_STALE if stale else 1)

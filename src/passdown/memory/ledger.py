@@ -1,24 +1,19 @@
-"""What all parts of the memory share: the log, the trail, the caller, and the rules for accepting text."""
+"""What all parts of the memory share: the log, the trail and the caller."""
 
-import json
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache, cached_property
 
-from passdown.base.errors import InvalidInput
+from passdown.base.hints import TYPE_CHECKING, NamedTuple
 from passdown.base.project import Project
-from passdown.base.secrets import mask
 from passdown.base.settings import Settings
-from passdown.base.text import MAX_ITEMS, check_name, check_text, count, whole
-from passdown.base.values import Json
-from passdown.memory import record
-from passdown.store import tasks as task_view
+from passdown.base.values import Json, decode
 from passdown.store.event import Draft, Event
-from passdown.store.log import Log
+from passdown.store.log import Log, Projector
 from passdown.store.trail import Trail
 
 if TYPE_CHECKING:
+    from passdown.memory.intake import Intake
     from passdown.provenance.identity import Identity
 
 
@@ -33,13 +28,20 @@ class Caller(NamedTuple):
     identify: Callable[[], "Identity"]
 
 
-def project_views(log: Log, subject: str, new: Sequence[Event] | None) -> None:
+def project_views(log: Log, subject: str, new: Sequence[Event], first: bool) -> None:
+    _views()(log, subject, new, first)
+
+
+@cache
+def _views() -> Projector:
     from passdown.memory.views import project  # only writers pay for it
 
-    project(log, subject, new)
+    return project
 
 
 def role_name(role: str) -> str:
+    from passdown.base.text import check_name, check_text
+
     return check_name("-".join(check_text(role, "the role").lower().split()), "the role")
 
 
@@ -103,49 +105,16 @@ class Ledger:
         self.log.append(signed, self.project.branch, self.project.commit)
 
     def state(self, subject: str) -> Json:
+        from passdown.memory import record
+        from passdown.store import tasks as task_view
+
         if subject.startswith("note:"):
             return record.fold(self.log.events_of(subject))
         kept = task_view.state_of(self.log.db, subject)
-        return json.loads(kept[1]) if kept else record.empty()
+        return decode(kept[1]) if kept else record.empty()
 
-    def text(self, value: object, what: str) -> str:
-        """Text as it may be stored: present, within the limit, and without secrets."""
-        return str(self.masked(check_text(value, what), what))
+    @cached_property
+    def accept(self) -> "Intake":
+        from passdown.memory.intake import Intake
 
-    def optional(self, value: str | None, what: str) -> str | None:
-        return None if value is None or value == "" else self.text(value, what)
-
-    def texts(self, values: Iterable[object] | None, what: str) -> list[str]:
-        items = (
-            list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values] if values else []
-        )
-        if len(items) > MAX_ITEMS:
-            raise InvalidInput(f"{len(items):,} values for {what}; the limit is {MAX_ITEMS:,}")
-        return list(dict.fromkeys(self.text(item, what) for item in items))
-
-    def paths(self, values: Iterable[str] | None) -> list[str]:
-        """Files as the project names them. A path is taken from the current folder, unless only the root has it."""
-        root, start = self.project.root, self.project.start
-
-        def place(path: str) -> str:
-            here = os.path.exists(os.path.join(start, path))
-            if os.path.isabs(path) or (
-                start != root and (here or not os.path.exists(os.path.join(root, path.split("/")[0])))
-            ):
-                return self.project.relative(path)
-            return path.removeprefix("./")
-
-        return [place(path) for path in self.texts(values, "a file's path")]
-
-    def masked(self, value: Any, what: str) -> Any:
-        """Any JSON value, with the secrets in its strings masked."""
-        if isinstance(value, dict):
-            return {whole(str(key)): self.masked(item, what) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.masked(item, what) for item in value]
-        if not isinstance(value, str):
-            return value
-        text, found = mask(whole(value))
-        if found:
-            self.tell(f"masked {count(found, 'secret')} in {what}")
-        return text
+        return Intake(self.project, self.tell)

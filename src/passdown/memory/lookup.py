@@ -2,7 +2,7 @@
 
 from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
 from passdown.base.text import clip, whole
-from passdown.memory import note, task
+from passdown.memory import note
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.log import Log
@@ -27,7 +27,7 @@ def task_ids(log: Log, name: str) -> list[str]:
     if task_view.statuses(log.db, [name]):
         return [name]
     found = task_view.named(log.db, name)
-    featured = [id for id, feature, status in found if feature == name and status in task.OPEN]
+    featured = [id for id, feature, status in found if feature == name and status in task_view.OPEN]
     return featured if len(featured) == 1 else [id for id, _, _ in found]
 
 

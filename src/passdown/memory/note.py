@@ -1,10 +1,9 @@
 """What a note is."""
 
-import json
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
-from passdown.base.values import Json, key_of
+from passdown.base.hints import NamedTuple
+from passdown.base.values import Json, decode, key_of
 from passdown.memory import record
 
 # Each kind, with its heading in a brief and the order of its claim on the budget. A new kind needs only a line here.
@@ -82,7 +81,7 @@ def from_state(note_id: str, state: Json) -> Note | None:
 
 
 def from_view(value: str) -> Note:
-    return Note(*json.loads(value))
+    return Note(*decode(value))
 
 
 def mark(text: str) -> str:

@@ -74,14 +74,14 @@ class Notes:
         note = Note(
             os.urandom(8).hex(),
             kind_name(kind),
-            ledger.text(text, "the note's text"),
-            why=ledger.optional(why, "the reason"),
+            ledger.accept.text(text, "the note's text"),
+            why=ledger.accept.optional(why, "the reason"),
             role=role_name(role) if role else None,
-            files=ledger.paths(files),
+            files=ledger.accept.paths(files),
             pinned=pinned,
             to=role_name(to) if to else None,
-            command=ledger.optional(command, "the command"),
-            origin=ledger.optional(origin, "the origin"),
+            command=ledger.accept.optional(command, "the command"),
+            origin=ledger.accept.optional(origin, "the origin"),
         )
         with ledger.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
@@ -186,7 +186,7 @@ class Notes:
         return view.open_counts(self._ledger.current.db)
 
     def resolve(self, id: str, why: str | None = None) -> Note:
-        why = self._ledger.optional(why, "the reason")
+        why = self._ledger.accept.optional(why, "the reason")
         with self._ledger.write():
             note = self.get(id)
             if note.status == "superseded":

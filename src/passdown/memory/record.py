@@ -10,8 +10,8 @@ Events are folded in clock order, so the state depends only on the set of events
 """
 
 from collections.abc import Iterable
-from typing import Any
 
+from passdown.base.hints import Any
 from passdown.base.values import Json, as_dict, as_text, key_of
 from passdown.store.event import Event
 

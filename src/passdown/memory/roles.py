@@ -63,14 +63,14 @@ class Roles:
         given = dict(zip(LISTS, (previous_decisions, ng_history, confirmed_scope, excluded_scope), strict=True))
         with ledger.write():
             for name, kind in LISTS.items():
-                texts = ledger.texts(given[name], f"an entry of {name}")
+                texts = ledger.accept.texts(given[name], f"an entry of {name}")
                 task = "" if kind in REPLACED else None
                 kept = {self._notes.add(kind, text, role=role, task=task).id for text in texts}
                 if kind in REPLACED and given[name] is not None:
                     self._close([n for n in self._notes.list(kind=kind, role=role) if n.id not in kept], "replaced")
             delta = Delta(ledger.state(f"role:{role}"))
             if active_files is not None:
-                delta.replace("files", ledger.paths(active_files))
+                delta.replace("files", ledger.accept.paths(active_files))
             if handoff_to:
                 waiting = [n for n in self._waiting() if n.role == role and n.to == role_name(handoff_to)]
                 if raw or not waiting:

@@ -1,9 +1,11 @@
 """Word search: one ranking for the search command, the brief and the prompt hook."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from passdown.base.clock import DAY
+from passdown.base.hints import Any
 from passdown.base.text import whole
 from passdown.memory import words
 from passdown.memory.note import Note, from_view
@@ -12,67 +14,97 @@ from passdown.store import notes as view
 from passdown.store.sqlite import Database
 
 # How many index entries a query may score. The rarest words say most, so they are taken first until this is spent.
-QUICK, THOROUGH = 2_500, 25_000
+QUICK, THOROUGH = 1_500, 25_000
 MAX_QUERY = 20_000  # characters of a query that are read
 _MAX_TERMS = 64
-_POOL = 150
-_NEWER, _HALF_LIFE = 0.6, 30 * DAY
-_LEND, _TOGETHER = 0.3, 600.0
+_POOL = 400
+_HALF_LIFE = 60 * DAY
+_LENT = {1: 0.3, 2: 0.15}  # of a note's score, to those written one and two places away
+_TOGETHER = 600.0  # seconds
+_SHORT_QUERY = 10  # words
+
+Ranking = list[tuple[int, float]]
 
 
-def _chosen(db: Database, query: str, effort: int) -> tuple[list[str], int | None]:
+def _weights(query: str) -> dict[str, int]:
+    """A word counts for more if the query repeats it, or opens with it."""
+    said = words.split(query, query=True)
+    tally = Counter(word for word in said if word not in words.STOP) or Counter(said)
+    opening, _, rest = query.replace("\n", ". ").partition(". ")
+    first = words.terms(opening) if rest.strip() else ()
+    return {word: min(times, 3) + (word in first) for word, times in tally.items()}
+
+
+def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[str], int | None]:
     """The terms to search for and, where even the rarest is too common, the position to start from."""
-    query = whole(query[:MAX_QUERY])
-    terms = words.terms(query) or list(dict.fromkeys(words.split(query, query=True)))
-    last = view.last_position(db)
-    rare = sorted(
-        (index.frequency(db, term, last), n, term)
-        for n, term in enumerate(terms[: _MAX_TERMS * (1 if effort <= QUICK else 4)])
-    )
+    last, quick = view.last_position(db), effort <= QUICK
+    considered = sorted(weights, key=lambda term: -weights[term])[: _MAX_TERMS // 2 if quick else _MAX_TERMS * 4]
+    rare = sorted((frequency, term) for term in considered if (frequency := index.frequency(db, term, last)))
     chosen, spent = list[str](), 0
-    for frequency, _, term in [entry for entry in rare if entry[0]][:_MAX_TERMS]:
-        if chosen and spent + frequency > effort and (effort <= QUICK or len(chosen) >= 3):
+    for taken, (frequency, term) in enumerate(rare[:_MAX_TERMS]):
+        if taken >= (1 if quick else 3) and spent + frequency > effort:
             break
-        chosen.append(term)
+        chosen += [term] * weights[term]
         spent += frequency
-    return chosen, last - last * effort // spent if spent > effort and effort <= QUICK else None
+    return chosen, last - last * effort // spent if quick and spent > effort else None
 
 
-def scored_rows(
-    db: Database, query: str, limit: int, effort: int, where: tuple[str, list[Any]] = ("", [])
-) -> tuple[list[tuple[int, float]], dict[int, view.Found]]:
-    """Index rows with their scores, best first, and the notes among them."""
-    terms, after = _chosen(db, query, effort)
-    pool = max(limit * 3, _POOL if effort > QUICK else 0)
-    scores = dict(index.match(db, terms, pool, after=after, where=where)) if terms else {}
-    notes = {found[0]: found for found in view.at_positions(db, scores)} if scores else {}
-    return rerank(scores, {n: found[1] for n, found in notes.items()}), notes
+def rank(db: Database, query: str, limit: int, effort: int, where: tuple[str, list[Any]] = ("", [])) -> Ranking:
+    """Rows of the index with their scores, best first."""
+    weights = _weights(whole(query[:MAX_QUERY]))
+    terms, after = _chosen(db, weights, effort)
+    pool = max(limit * 3, _POOL) if effort > QUICK else limit * 2
+    return rerank(db, dict(index.match(db, terms, pool, after=after, where=where)), len(weights)) if terms else []
 
 
-def rerank(scores: dict[int, float], times: dict[int, float]) -> list[tuple[int, float]]:
-    """A newer note counts for a little more, and notes written together are usually about one thing."""
-    newest = max(times.values(), default=0.0)
-    ranked = {}
-    for row, score in scores.items():
-        if row in times:
-            near = [n for n in (row - 1, row + 1) if n in times and abs(times[n] - times[row]) <= _TOGETHER]
-            score += _LEND * sum(scores[n] for n in near)
-        age = newest - times.get(row, newest - _HALF_LIFE)
-        ranked[row] = score * (1 + _NEWER * 0.5 ** (age / _HALF_LIFE))
-    return sorted(ranked.items(), key=lambda item: (-item[1], -item[0]))
+def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:
+    """The newest note counts double. Notes written together are usually about one thing, so they lend each other
+    some of their score, which makes up for the words that a short query lacks."""
+    times = view.times(db, scores)
+    newest, lending = max(times.values(), default=0.0), min(1.0, _SHORT_QUERY / max(query_words, 1)) ** 2
+    ranked = dict(scores)
+    for row, at in times.items():
+        for distance, share in _LENT.items():
+            if abs(times.get(near := row + distance, -1e18) - at) <= _TOGETHER:
+                ranked[row] += lending * share * scores[near]
+                ranked[near] += lending * share * scores[row]
+    aged = (
+        (row, score * (1 + 0.5 ** ((newest - times.get(row, newest)) / _HALF_LIFE))) for row, score in ranked.items()
+    )
+    return sorted(aged, key=lambda item: (-item[1], -item[0]))
+
+
+def notes_in(db: Database, ranked: Ranking) -> Iterator[tuple[int, float, view.Found | None]]:
+    """Each row with its score and, unless it is a task's or an artifact's, its note. They are read as they are needed."""
+    for start in range(0, len(ranked), 20):
+        page = dict(ranked[start : start + 20])
+        notes = {found[0]: found for found in view.at_positions(db, page)}
+        yield from ((row, score, notes.get(row)) for row, score in page.items())
 
 
 def matching_notes(
     db: Database, query: str, limit: int, effort: int, *, kind: str | None = None
 ) -> list[tuple[Note, float, float]]:
     """Open notes, best first, each with its time and score."""
-    where = view.filters(kind=kind, task=None, role=None, status="open") if kind else ("", [])
-    ranked, notes = scored_rows(db, query, limit, effort, where)
-    found = ((from_view(notes[row][2]), notes[row][1], score) for row, score in ranked if row in notes)
-    return [entry for entry in found if entry[0].status == "open"][:limit]
+    ranked = rank(
+        db, query, limit, effort, view.filters(kind=kind, task=None, role=None, status="open") if kind else ("", [])
+    )
+    notes = ((from_view(found[2]), found[1], score) for _, score, found in notes_in(db, ranked) if found)
+    return list(islice((entry for entry in notes if entry[0].status == "open"), limit))
 
 
-def fuse(rankings: Sequence[tuple[float, Sequence[tuple[int, float]]]]) -> list[tuple[int, float]]:
+def common_stems(db: Database, text: str) -> frozenset[str]:
+    """The text's words that so many notes hold that sharing them says little."""
+    last = view.last_position(db)
+    many = max(last // 40, 20)
+    return frozenset(
+        words.stem(term)
+        for term in words.terms(text)[:_MAX_TERMS]
+        if last > many and index.frequency(db, term, last) > many
+    )
+
+
+def fuse(rankings: Sequence[tuple[float, Ranking]]) -> Ranking:
     """One ranking from several weighted ones, each scaled so that its best is 1 and its worst 0."""
     fused: dict[int, float] = {}
     for weight, ranking in rankings:

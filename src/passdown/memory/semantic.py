@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from tokenizers import Padding, Tokenizer, Truncation
 
 from passdown.base.text import whole
-from passdown.memory import search
+from passdown.memory import search, words
 from passdown.memory.note import from_view
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
@@ -71,9 +71,7 @@ class Meaning:
         self._loaded = (None, [positions[id] for id in ids], matrix.reshape(len(ids), -1) if ids else matrix)
         return len(ids)
 
-    def refine(
-        self, db: Database, version: int, query: str, by_words: list[tuple[int, float]]
-    ) -> list[tuple[int, float]]:
+    def refine(self, db: Database, version: int, query: str, by_words: search.Ranking) -> search.Ranking:
         """The word search's ranking, fused with one by meaning. `version` changes when the notes do."""
         if self._loaded[0] != version or self.behind:
             self.index(db, _PER_SEARCH)
@@ -87,5 +85,5 @@ class Meaning:
             for at in np.argsort(-closeness)[:_POOL]
             if closeness[at] > _RELATED
         }
-        by_meaning = search.rerank(scores, {n: at for n, at, _ in view.at_positions(db, scores)})
+        by_meaning = search.rerank(db, scores, len(words.terms(query[: search.MAX_QUERY])))
         return search.fuse([(1.0, by_words), (_WEIGHT, by_meaning)])

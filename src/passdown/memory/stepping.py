@@ -35,7 +35,7 @@ def start(ledger: Ledger, name: str, steps: Sequence[Step], request: str, variab
     delta = Delta()
     feature = slug(variables["project_name"]["value"]) if "project_name" in variables else ""
     delta.init(
-        feature=feature or name, request=request, workflow=ledger.masked(definition(name, steps), "the workflow")
+        feature=feature or name, request=request, workflow=ledger.accept.masked(definition(name, steps), "the workflow")
     )
     for variable, found in variables.items():
         delta.put("variables", variable, found)
@@ -52,7 +52,7 @@ def correct(ledger: Ledger, id: str, values: Mapping[str, str | Sequence[str]]) 
             name = field_name(label.removeprefix("variables.").removeprefix("tech_stack."))
             if not name or name == "tech_stack":
                 raise InvalidInput(f"{label!r} is not a variable; the stack's are frontend, backend and database")
-            texts = ledger.texts(given or (), f"the variable {name}")
+            texts = ledger.accept.texts(given or (), f"the variable {name}")
             value = texts if name in LIST_VARIABLES else ", ".join(texts)
             delta.put("variables", name, {"value": value, "evidence": [f"set by {ledger.caller().name}"]})
         ledger.append(Draft("task.changed", f"task:{task_id}", delta.data))
@@ -97,7 +97,7 @@ def _allowed(workflow: Workflow, number: int, *, skip: bool, force: bool) -> Ste
 def _keep(ledger: Ledger, workflow_id: str, step: Step, paths: Sequence[str]) -> list[Artifact]:
     project, kept = ledger.project, []
     sources: dict[str, str] = {}
-    for path in dict.fromkeys(ledger.texts(paths, "an artifact's path")):
+    for path in dict.fromkeys(ledger.accept.texts(paths, "an artifact's path")):
         source = os.path.join(project.start, path)
         if os.path.isdir(source):
             if os.path.isabs(folder := project.relative(os.path.abspath(source))):

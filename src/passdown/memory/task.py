@@ -1,15 +1,15 @@
 """What a task is."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from passdown.base.clock import stamp
+from passdown.base.hints import NamedTuple
 from passdown.base.values import Json
 from passdown.memory import record
 from passdown.memory.note import Note
+from passdown.store.tasks import OPEN
 
-STATUSES = ("in_progress", "blocked", "completed", "archived")
-OPEN = STATUSES[:2]
+STATUSES = (*OPEN, "completed", "archived")
 LISTS = ("context_files", "reference_files", "files", "stories")
 
 

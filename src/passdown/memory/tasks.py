@@ -15,10 +15,11 @@ from passdown.memory.ledger import Ledger
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes, resolution
 from passdown.memory.record import Delta, item_key
-from passdown.memory.task import OPEN, STATUSES, Task, TaskSummary, from_state
+from passdown.memory.task import STATUSES, Task, TaskSummary, from_state
 from passdown.memory.working import Working, release_of
 from passdown.store import tasks as view
 from passdown.store.event import Draft
+from passdown.store.tasks import OPEN
 
 
 class Details(TypedDict, total=False):
@@ -61,7 +62,7 @@ class Tasks:
 
     def create(self, feature: str, request: str, **details: Unpack[Details]) -> Task:
         ledger = self._ledger
-        feature = ledger.text(feature, "the feature's name").strip()
+        feature = ledger.accept.text(feature, "the feature's name").strip()
         if (
             "/" in feature
             or "\\" in feature
@@ -71,7 +72,7 @@ class Tasks:
         ):
             raise InvalidInput(f"the feature's name {clip(feature, 80)!r} must be a short name, not a path")
         delta = Delta()
-        delta.init(feature=feature, request=ledger.text(request, "the request"))
+        delta.init(feature=feature, request=ledger.accept.text(request, "the request"))
         with ledger.write():
             task_id = check_name(f"{slug(feature) or 'task'}-{os.urandom(4).hex()}", "the task's id")
             self._describe(task_id, delta, details)
@@ -129,7 +130,7 @@ class Tasks:
         with self._changing(id) as (task_id, delta):
             self._describe(task_id, delta, details)
             if request is not None:
-                delta.set("request", self._ledger.text(request, "the request"))
+                delta.set("request", self._ledger.accept.text(request, "the request"))
             if status is not None:
                 self._set_status(task_id, delta, str(status).strip().lower().replace("-", "_").replace(" ", "_"), force)
         return self.get(task_id)
@@ -157,12 +158,12 @@ class Tasks:
 
     def complete_stage(self, id: str, stage: str, outputs: Iterable[str] = (), *, next: str | None = None) -> Task:
         """`next` names the stage that starts now."""
-        stage = self._ledger.text(stage, "the stage")
+        stage = self._ledger.accept.text(stage, "the stage")
         with self._changing(id) as (task_id, delta):
             delta.add("stages", [stage])
-            for output in self._ledger.texts(outputs, "an output"):
+            for output in self._ledger.accept.texts(outputs, "an output"):
                 delta.put("outputs", item_key(stage, output), [stage, output])
-            delta.set("stage", self._ledger.optional(next, "the next stage") or stage)
+            delta.set("stage", self._ledger.accept.optional(next, "the next stage") or stage)
         return self.get(task_id)
 
     def add_decision(self, id: str, decision: str, rationale: str | None = None) -> Note:
@@ -184,11 +185,11 @@ class Tasks:
             raise InvalidInput(
                 f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}"
             )
-        delta.add("context_files", ledger.texts(details.get("context_files"), "a context file"))
-        delta.add("reference_files", ledger.texts(details.get("reference_files"), "a reference file"))
-        delta.add("files", ledger.paths(details.get("files")))
-        delta.add("stories", ledger.texts(details.get("stories"), "a story"))
-        delta.add("criteria", ledger.texts(details.get("exit_criteria"), "an exit criterion"))
+        delta.add("context_files", ledger.accept.texts(details.get("context_files"), "a context file"))
+        delta.add("reference_files", ledger.accept.texts(details.get("reference_files"), "a reference file"))
+        delta.add("files", ledger.accept.paths(details.get("files")))
+        delta.add("stories", ledger.accept.texts(details.get("stories"), "a story"))
+        delta.add("criteria", ledger.accept.texts(details.get("exit_criteria"), "an exit criterion"))
         for name, given in (("architecture", details.get("architecture")), ("priorities", details.get("priorities"))):
             for label, value in self._map(given or {}, name).items():
                 delta.put(name, label, value)
@@ -207,14 +208,16 @@ class Tasks:
                 delta.put(name, key, record.entries(delta.state, name).get(key, {}) | entry)
         for name, text in (("stage", details.get("stage")), ("next_step", details.get("next_step"))):
             if text is not None:
-                delta.set(name, ledger.optional(text, f"the {name}"))
+                delta.set(name, ledger.accept.optional(text, f"the {name}"))
         self._link(task_id, delta, details)
 
     def _map(self, given: object, what: str) -> dict[str, str]:
         if not isinstance(given, Mapping):
             raise InvalidInput(f"{what} must be given as names with values")
         return {
-            field_name(str(k)): self._ledger.text(str(v), f"`{k}` in {what}") for k, v in given.items() if v is not None
+            field_name(str(k)): self._ledger.accept.text(str(v), f"`{k}` in {what}")
+            for k, v in given.items()
+            if v is not None
         }
 
     def _link(self, task_id: str, delta: Delta, details: Details) -> None:
@@ -224,9 +227,9 @@ class Tasks:
             if parent and task_id in (parent, *Working(ledger).ancestors(parent, MAX_ITEMS)):
                 raise Conflict(f"{parent} cannot be the parent of {task_id}: that would make a cycle")
             delta.set("parent", parent)
-        for name in ledger.texts(details.get("unblock"), "a task's id"):
+        for name in ledger.accept.texts(details.get("unblock"), "a task's id"):
             delta.drop("blockers", item_key(lookup.task_id(ledger.log, name)))
-        for name in ledger.texts(details.get("blocked_by"), "a task's id"):
+        for name in ledger.accept.texts(details.get("blocked_by"), "a task's id"):
             blocker = lookup.task_id(ledger.log, name)
             if path := self._blocking_path(blocker, task_id):
                 raise Conflict(f"that would make a cycle: {' waits for '.join([task_id, *path])}")

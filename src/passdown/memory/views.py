@@ -1,11 +1,10 @@
 """Writes folded records into the store's views."""
 
-import json
 from collections.abc import Sequence
 
 from passdown.base.clock import epoch
-from passdown.base.values import Json, encode, key_of
-from passdown.memory import note, record, task, words
+from passdown.base.values import Json, decode, encode, key_of
+from passdown.memory import note, record, words
 from passdown.store import index
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
@@ -13,17 +12,17 @@ from passdown.store.event import Event
 from passdown.store.log import Log
 
 
-def project(log: Log, subject: str, new: Sequence[Event] | None) -> None:
+def project(log: Log, subject: str, new: Sequence[Event], first: bool) -> None:
     kind, _, name = subject.partition(":")
     if kind == "note":
-        events: Sequence[Event] = log.events_of(subject)
-        _note(log, name, note.from_state(name, record.fold(events)), events[0].clock)
+        events = new if first else log.events_of(subject)
+        _note(log, name, note.from_state(name, record.fold(events)), events[0].clock, first)
     elif kind in ("task", "role"):
         kept = task_view.state_of(log.db, subject)
         if new and kept and new[0].clock > kept[0]:
-            events, state = new, record.fold(new, json.loads(kept[1]))
+            events, state = new, record.fold(new, decode(kept[1]))
         else:
-            events = log.events_of(subject)
+            events = new if first else log.events_of(subject)
             state = record.fold(events)
         task_view.put_state(log.db, subject, events[-1].clock, None if log.is_forgotten(subject) else encode(state))
         if kind == "task":
@@ -34,9 +33,9 @@ def _searchable(found: note.Note) -> str:
     return "\n".join([found.text, found.why or "", *found.files])
 
 
-def _note(log: Log, note_id: str, found: note.Note | None, clock: int) -> None:
+def _note(log: Log, note_id: str, found: note.Note | None, clock: int, first: bool) -> None:
     n, indexed = None, None
-    if kept := note_view.get(log.db, note_id):
+    if not first and (kept := note_view.get(log.db, note_id)):
         n, old = kept[0], note.from_view(kept[2])
         note_view.remove(log.db, n, note.paths_of(old))
         indexed = _searchable(old)
@@ -64,6 +63,8 @@ def _note(log: Log, note_id: str, found: note.Note | None, clock: int) -> None:
 
 
 def _task(log: Log, task_id: str, state: Json, clock: int) -> None:
+    from passdown.memory import task
+
     found = task.from_state(task_id, state)
     if found is None:
         task_view.put(log.db, task_id, None)

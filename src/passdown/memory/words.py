@@ -1,6 +1,7 @@
 """Text as words, for the index and for comparing notes. Pure."""
 
 import re
+from functools import lru_cache
 
 STOP = frozenset(
     """a about after again all also am an and any are as at be because been before being between both but by can could d
@@ -25,14 +26,12 @@ def split(text: str, *, query: bool = False) -> list[str]:
         )
     if not text.isascii():
         text = _unfold(text, query)
-    words = []
-    for word in text.translate(_ASCII_BREAKS).split():
-        lower = word.lower()
-        if word[1:] != lower[1:] and not word.isupper() and word.isascii():
-            words += re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", word).lower().split()
-            if words[-1] == lower:
-                continue
-        words.append(lower)
+    spaced = text.translate(_ASCII_BREAKS)
+    words = spaced.lower().split()
+    for word in spaced.split():
+        if not word.islower() and not word.istitle() and not word.isupper() and word.isascii() and not word.isdigit():
+            parts = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", word).lower().split()
+            words += parts if len(parts) > 1 else ()
     return words
 
 
@@ -54,11 +53,13 @@ def _unfold(text: str, query: bool) -> str:
     return re.sub(_UNSPACED, pairs, text) if any(c >= "\u0e00" for c in odd) else text
 
 
+@lru_cache(8)
 def terms(text: str) -> list[str]:
     """The distinct words that carry meaning."""
     return [word for word in dict.fromkeys(split(text, query=True)) if word not in STOP]
 
 
+@lru_cache(8192)
 def stem(word: str) -> str:
     """Rough, but enough to see that two notes use one word."""
     for ending in ("ing", "ed", "es", "s", "e"):
@@ -92,7 +93,7 @@ def snippet(text: str, query: str, length: int = 160) -> str:
     line = " ".join(text.split())
     if len(line) <= length:
         return line
-    lower = line.lower()
+    lower = line[:20_000].lower()
     places = sorted(at for term in terms(query)[:40] if (at := lower.find(stem(term))) >= 0)
     best = max(places, key=lambda at: sum(at <= other < at + length - 30 for other in places), default=0)
     start = 0 if best < 40 else line.find(" ", best - 25, best) + 1 or best

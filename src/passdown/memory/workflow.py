@@ -1,8 +1,8 @@
 """What a workflow is: a task with steps. Pure."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
+from passdown.base.hints import Any, NamedTuple
 from passdown.base.values import Json
 from passdown.memory import record
 

@@ -9,10 +9,10 @@ from passdown.base.errors import Conflict, StoreError
 from passdown.base.values import Json
 from passdown.memory import lookup
 from passdown.memory.ledger import Ledger
-from passdown.memory.task import OPEN
 from passdown.provenance.workset import MAX_ANCESTORS, MAX_ITEMS, Workset
 from passdown.store import tasks as view
 from passdown.store.event import Draft
+from passdown.store.tasks import OPEN
 
 
 class Working:

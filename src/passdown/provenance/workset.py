@@ -1,8 +1,8 @@
 """What an agent has claimed and focused, and what that says about its role and topic. Pure."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
+from passdown.base.hints import NamedTuple
 from passdown.base.values import Json, key_of
 
 MAX_ANCESTORS, MAX_ITEMS, MAX_EVIDENCE = 16, 64, 32

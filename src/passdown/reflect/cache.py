@@ -9,7 +9,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from passdown.base.clock import DAY, read_time, stamp
+from passdown.base.clock import DAY, stamp
+from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text, write_file
 from passdown.base.text import is_name

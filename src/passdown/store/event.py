@@ -1,10 +1,9 @@
 """The event: an envelope that is hashed, and a salted payload that can be erased."""
 
-import json
 import os
-from typing import NamedTuple
 
-from passdown.base.values import Json, encode, sha256
+from passdown.base.hints import NamedTuple
+from passdown.base.values import Json, decode, encode, sha256
 
 FORGOTTEN = "forgotten"
 
@@ -88,6 +87,6 @@ def seal(
 
 
 def unseal(stored: Stored) -> Event:
-    envelope = json.loads(stored.body)
-    data = json.loads(stored.payload)["data"] if stored.payload else None
+    envelope = decode(stored.body)
+    data = decode(stored.payload)["data"] if stored.payload else None
     return Event._make([*map(envelope.get, _ENVELOPE), data, stored.hash])

@@ -1,11 +1,11 @@
 """The word index over notes, tasks and artifacts."""
 
 from collections.abc import Sequence
-from typing import Any
 
+from passdown.base.hints import Any
 from passdown.store.sqlite import Database
 
-_SAMPLE = 48
+_SAMPLE = 32
 DOCUMENTS: tuple[str, list[Any]] = ("documents", [])  # narrows a match to tasks and artifacts
 
 

@@ -3,12 +3,12 @@
 import os
 import time
 from _thread import RLock
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Protocol
 
 from passdown.base.clock import epoch, stamp
 from passdown.base.errors import InvalidInput, StoreError
+from passdown.base.hints import Protocol
 from passdown.base.values import encode
 from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
 from passdown.store.schema import MIGRATIONS, VIEWS
@@ -18,8 +18,9 @@ MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
 _PAGE = 2000
 _RETRY_SECONDS = 5
 
-# Brings a subject's views up to date, given its new events in order, or None to start again from all of them.
-Projector = Callable[["Log", str, Sequence[Event] | None], None]
+# Brings a subject's views up to date. It is given the new events in order, and whether they are the subject's first;
+# given none, it starts again from all of them.
+Projector = Callable[["Log", str, Sequence[Event], bool], None]
 
 
 class Upstream(Protocol):
@@ -173,6 +174,8 @@ class Log:
         return new
 
     def _insert(self, events: Sequence[tuple[Event, Stored]], *, foreign: bool) -> None:
+        among = "SELECT value FROM json_each(?) WHERE EXISTS(SELECT 1 FROM events WHERE subject = value)"
+        known = set(self.db.column(among, encode([event.subject for event, _ in events])))
         self.db.many(
             "INSERT INTO events(id, subject, clock, at, hash, body, payload) VALUES(?, ?, ?, ?, ?, ?, ?)",
             [(e.id, e.subject, e.clock, epoch(e.occurred_at), *stored) for e, stored in events],
@@ -183,13 +186,14 @@ class Log:
             if event.type == FORGOTTEN:
                 self._bury(event)
         for subject, new in subjects.items():
-            if self.is_forgotten(subject):
+            if (subject in known or any(event.type == FORGOTTEN for event in new)) and self.is_forgotten(subject):
                 self.db.run("UPDATE events SET payload = NULL WHERE subject = ?", subject)
                 self._erased = True
                 self.on_erase(subject)  # while the views still hold the text
-                self._project(self, subject, None)
+                self._project(self, subject, (), False)
             else:  # another clone may have imported the same thing, which only a fold of all the events can see
-                self._project(self, subject, None if foreign and any(event.key for event in new) else new)
+                again = foreign and subject in known and any(event.key for event in new)
+                self._project(self, subject, () if again else new, subject not in known)
 
     def _bury(self, tombstone: Event) -> None:
         self.db.run("INSERT OR REPLACE INTO forgotten VALUES(?, ?)", tombstone.subject, tombstone.mark)
@@ -205,19 +209,18 @@ class Log:
     def is_forgotten(self, subject: str) -> bool:
         return bool(self.db.rows("SELECT 1 FROM forgotten WHERE subject = ?", subject))
 
-    def has_mark(self, mark: str) -> bool:
-        return bool(self.db.rows("SELECT 1 FROM forgotten WHERE mark = ?", mark))
+    def marks(self) -> frozenset[str]:
+        """What forgotten texts are recognised by."""
+        return frozenset(self.db.column("SELECT mark FROM forgotten WHERE mark IS NOT NULL"))
 
     def hash_of(self, event_id: str) -> str | None:
         found: str | None = self.db.value("SELECT hash FROM events WHERE id = ?", event_id)
         return found
 
-    def unknown_hashes(self, hashes: Iterable[str]) -> frozenset[str]:
-        return frozenset(
-            h
-            for h in hashes
-            if not self.db.rows("SELECT 1 FROM events WHERE substr(hash, 1, 8) = ? AND hash = ?", h[:8], h)
-        )
+    def unknown_hashes(self, hashes: Collection[str]) -> list[str]:
+        """The event that an arriving one follows is usually recent, so the search starts at the end and stops early."""
+        sql = "SELECT hash FROM events WHERE hash IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?"
+        return list({*hashes} - {*self.db.column(sql, encode(list(hashes)), len(hashes))})
 
     def last_seq(self) -> int:
         return int(self.db.value("SELECT max(seq) FROM events") or 0)
@@ -254,5 +257,5 @@ class Log:
             for row in self.db.rows(tombstones, FORGOTTEN):
                 self._bury(unseal(Stored(*row)))
             for subject in self.db.column("SELECT subject FROM events GROUP BY subject ORDER BY min(clock)"):
-                self._project(self, subject, None)
+                self._project(self, subject, (), False)
             self._erased = True

@@ -1,8 +1,8 @@
 """The notes view: rows in, rows out. What a note means is decided above."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
 
+from passdown.base.hints import Any, NamedTuple
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
 
@@ -59,6 +59,10 @@ def alike(db: Database, fingerprint: str) -> list[Found]:
 
 def at_positions(db: Database, positions: Iterable[int]) -> list[Found]:
     return db.rows(f"{_SELECT} WHERE n {_AMONG}", encode(list(positions)))
+
+
+def times(db: Database, positions: Iterable[int]) -> dict[int, float]:
+    return dict(db.rows(f"SELECT n, at FROM notes WHERE n {_AMONG}", encode(list(positions))))
 
 
 def newest_open(db: Database, kind: str, task: str | None, limit: int) -> list[Found]:
@@ -129,5 +133,5 @@ def positions(db: Database) -> dict[str, int]:
     return dict(db.rows("SELECT id, n FROM notes ORDER BY n"))
 
 
-def ids_where(db: Database, column: Literal["task", "role"], value: str) -> list[str]:
+def ids_where(db: Database, column: str, value: str) -> list[str]:
     return db.column(f"SELECT id FROM notes WHERE {column} = ?", value)

@@ -9,11 +9,9 @@ MIGRATIONS = (
         seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, subject TEXT NOT NULL, clock INTEGER NOT NULL,
         at REAL NOT NULL, hash TEXT NOT NULL, body TEXT NOT NULL, payload TEXT);
     CREATE INDEX events_subject ON events(subject);
-    CREATE INDEX events_hash ON events(substr(hash, 1, 8));
 
     -- Everything below is a view that `rebuild` makes again.
     CREATE TABLE forgotten(subject TEXT PRIMARY KEY, mark TEXT) WITHOUT ROWID;
-    CREATE INDEX forgotten_mark ON forgotten(mark);
     CREATE TABLE records(subject TEXT PRIMARY KEY, clock INTEGER NOT NULL, state TEXT NOT NULL);
 
     CREATE TABLE notes(

@@ -5,13 +5,14 @@ import time
 from _thread import RLock
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from typing import Any
 
 import apsw
 
 from passdown.base.errors import ReadOnlyStore, StoreError
+from passdown.base.hints import Any
 
 WAIT_SECONDS = 60.0
+_CACHE_KB = 200_000  # a ceiling that only a large import reaches
 _LARGE_WAL = 256 << 10
 
 
@@ -31,7 +32,7 @@ class Database:
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
             self._db.execute(
-                f"PRAGMA secure_delete=ON; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}"
+                f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{_CACHE_KB}; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}"
             ).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error

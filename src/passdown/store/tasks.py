@@ -1,8 +1,8 @@
 """The views of tasks and roles: their folded state, and the columns that find them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from passdown.base.hints import NamedTuple
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
 
@@ -21,7 +21,8 @@ class TaskRow(NamedTuple):
     clock: int
 
 
-_OPEN = "status IN ('in_progress', 'blocked')"
+OPEN = ("in_progress", "blocked")
+_OPEN = f"status IN {OPEN}"
 
 
 def state_of(db: Database, subject: str) -> tuple[int, str] | None:

@@ -1,14 +1,13 @@
 """The trail: what hooks observe. It is local, expires, and can be deleted at no loss to the history."""
 
-import json
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
 
 from passdown.base.errors import ReadOnlyStore
-from passdown.base.values import Json, encode
+from passdown.base.hints import Any
+from passdown.base.values import Json, decode, encode
 from passdown.store.sqlite import DamagedStore, Database, read_only
 
 MAX_CONVERSATIONS = 300
@@ -63,7 +62,7 @@ class Trail:
 
     def get(self, conversation: str) -> Json:
         state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)
-        return json.loads(state) if state else {}
+        return decode(state) if state else {}
 
     @contextmanager
     def changing(self, conversation: str) -> Iterator[Json]:
@@ -84,7 +83,7 @@ class Trail:
         rows = self.db.rows(
             f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit
         )
-        return [(id, json.loads(state)) for id, state in rows]
+        return [(id, decode(state)) for id, state in rows]
 
     def adopt(self, conversation: str, seen: float, state: Json) -> None:
         """Add a conversation read from a transcript, unless hooks saw it."""
@@ -130,14 +129,16 @@ class Trail:
         rows = self.db.rows(
             "SELECT id, conversation, words FROM calls WHERE at > ? ORDER BY at DESC", time.time() - _CALL_SECONDS
         )
-        return [(id, conversation, set(json.loads(words))) for id, conversation, words in rows]
+        return [(id, conversation, set(decode(words))) for id, conversation, words in rows]
 
     def expire(self, before: float, edits_before: float) -> None:
         with self.db.transaction():
             newest = "SELECT id FROM conversations ORDER BY seen DESC LIMIT ?"
             self.db.run(f"DELETE FROM conversations WHERE seen < ? OR id NOT IN ({newest})", before, MAX_CONVERSATIONS)
             self.db.run("DELETE FROM shown WHERE conversation NOT IN (SELECT id FROM conversations)")
-            self.db.run("DELETE FROM edits WHERE at < ?", edits_before)
+            self.db.run(
+                "DELETE FROM edits WHERE at < ? OR conversation NOT IN (SELECT id FROM conversations)", edits_before
+            )
 
     def erase(self, text: str) -> None:
         """Drop whatever quotes the text, such as a closing message that repeats a forgotten note."""
@@ -152,7 +153,7 @@ class Trail:
 
         with self.db.transaction():
             for id, stored in self.db.rows("SELECT id, state FROM conversations"):
-                state = json.loads(stored)
+                state = decode(stored)
                 if (work := without(state.get("work"))) != state.get("work"):
                     self.db.run("UPDATE conversations SET state = ? WHERE id = ?", encode({**state, "work": work}), id)
         self.db.empty_wal()

@@ -92,10 +92,12 @@ def read_lines(
 def faults_between(log: Log, events: Sequence[Checked]) -> dict[str, str]:
     """What is wrong with sound events when taken together with the log, by event hash."""
     buried = {event.subject for event, _ in events if event.type == FORGOTTEN}
-    missing = log.unknown_hashes({event.prev for event, _ in events if event.prev} - {e.hash for e, _ in events})
+    held = {event.id: log.hash_of(event.id) for event, _ in events}
+    followed = {event.prev for event, _ in events if event.prev and held[event.id] is None}
+    missing = set(log.unknown_hashes(followed - {event.hash for event, _ in events}))
     faults = {}
     for event, stored in events:
-        known = log.hash_of(event.id)
+        known = held[event.id]
         if known not in (None, event.hash):
             faults[event.hash] = f"event {event.id} was altered: it differs from the copy held here"
         elif known is None and event.prev in missing:

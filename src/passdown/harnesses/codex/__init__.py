@@ -1,10 +1,9 @@
 """Codex."""
 
-import json
 import os
 from collections.abc import Mapping
 
-from passdown.base.values import Json, as_dict, as_text
+from passdown.base.values import Json, as_dict, as_text, decode
 from passdown.harnesses import common
 from passdown.harnesses.common import Sighting
 from passdown.memory.activity import Activity
@@ -65,7 +64,7 @@ def _latest(transcript: str, *marks: str) -> Json:
     for line in reversed(tail(transcript, 1 << 20)):
         if all(mark.encode(errors="replace") in line for mark in marks):
             try:
-                return as_dict(as_dict(json.loads(line)).get("payload"))
+                return as_dict(as_dict(decode(line.decode())).get("payload"))
             except ValueError:
                 break
     return {}
