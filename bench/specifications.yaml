@@ -124,3 +124,52 @@ tuning:
   labels: {project_name: expense tracking application, project_type: app, frontend: [Angular], backend: [Java], database: [MongoDB], features: [receipt scanning, budgets, CSV export]}
 - spec: Build a wedding website without WordPress. It has to work with screen readers.
   labels: {project_name: wedding website, project_type: website, requirements: [work with screen readers], constraints: [without WordPress]}
+held_out:
+- spec: We'd like you to create a volunteer scheduling app for a food bank, with shift sign-ups, SMS reminders and an admin report. Stack is Vue and Laravel on MySQL.
+  labels: {project_name: volunteer scheduling app, project_type: app, frontend: [Vue], backend: [Laravel], database: [MySQL], features: [shift sign-ups, SMS reminders, admin report]}
+- spec: Build a webhook relay service in Node. Events go into Redis. It should retry failed deliveries for a day.
+  labels: {project_name: webhook relay service, project_type: service, backend: [Node.js], database: [Redis], requirements: [retry failed deliveries for a day]}
+- spec: A simple website for a dentist. Needs online booking and a price list.
+  labels: {project_type: website, features: [online booking, price list]}
+- spec: |
+    # Orchard - Product Requirements
+
+    Orchard is a web application that helps growers plan harvests.
+
+    ### Key features
+    - Block map
+    - Yield forecast
+
+    ### Non-functional requirements
+    - Usable offline
+
+    ### Architecture
+    The frontend is SvelteKit. The API is written in Go and talks to Postgres.
+  labels: {project_name: Orchard, project_type: app, frontend: [SvelteKit], backend: [Go], database: [PostgreSQL], features: [Block map, Yield forecast], requirements: [Usable offline]}
+- spec: create an api for a parking garage using fastapi + sqlite. no auth needed for now
+  labels: {project_name: api, project_type: api, backend: [FastAPI], database: [SQLite], constraints: [no auth needed for now]}
+- spec: Build a language learning app with flashcards, streaks & leaderboards. We tried Firebase before and hated it, so use Supabase.
+  labels: {project_name: language learning app, project_type: app, database: [Supabase], features: [flashcards, streaks, leaderboards]}
+- spec: Create a documentation site with Next.js (not Gatsby). Pages must load without JavaScript.
+  labels: {project_name: documentation site, project_type: website, frontend: [Next.js], requirements: [load without JavaScript], constraints: [not Gatsby]}
+- spec: Add dark mode to the settings screen so that users can go to bed without being blinded.
+  labels: {}
+- spec: I need a command-line tool for syncing two folders, in Python. It must not follow symbolic links.
+  labels: {project_name: command-line tool, project_type: cli, backend: [Python], constraints: [must not follow symbolic links]}
+- spec: |
+    Build a helpdesk platform named Beacon.
+
+    Features:
+    - Ticket inbox
+    - Canned replies
+    - SLA timers
+
+    Constraints:
+    - Self-hosted only
+
+    Tech: React, Django, PostgreSQL, Redis
+  labels: {project_name: Beacon, project_type: app, frontend: [React], backend: [Django], database: [PostgreSQL, Redis], features: [Ticket inbox, Canned replies, SLA timers], constraints: [Self-hosted only]}
+- spec: Develop an order tracking microservice with Spring Boot and Cassandra that publishes status changes.
+  labels: {project_name: order tracking microservice, project_type: service, backend: [Spring Boot], database: [Cassandra]}
+- spec: Let's build a pub quiz app with teams, timed rounds, and a live scoreboard in Angular and Express. Avoid paid services.
+  labels: {project_name: pub quiz app, project_type: app, frontend: [Angular], backend: [Express], features: [teams, timed rounds, live scoreboard], constraints: [Avoid paid services]}

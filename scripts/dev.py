@@ -1,0 +1,53 @@
+"""python scripts/dev.py demo | test | check | bench [ARGUMENT]...
+
+Installs what the job needs into .venv and scripts/node_modules, at the locked versions, and runs it.
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+JOBS = {
+    "demo": [["python", "scripts/demo.py"]],
+    "test": [["pytest", "-q", "-n", "2"]],
+    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "bench": [["python", "-m", "bench"]],
+}
+
+
+def run(*command, folder=ROOT):
+    if status := subprocess.run(command, cwd=folder).returncode:
+        sys.exit(status)
+
+
+def once(name, inputs, *command, folder=ROOT):
+    """Run the command unless it has run since its inputs last changed."""
+    marker, digest = ROOT / ".venv" / f"{name}.done", hashlib.sha256(b"".join((ROOT / path).read_bytes() for path in inputs)).hexdigest()
+    if not marker.exists() or marker.read_text() != digest:
+        run(*command, folder=folder)
+        marker.write_text(digest)
+
+
+def main(job="", *arguments):
+    if job not in JOBS:
+        sys.exit(__doc__)
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Passdown needs Python 3.11 or later")
+    if not PROGRAMS.exists():
+        venv.create(ROOT / ".venv", with_pip=True)
+    wanted = "." if job == "demo" else ".[dev,postgres,semantic,ui]"
+    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", "--editable", wanted]
+    once("core" if job == "demo" else "all", ["pyproject.toml", "requirements.lock"], *pip)
+    if job in ("test", "bench") and (npm := shutil.which("npm")):
+        once("npm", ["scripts/package-lock.json"], npm, "ci", "--ignore-scripts", "--silent", folder=ROOT / "scripts")
+    for program, *options in JOBS[job]:
+        run(PROGRAMS / program, *options, *arguments)
+
+
+main(*sys.argv[1:])
