@@ -26,10 +26,8 @@ def main(names):
         for name in names or NAMES:
             try:
                 for row in import_module(f"bench.{name}").run(workshop):
-                    print(
-                        f"| {row.measure} | {row.result} | {row.target} | {'' if row.met is None else 'met' if row.met else 'MISSED'} |",
-                        flush=True,
-                    )
+                    verdict = {None: "", True: "met", False: "MISSED"}[row.met]
+                    print(f"| {row.measure} | {row.result} | {row.target} | {verdict} |", flush=True)
             except Missing as what:
                 print(f"| {name} | skipped: needs {what} | | |")
 

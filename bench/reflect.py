@@ -62,5 +62,8 @@ def run(workshop):
     )
     yield Row(
         "outcomes that agree with the model's labels",
-        f"{agreed} of {len(labels)} (abstains on {abstained}; always saying success would agree on {sum(label is True for label in labels.values())})",
+        (
+            f"{agreed} of {len(labels)} (abstains on {abstained}; always saying success would agree on "
+            f"{sum(label is True for label in labels.values())})"
+        ),
     )

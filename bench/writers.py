@@ -27,7 +27,8 @@ _OURS = (
     "from passdown import Passdown; memory = Passdown.open('.'); write = lambda text: memory.notes.add('fact', text)"
 )
 _BARE = {
-    "SQLite": "import apsw; db = apsw.Connection('bare.db'); db.set_busy_timeout(60000); db.execute('PRAGMA synchronous=FULL'); "
+    "SQLite": "import apsw; db = apsw.Connection('bare.db'); db.set_busy_timeout(60000); "
+    "db.execute('PRAGMA synchronous=FULL'); "
     "write = lambda text: db.execute('INSERT INTO bare VALUES(?)', (text,))",
     "PostgreSQL": "import psycopg; db = psycopg.connect(os.environ['PASSDOWN_URL'], autocommit=True); "
     "write = lambda text: db.execute('INSERT INTO bare VALUES(%s)', (text,))",

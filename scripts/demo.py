@@ -18,14 +18,23 @@ STEPS = (
 
 with tempfile.TemporaryDirectory() as folder:
     environment = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-    environment |= {"HOME": folder, "USERPROFILE": folder, "PASSDOWN_AUTHOR": "demo", "PASSDOWN_DIR": os.path.join(folder, "store")}
+    environment |= {
+        "HOME": folder,
+        "USERPROFILE": folder,
+        "PASSDOWN_AUTHOR": "demo",
+        "PASSDOWN_DIR": os.path.join(folder, "store"),
+    }
 
     def passdown(line, feed=""):
         command = [sys.executable, "-m", "passdown", *shlex.split(line)]
-        return subprocess.run(command, cwd=folder, env=environment, input=feed, stdout=subprocess.PIPE, encoding="utf-8", check=True).stdout
+        return subprocess.run(
+            command, cwd=folder, env=environment, input=feed, stdout=subprocess.PIPE, encoding="utf-8", check=True
+        ).stdout
 
     for step in STEPS:
         print(f"$ passdown {step}")
         passdown(step)
     answer = json.loads(passdown("hook claude", json.dumps({"hook_event_name": "SessionStart", "session_id": "demo"})))
-    print(f"\nThe next agent starts, and without asking is told:\n\n{answer['hookSpecificOutput']['additionalContext']}")
+    print(
+        f"\nThe next agent starts, and without asking is told:\n\n{answer['hookSpecificOutput']['additionalContext']}"
+    )

@@ -28,7 +28,10 @@ def run(*command, folder=ROOT):
 
 def once(name, inputs, *command, folder=ROOT):
     """Run the command unless it has run since its inputs last changed."""
-    marker, digest = ROOT / ".venv" / f"{name}.done", hashlib.sha256(b"".join((ROOT / path).read_bytes() for path in inputs)).hexdigest()
+    marker, digest = (
+        ROOT / ".venv" / f"{name}.done",
+        hashlib.sha256(b"".join((ROOT / path).read_bytes() for path in inputs)).hexdigest(),
+    )
     if not marker.exists() or marker.read_text() != digest:
         run(*command, folder=folder)
         marker.write_text(digest)
@@ -42,7 +45,17 @@ def main(job="", *arguments):
     if not PROGRAMS.exists():
         venv.create(ROOT / ".venv", with_pip=True)
     wanted = "." if job == "demo" else ".[dev,postgres,semantic,ui]"
-    pip = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--constraint", "requirements.lock", "--editable", wanted]
+    pip = [
+        PROGRAMS / "python",
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--constraint",
+        "requirements.lock",
+        "--editable",
+        wanted,
+    ]
     once("core" if job == "demo" else "all", ["pyproject.toml", "requirements.lock"], *pip)
     if job in ("test", "bench") and (npm := shutil.which("npm")):
         once("npm", ["scripts/package-lock.json"], npm, "ci", "--ignore-scripts", "--silent", folder=ROOT / "scripts")

@@ -8,9 +8,17 @@ from passdown.brief.tokens import estimate_tokens
 from tests.support.places import ROOT
 
 SAMPLES = {
-    "English": "We chose asymmetric signatures because several downstream services must verify tokens without holding a secret.",
-    "code": "def refresh(self, tok: Token) -> Result[None]:\n    if tok.exp <= now():\n        raise JWTExpiredError(f'{tok.jti!r}')\n",
-    "Russian": "Исправить сортировку по столбцу «Статус»: сейчас она переключается только между двумя значениями. ВАЖНО!",
+    "English": (
+        "We chose asymmetric signatures because several downstream services must verify tokens without holding a "
+        "secret."
+    ),
+    "code": (
+        "def refresh(self, tok: Token) -> Result[None]:\n    if tok.exp <= now():\n        raise "
+        "JWTExpiredError(f'{tok.jti!r}')\n"
+    ),
+    "Russian": (
+        "Исправить сортировку по столбцу «Статус»: сейчас она переключается только между двумя значениями. ВАЖНО!"
+    ),
     "Japanese": "認証トークンの有効期限が短すぎるため、ログイン後のリダイレクトに失敗します。設定を確認してください。",
     "German": "Die Zugriffsberechtigungsprüfung schlägt fehl, sobald mehrere Benutzer gleichzeitig angemeldet sind.",
     "hashes": "3f9a1c77e0b24d5f 9b2dfe00aa41c6d8 QmFzZTY0IGVuY29kZWQgdGV4dA== 🎉👍🏽",
@@ -177,7 +185,10 @@ def test_what_the_harness_has_loaded_is_left_out(repo, home):
     repo.write("CLAUDE.md", "@AGENTS.md\n")
     repo.write("AGENTS.md", "- Use `tabs` for indentation.\n")
     repo.run("note", "constraint", "Use tabs for indentation")
-    group = "# Task Group: g\napplies_to: cwd={}; reuse_rule=x\n## Task 1: t\n- keyword\n## Reusable knowledge\n- {} [Task 1]\n"
+    group = (
+        "# Task Group: g\napplies_to: cwd={}; reuse_rule=x\n## Task 1: t\n- keyword\n## Reusable knowledge\n- {} "
+        "[Task 1]\n"
+    )
     (memory := home / ".codex" / "memories" / "MEMORY.md").parent.mkdir(parents=True)
     memory.write_text(
         group.format(repo.path, "The seed script is slow") + group.format(f"{repo.path}-other", "Another project's")

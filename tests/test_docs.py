@@ -20,7 +20,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(sh|python|toml)\n(.*?)^```")  # `console` blocks need a person, a server or an id
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
 def test_the_examples_run(repo, page):
     env = os.environ | {"PATH": str(Path(PASSDOWN).parent) + os.pathsep + os.environ["PATH"]}
     for language, code in EXAMPLE.findall(page.read_text()):
@@ -28,7 +30,13 @@ def test_the_examples_run(repo, page):
             repo.settings(code)
             assert Settings(str(repo.path)).ignored == []
         else:
-            done = subprocess.run([*(["bash", "-e"] if language == "sh" else [sys.executable]), "-c", code], cwd=repo.path, env=env, capture_output=True, text=True)
+            done = subprocess.run(
+                [*(["bash", "-e"] if language == "sh" else [sys.executable]), "-c", code],
+                cwd=repo.path,
+                env=env,
+                capture_output=True,
+                text=True,
+            )
             assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 
@@ -49,21 +57,41 @@ def test_the_readme_shows_the_demos_real_brief():
     def steady(text):
         return re.sub(r"\b[0-9a-f]{8}\b|\d{4}-\d\d-\d\d", "", re.search(r"(?s)<passdown>.*</passdown>", text)[0])
 
-    assert steady(subprocess.check_output([sys.executable, ROOT / "scripts" / "demo.py"], text=True)) == steady(PAGES[0].read_text())
+    assert steady(subprocess.check_output([sys.executable, ROOT / "scripts" / "demo.py"], text=True)) == steady(
+        PAGES[0].read_text()
+    )
 
 
 def test_a_wheel_and_a_git_url_install_and_run_outside_the_checkout(repo, tmp_path):
     need((ROOT / ".git").exists(), "a git checkout")
     env = os.environ | {"HOME": USER_HOME}  # for pip's settings and cache
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True, capture_output=True, env=env)
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True, capture_output=True, env=env
+    )
     venv.create(tmp_path / "venv")
-    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv/bin/python", "install", "--quiet", "--no-compile", "-c", ROOT / "requirements.lock"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        tmp_path / "venv/bin/python",
+        "install",
+        "--quiet",
+        "--no-compile",
+        "-c",
+        ROOT / "requirements.lock",
+    ]
     for source in ([*tmp_path.glob("*.whl")], ["--force-reinstall", "--no-deps", f"git+{ROOT.as_uri()}"]):
         subprocess.run([*pip, *source], check=True, env=env)
 
         def run(*arguments):
-            return subprocess.run([tmp_path / "venv/bin/passdown", *arguments], cwd=repo.path, capture_output=True, text=True)
+            return subprocess.run(
+                [tmp_path / "venv/bin/passdown", *arguments], cwd=repo.path, capture_output=True, text=True
+            )
 
-        assert run("init", "--harness", "opencode").returncode == 0 and "Reproduce" in run("workflow", "start", "bug-fix", "Fix it").stdout
+        assert (
+            run("init", "--harness", "opencode").returncode == 0
+            and "Reproduce" in run("workflow", "start", "bug-fix", "Fix it").stdout
+        )
         assert "`ui` extra" in run("ui").stderr
     assert str(tmp_path / "venv") in (Path.home() / ".config/opencode/plugins/passdown.js").read_text()

@@ -100,6 +100,7 @@ def test_all_the_real_files_import_and_no_line_is_lost(memory, data, tmp_path):
         CONTEXT.encode(),
         CONTEXT.replace("\n", "\r\n").encode("utf-8-sig"),
         CONTEXT.encode("utf-16"),
+        CONTEXT.replace("## ", "##\xa0").replace("\n- ", "\n-\xa0").replace("\n", " \n").encode(),
         (
             "\n\n"
             + CONTEXT.replace("## Exit Criteria", "## EXIT CRITERIA:")

@@ -321,3 +321,14 @@ def test_notes_on_a_file_come_once_and_excluded_scope_warns_or_refuses(hooked):
 )
 def test_which_commands_are_checks(line, check):
     assert commands.check_in(line) == check
+
+
+def test_a_passing_check_does_not_hide_a_failing_one_nor_an_edit_the_account_before_it(hooked):
+    hooked.hook("Stop", last_assistant_message="I will move the lexer first.")
+    hooked.tool("Write", file_path="lexer.py")
+    run_check(hooked, "make test", "Exit code 2")
+    run_check(hooked, "make lint")
+    told = hooked.told(session="next")
+    assert "Also failed when last run: make test" in told and 'before its latest edits: "I will move the lexer' in told
+    run_check(hooked, "make test && make lint")
+    assert "Also failed" not in hooked.told(session="next")

@@ -25,9 +25,10 @@ def test_both_protocols_with_the_sources_own_arguments(backend, repo, mode, gpt2
         async with Client(
             StdioServerParameters(command=PASSDOWN, args=["mcp"], cwd=repo.path, env=dict(os.environ)), mode=mode
         ) as client:
-            lists = dict.fromkeys(
-                ("previous_decisions", "ng_history", "confirmed_scope", "excluded_scope", "active_files"), ["a"]
-            )
+            lists = {
+                name: ["a"]
+                for name in ("previous_decisions", "ng_history", "confirmed_scope", "excluded_scope", "active_files")
+            }
             await client.call_tool(
                 "role_memory_save", {"role": "engineer", "handoff_to": "tester", "raw": "Test it", **lists}
             )

@@ -1,4 +1,4 @@
-"""The four real programs, against a scripted model. Every assertion is on what the model was sent, or what was stored."""
+"""The four real programs, against a scripted model. The assertions are on what it was sent, and what was stored."""
 
 import json
 
@@ -48,6 +48,7 @@ def test_one_conversation_from_start_to_reflection(agent, repo):
     repo.settings("budget = 300\nrefuse_excluded = true\n")
     repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
     with repo.open() as memory:
+        memory.notes.add("exclusion", "Leave docs/ alone for now")
         memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
         memory.notes.add("fact", "The invoice exporter rounds cents half up")
         for n in range(12):
@@ -55,16 +56,19 @@ def test_one_conversation_from_start_to_reflection(agent, repo):
     model = agent.talk(
         agent.read("auth.py"),
         agent.write("legacy/old.py"),
+        agent.write("docs/new.md"),
         agent.mcp("note", kind="decision", text="Rotate keys monthly"),
         agent.shell("echo MARK_ARGUMENT; exit 3"),
         prompt="How does the invoice exporter round cents? MARK_PROMPT",
         env={"SOME_SETTING": "MARK_ENVIRONMENT"},
     )
-    first, after_read, after_edit, *_ = model.main
+    first, after_read, after_edit, after_warning, *_ = model.main
     assert first.count("Legacy code is frozen") == 1
     assert "rounds cents half up" in first and "Clock skew" not in first
     assert after_read.count("Clock skew rejects fresh logins") == 1
     assert "is in excluded scope" in after_edit and not (repo.path / "legacy").exists()
+
+    assert "Warning: docs/new.md is in excluded scope" in after_warning and (repo.path / "docs").exists()
 
     event = repo.json("log")[0]
     assert event["data"]["init"]["text"] == "Rotate keys monthly"

@@ -11,7 +11,9 @@ ALL = [f"--harness={key}" for key in ("claude", "codex", "gemini", "opencode")]
 THEIRS = {
     ".claude.json": '{"mcpServers": {"other": {"command": "x"}}, "projects": {}}',
     ".codex/config.toml": '# mine\r\nmodel = "m"\r\n\r\n[mcp_servers.other]\r\ncommand = "x"',
-    ".codex/hooks.json": '\ufeff{\r\n\t"hooks": {\r\n\t\t"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]\r\n\t}\r\n}',
+    ".codex/hooks.json": (
+        '\ufeff{\r\n\t"hooks": {\r\n\t\t"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]\r\n\t}\r\n}'
+    ),
     ".gemini/settings.json": '// top\n{\n  /* block */\n  "theme": "dark", // why\n  "hooks": {},\n}\n',
     ".gemini/commands/brief.toml": 'prompt = "my own"\n',
 }
@@ -41,10 +43,8 @@ def test_init_keeps_what_is_there_and_uninstall_gives_it_back_byte_for_byte(repo
     )
     said = repo.run("init", *ALL, "--team").stdout
     assert "trust" in said and "it is your own file" in said and "role_memory_load" in said
-    assert (
-        "// why" in (text := (home / ".gemini/settings.json").read_text())
-        and "passdown" in jsonc.parse(text).value["mcpServers"]
-    )
+    text = (home / ".gemini/settings.json").read_text()
+    assert "// why" in text and "passdown" in jsonc.parse(text).value["mcpServers"]
     assert json.loads((repo.path / ".claude/settings.local.json").read_text())["permissions"] == {
         "allow": ["Bash(ls)", "mcp__passdown"]
     }

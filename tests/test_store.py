@@ -234,12 +234,16 @@ def test_a_read_only_folder_can_be_read_and_a_write_names_the_mcp_tool(repo, liv
         if not live_writer:
             memory.close()
         script = (
-            'mount --bind .git .git && mount -o remount,ro,bind .git && "$0" brief; "$0" note fact x; "$0" focus auth'
+            'mount --bind .git .git && mount -o remount,ro,bind .git && "$0" brief; echo "$1" | "$0" hook claude; '
+            '"$0" note fact x; "$0" focus auth'
         )
         done = subprocess.run(
-            ["unshare", "-rm", "sh", "-c", script, PASSDOWN], cwd=repo.path, capture_output=True, text=True
+            ["unshare", "-rm", "sh", "-c", script, PASSDOWN, '{"hook_event_name": "SessionStart"}'],
+            cwd=repo.path,
+            capture_output=True,
+            text=True,
         )
-    assert "The newest write" in done.stdout and done.stderr.count("MCP tools") == 2
+    assert done.stdout.count("The newest write") == 2 and done.stderr.count("MCP tools") == 2
 
 
 def test_short_lived_writers_keep_the_write_ahead_log_small(repo):

@@ -123,7 +123,7 @@ def test_steps_keep_their_order_their_artifacts_and_pass_them_forward(repo):
             flows.step(id, 1, skip=True)
         flows.step(id, 1, [repo.write("project-brief.md", "For home cooks")])
         memory.notes.add("risk", "Ratings can be gamed", task=id)
-        status = flows.step(id, 2, [repo.write("prd.md", "Sourdough timers")])
+        status = flows.step(id, 2, [repo.write("draft.md", "Sourdough timers")])
         assert (status.current_step, status.steps_completed, status.steps_ready) == (3, [1, 2], [3, 4])
         kept = f".claude/context/artifacts/session_{id}/02-pm-prd.md"
         assert json.loads((repo.path / ".claude/context/session.json").read_text())["steps_remaining"] == [3, 4, 5, 6]
@@ -166,7 +166,8 @@ def test_a_step_killed_again_and_again_is_either_done_or_still_to_do(repo):
         with repo.open() as memory:
             resumed = memory.workflows.resume(id)
             assert resumed.current_step in (number, number + 1) and not resumed.problems and memory.storage.verify().ok
-        assert len(resumed.artifacts) == (number := resumed.current_step) - 1
+        number = resumed.current_step
+        assert len(resumed.artifacts) == number - 1
     assert repo.json("workflow", "step", id, number, "--artifact", big)["current_step"] == number + 1
 
 
@@ -175,8 +176,8 @@ def test_render_fills_once_and_leaves_the_rest_alone(memory):
     memory.workflows.set(id, {"project_name": "{{database}} [DATABASE] \\1"})
     left = "[DATABASE](http://x) [see][DATABASE] [TODO] [ ] {{user_type}} {{ 7*7 }}"
     rendered = memory.workflows.render(
-        "[PROJECT_NAME]|[PROJECT_TYPE]|[FRONTEND_TECH]|[BACKEND_TECH]|{{ database }}|[STEP_NUMBER]/[TOTAL_STEPS]|[CURRENT_DATE]|"
-        + left
+        "[PROJECT_NAME]|[PROJECT_TYPE]|[FRONTEND_TECH]|[BACKEND_TECH]|{{ database }}|[STEP_NUMBER]/[TOTAL_STEPS]|"
+        "[CURRENT_DATE]|" + left
     )
     assert (
         rendered.text

@@ -197,7 +197,7 @@ class Passdown:
         return self._searcher.search(query, limit, kind=kind, task=task, role=role, all=all)
 
     def use_semantic_search(self, on: bool, model: str | None = None) -> int:
-        """Turn search by meaning on or off for this user. On fetches the model, and returns how many notes it indexed."""
+        """Turn search by meaning on or off for this user. On fetches the model. Returns the notes indexed."""
         return self._searcher.switch(on, model)
 
     def show(self, id: str) -> Story:

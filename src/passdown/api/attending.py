@@ -102,11 +102,11 @@ class _Attendant:
         updated = ledger.state(f"task:{brief.task}")["updated_at"] if brief.task else None
         digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated or "")
         repeated = source == "resume" and digest in ledger.trail.shown(key)
-        with self._excused(), self._conversation() as state:
-            state.setdefault("began", time.time())
-            state["role"] = state.get("role") or brief.role
-            ledger.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
         with self._excused():
+            with self._conversation() as state:
+                state.setdefault("began", time.time())
+                state["role"] = state.get("role") or brief.role
+                ledger.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
             ledger.trail.expire(time.time() - ledger.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
         self._sync()
         if repeated:

@@ -29,6 +29,7 @@ def account(work: Conversation) -> str:
         work.message,
         f"Edited{', then committed' * work.committed}: {', '.join(work.files)}" if work.files else None,
         work.command and f"Last check: {work.command} ({result})",
+        *(f"Also failed when last run: {name}" for name in work.also_failing),
         *(f"To do: {todo}" for todo in work.todos),
         work.summary and f"Summary at its last compaction: {work.summary}",
     ]

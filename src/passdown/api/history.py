@@ -122,7 +122,7 @@ class History:
         if event.type == FORGOTTEN or event.data is None:
             return "forgotten" if event.type == FORGOTTEN else "(its text was forgotten)"
         if "op" in data:
-            return clip(f"{data['op']} {data.get('message', '')}", 160)
+            return clip(": ".join(filter(None, (str(data["op"]).replace("_", " "), as_text(data.get("message"))))), 160)
         fields = {**as_dict(data.get("init")), **as_dict(data.get("set"))}
         verb = event.type.partition(".")[2]
         if kind == "note" and (
@@ -130,11 +130,16 @@ class History:
         ):
             note, why = from_view(found[2]), as_text(fields.get("resolution"))
             return clip(
-                f"{'' if verb == 'added' else verb + ' '}{note.kind}: {clip(note.text, 120)}{f' ({why})' if why else ''}",
+                (
+                    f"{'' if verb == 'added' else verb + ' '}{note.kind}: {clip(note.text, 120)}"
+                    f"{f' ({why})' if why else ''}"
+                ),
                 220,
             )
         if claim := as_dict(data.get("claim")):
-            return f"{'taken over' if claim.get('over') else verb} {'by ' + claim['name'] if claim.get('name') else ''}".strip()
+            return (
+                f"{'taken over' if claim.get('over') else verb} {'by ' + claim['name'] if claim.get('name') else ''}"
+            ).strip()
         if "request" in fields and verb in ("created", "started"):
             return clip(f"{verb}: {fields['request']}", 160)
         changes = [

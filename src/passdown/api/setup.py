@@ -96,7 +96,8 @@ class Setup:
                 write_file(self._project.file("off"), "")
         except OSError as error:
             raise PassdownError(
-                f"cannot write to {self._project.folder} ({error.strerror}); in a sandbox, type /memory-{'on' if on else 'off'} as a prompt"
+                f"cannot write to {self._project.folder} ({error.strerror}); in a sandbox, type "
+                f"/memory-{'on' if on else 'off'} as a prompt"
             ) from error
         return self._project.off_because
 

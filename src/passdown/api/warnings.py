@@ -70,7 +70,8 @@ def warnings(ledger: Ledger, activity: Activity) -> tuple[Reply, list[str]]:
     for (path, other), harness in rivals.items():
         if (key := f"rival:{other}:{path}") not in seen:
             lines.append(
-                f"Another live conversation ({harness}, {other[:8]}) has just edited {listed([path], 1)} in this work tree. Do not undo its changes."
+                f"Another live conversation ({harness}, {other[:8]}) has just edited {listed([path], 1)} in this "
+                "work tree. Do not undo its changes."
             )
             keys.append(key)
     return Reply(wrapped(lines)), keys

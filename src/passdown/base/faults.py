@@ -1,6 +1,7 @@
 """The log of hook faults, which `passdown doctor` shows."""
 
 import os
+from contextlib import suppress
 
 from passdown.base.clock import stamp
 from passdown.base.files import tail
@@ -12,7 +13,7 @@ _NAME, _LIMIT = "faults.log", 64 << 10
 
 
 def record(project: Project, harness: str, fault: str) -> None:
-    if os.path.isdir(project.folder):
+    with suppress(OSError):  # there may be no store, or a read-only one
         path = project.file(_NAME)
         kept = tail(path, _LIMIT // 2)[1:] if os.path.exists(path) and os.path.getsize(path) > _LIMIT else None
         with open(path, "ab" if kept is None else "wb") as file:

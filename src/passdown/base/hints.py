@@ -1,4 +1,4 @@
-"""What hooks need of `typing`, whose import would be a fifth of a quiet hook's time. Type checkers see the real names."""
+"""What hooks need of `typing`, whose import would be a fifth of their time. Type checkers see the real names."""
 
 from collections import namedtuple
 

@@ -21,7 +21,10 @@ _RECORD = (
     "Record what the next agent must know with Passdown's `note` tool, or "
     "`passdown note decision|failure|constraint TEXT --why REASON`."
 )
-_EMPTY = f"Passdown keeps this project's memory, and it is empty so far.\n{_RECORD}\nTo pass work on, use its `handoff` tool."
+_EMPTY = (
+    f"Passdown keeps this project's memory, and it is empty so far.\n{_RECORD}\nTo pass work on, use its `handoff` "
+    "tool."
+)
 _NEAR_MISSES = 10
 
 

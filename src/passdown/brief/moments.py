@@ -11,9 +11,9 @@ PER_PROMPT, PER_FILE = 3, 6
 _FILE_KINDS = ("exclusion", "failure", "constraint", "decision", "risk", "lesson")
 _MAX_PROMPT = 2000
 # Words of any programming chat. Sharing them with a note says nothing.
-_COMMONPLACE = """add fix make use need want please let look see check run test file code change update work thing way new
-get set try help think know like good ok okay yes thank show tell go start one two issue problem error function write read
-right still now also well sure mean line time first last next done"""
+_COMMONPLACE = """add fix make use need want please let look see check run test file code change update work
+    thing way new get set try help think know like good ok okay yes thank show tell go start one two issue
+    problem error function write read right still now also well sure mean line time first last next done"""
 
 
 def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:

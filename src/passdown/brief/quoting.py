@@ -50,7 +50,10 @@ def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False,
     why = f" Why: {quote(note.why, length)}" if note.why else ""
     files = f" Files: {listed(list(note.files), 3)}" if note.files else ""
     label = f"{inert(note.kind, 20)}: " if kind else ""
-    return f"- {label}{quote(note.text, length)}{why}{files} [{note.short_id} {note.created_at[:10]} {writer(note)}{remarks}]"
+    return (
+        f"- {label}{quote(note.text, length)}{why}{files} [{note.short_id} {note.created_at[:10]} {writer(note)}"
+        f"{remarks}]"
+    )
 
 
 def wrapped(lines: list[str]) -> str:

@@ -143,7 +143,9 @@ def stopped_lines(material: Material) -> Iterator[Line]:
         who = inert(", ".join(filter(None, (work.harness, work.role))), 80)
         heading = f"Where work stopped in another conversation ({who}; {work.last_active[:10]}; {state}; {work.id[:8]})"
         yield from work_lines(
-            work._replace(summary=None) if work.message else work, heading, _STOPPED if position == 0 else _FILES - 2
+            work._replace(summary=None) if work.message and not work.message_outdated else work,
+            heading,
+            _STOPPED if position == 0 else _FILES - 2,
         )
 
 
@@ -159,11 +161,16 @@ def work_lines(work: Conversation, heading: str, claim: int) -> Iterator[Line]:
             heading,
             f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}",
         )
+    if work.also_failing:
+        yield _fixed(claim, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
     for todo in work.todos[:6]:
         yield _quoted(claim, heading, "- To do: ", todo, 160)
     if len(work.todos) > 6:
         yield _fixed(claim, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
-    for label, text in (("Last message", work.message), ("Summary at its last compaction", work.summary)):
+    for label, text in (
+        ("Last message, from before its latest edits" if work.message_outdated else "Last message", work.message),
+        ("Summary at its last compaction", work.summary),
+    ):
         if text:
             yield _quoted(max(claim, _FILES - 14), heading, f"- {label}: ", text, 400)
 

@@ -62,7 +62,10 @@ class _App(click.Group):
     params=list(COMMON),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog='\b\nExample:\n  passdown init\n  passdown note decision "Sign with RS256" --why "Other services verify the tokens"',
+    epilog=(
+        '\b\nExample:\n  passdown init\n  passdown note decision "Sign with RS256" --why "Other services verify the '
+        'tokens"'
+    ),
 )
 @click.version_option(__version__, message="passdown %(version)s")
 @click.pass_context

@@ -66,9 +66,15 @@ def episodes(call: Call) -> None:
 def _coverage_lines(found: Json) -> Iterator[Line]:
     yield (f"{'harness':<14}{'dimension':<11}{'observed':>9}{'unavailable':>13}{'not recorded':>14}", "bold")
     for row in found["provenance"]:
-        yield f"{row['harness']:<14}{row['dimension']:<11}{row['observed']:>9,}{row['unavailable']:>13,}{row['legacy_missing']:>14,}"
+        yield (
+            f"{row['harness']:<14}{row['dimension']:<11}{row['observed']:>9,}{row['unavailable']:>13,}"
+            f"{row['legacy_missing']:>14,}"
+        )
     gate = found["attribution"]
-    wanted = f"role and topic on {gate['minimum_coverage']:.0%} of at least {gate['minimum_entries']} entries for each harness"
+    wanted = (
+        f"role and topic on {gate['minimum_coverage']:.0%} of at least {gate['minimum_entries']} entries for each "
+        "harness"
+    )
     yield [("\nPassed", "good") if gate["passed"] else ("\nFailed", "bad"), f": the gate wants {wanted}."]
     if not gate["passed"]:
         yield f"Short: {', '.join(gate['failures'])}" if gate["failures"] else "No entry names a harness."

@@ -11,7 +11,8 @@ KIND = click.Choice(list(KINDS), case_sensitive=False)
 
 
 @command(
-    'note decision "Sign with RS256" --why "Other services verify the tokens"\nnote failure "Login loops" --file src/auth.py'
+    'note decision "Sign with RS256" --why "Other services verify the tokens"\nnote failure "Login loops" --file '
+    "src/auth.py"
 )
 @click.argument("kind", type=KIND, metavar="KIND")
 @click.argument("text")
@@ -36,7 +37,8 @@ def note(
 ) -> None:
     """Record one thing worth remembering.
 
-    KIND is decision, failure, risk, constraint, scope, exclusion, lesson, handoff or fact. TEXT may be - for standard input.
+    KIND is decision, failure, risk, constraint, scope, exclusion, lesson, handoff or fact.
+    TEXT may be - for standard input.
     """
     if user and task:
         raise click.UsageError("a personal note cannot belong to a project's task")

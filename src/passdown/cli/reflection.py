@@ -73,7 +73,10 @@ def _lesson_lines(found: "Lesson") -> Iterator[Line]:
     ]
     if effect := found.effect:
         before, since = effect.before, effect.since
-        counts = f"in {before.affected} of {before.transcripts} transcripts before, {since.affected} of {since.transcripts} since"
+        counts = (
+            f"in {before.affected} of {before.transcripts} transcripts before, {since.affected} of {since.transcripts}"
+            " since"
+        )
         trend = f"frictions with no lesson went from {before.others} to {since.others} a transcript"
         yield [
             "          ",

@@ -82,7 +82,8 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
         recent, lessons = memory.reflection.seed_trail(), memory.lessons.list()
         tell(
             [
-                f"Briefs now know where {count(recent, 'recent conversation')} stopped. `passdown lesson list` has {count(len(lessons), 'lesson')}."
+                f"Briefs now know where {count(recent, 'recent conversation')} stopped. `passdown lesson list` "
+                f"has {count(len(lessons), 'lesson')}."
             ]
         )
     return found

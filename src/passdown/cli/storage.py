@@ -26,8 +26,8 @@ def import_lines(done: Sequence["Imported"]) -> list[Line]:
 def import_(call: Call, paths: tuple[str, ...]) -> None:
     """Take in files or folders.
 
-    It reads context.md, task.json, a role's context.json, session.json, notes as JSONL, pm-cli's history, and Passdown's
-    own exports and backups. If one file is damaged, nothing is imported.
+    It reads context.md, task.json, a role's context.json, session.json, notes as JSONL, pm-cli's history, and
+    Passdown's own exports and backups. If one file is damaged, nothing is imported.
     """
     done = call.memory.storage.import_files(*paths)
     call.show(done, import_lines(done))
@@ -64,7 +64,8 @@ def sync(call: Call, remote: str | None, fetch_only: bool, background: bool) -> 
     try:
         if not fetch_only and (address := storage.first_sync_with(remote)):
             warn(
-                f"first sync: this project's tasks, notes, handoffs and their provenance are shared with everyone who can read "
+                "first sync: this project's tasks, notes, handoffs and their provenance are shared with everyone "
+                "who can read "
                 f"{address}, under refs/passdown/. Personal notes, the trail and reflections stay on this machine."
             )
         synced = storage.sync(remote, send=not fetch_only)

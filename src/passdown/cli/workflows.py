@@ -46,7 +46,10 @@ def _checklist(found: "Workflow") -> Iterator[Line]:
 
 
 @command(
-    'workflow start new-project "Build a recipe website with search and ratings"\nworkflow start flow.yaml --spec spec.md',
+    (
+        'workflow start new-project "Build a recipe website with search and ratings"\nworkflow start flow.yaml --spec '
+        "spec.md"
+    ),
     group=workflow,
 )
 @click.argument("name", metavar="NAME_OR_FILE")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 
 from passdown.base.dates import read_time
@@ -20,6 +20,8 @@ _MARKER = re.compile(r" {0,3}(?:[-*+]|\d+[.)])[ \t]")
 
 
 def read(text: str, path: str) -> Document:
+    if "\xa0" in text:  # pasted from a web page, it would hide a heading or a list from the parser
+        text = re.sub(r"(?m)^[ \xa0#>*+\d.\[\]xX-]+", lambda start: start[0].replace("\xa0", " "), text)
     version = layout.VERSION.search(text)
     return _Reader(layout.VERSION.sub("", text), path).read()._replace(version=version[1] if version else None)
 
@@ -37,6 +39,7 @@ class _Reader:
         self.sets: dict[str, Json] = defaultdict(dict)
         self.notes: list[Note] = []
         self.id = ""
+        self.repeats: Counter[str] = Counter()
 
     def read(self) -> Document:
         if not self.text.strip():
@@ -100,14 +103,12 @@ class _Reader:
         heading, body = self.lines[start].strip(), self.lines[start + 1 : end]
         key, before, after = name, body, list[str]()
         if name is None or name in self.sets["sections"]:
-            key = next(
-                k
-                for n in range(len(self.headings) + 1)
-                if (k := item_key(heading, str(n))) not in self.sets["sections"]
-            )
+            key = item_key(heading, str(self.repeats[heading]))
+            self.repeats[heading] += 1
         if name == "request" and key == name:
             request = _trimmed(body)
             quoted = request.startswith(layout.QUOTED)
+            request = request if quoted else request.rstrip()
             self.fields["request"] = "\n".join(line[2:] for line in request.split("\n")[1:]) if quoted else request
             before = []
         elif name == "progress":

@@ -54,9 +54,9 @@ def _header(task: Task, found: Json) -> list[str]:
 
 
 def _request(text: str) -> str:
-    """Quoted, if as it stands it would start a section, swallow the next, or lose its outer blank lines."""
+    """Quoted, if as it stands it would start a section, swallow the next, or lose its outer white space."""
     lines = text.split("\n")
-    plain = layout.structure(f"{text}\n\n## next")[0] == [len(lines) + 1] and lines[0].strip() and lines[-1].strip()
+    plain = layout.structure(f"{text}\n\n## next")[0] == [len(lines) + 1] and lines[0].strip() and text == text.rstrip()
     return (
         text if plain and "<!-- passdown" not in text else "\n".join([layout.QUOTED, *(f"> {line}" for line in lines)])
     )

@@ -134,7 +134,8 @@ def read_steps(listed: list[Any], lines: list[int], path: str) -> list[Step]:
     for step in steps:
         if missing := [other for other in step.depends_on if other not in line_of]:
             raise InvalidInput(
-                f"{path}, line {line_of[step.number]}: step {step.number} depends on step {missing[0]}, which is missing"
+                f"{path}, line {line_of[step.number]}: step {step.number} depends on step {missing[0]}, which is "
+                "missing"
             )
     try:
         TopologicalSorter({step.number: step.depends_on for step in steps}).prepare()

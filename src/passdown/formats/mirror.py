@@ -85,13 +85,13 @@ class Mirror:
 
     def _refresh(self, path: str, format: str, task_id: str, files: Json) -> None:
         ledger = self._ledger
-        full = inside(ledger.project.root, path)
         if ledger.log.is_forgotten(f"task:{task_id}"):
+            full = inside(ledger.project.root, path)
             if path in files and os.path.exists(full) and (path != SESSION or task_id in read_text(full)):
                 os.remove(full)
         elif ledger.state(f"task:{task_id}")["made"] and self._absorb(path, files):
             exported = export_one(ledger, format, task_id)
             assert exported.document is not None
             remember_version(ledger, exported.document)
-            write_file(full, exported.text, durable=False)
+            write_file(inside(ledger.project.root, path), exported.text, durable=False)
             files[path] = self._signature(path)

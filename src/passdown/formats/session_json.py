@@ -7,7 +7,7 @@ from contextlib import suppress
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.files import inside
-from passdown.base.text import slug
+from passdown.base.text import is_name, slug
 from passdown.base.values import Json, as_dict, as_list, as_text, plain
 from passdown.formats import definitions
 from passdown.formats.document import Document, read_status, task_id_from
@@ -126,6 +126,8 @@ def _place(made: list[Json], done: list[Step], progressed: Json, id: str, path: 
             entry["artifacts"].append({"file": f"{file}/", "path": said, "sha256": None})
             continue
         target = artifacts.stored_path(id, step.number, as_text(item.get("agent")) or step.agent, file)
+        kept_in, _, kept_as = said.rpartition("/")
+        target = said if kept_in == artifacts.folder_of(id) and is_name(kept_as) else target
         names = (
             target,
             said,

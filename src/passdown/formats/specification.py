@@ -25,22 +25,34 @@ _TYPES = {
     "library": "library|sdk",
     "app": "app|webapp|application|dashboard|platform",
 }
-_GENERIC_TITLE = r"(?i)(?:(?:product|project|technical|functional) )?(?:spec|specification|requirements?(?: document)?|prd|readme|overview|brief)"
-_MAKE = r"(?i)\b(?:creat(?:e|ing)|build(?:ing)?|develop(?:ing)?|(?:mak(?:e|ing)|writ(?:e|ing)|design|implement|need|want)(?= (?:me |us )?an? )) (?:me |us )?"
-_PHRASE_END = r"(?i)[,;:(!?]|\.(?:\s|$)| - | (?:with|w/|using|for|that|which|where|to|in|on|of|from|and|called|named|so|without|featuring|including|backed|built|written|powered|based)\b"
+_GENERIC_TITLE = (
+    r"(?i)(?:(?:product|project|technical|functional) )?(?:spec|specification|requirements?(?: document)?|prd|readme|"
+    r"overview|brief)"
+)
+_MAKE = (
+    r"(?i)\b(?:creat(?:e|ing)|build(?:ing)?|develop(?:ing)?|(?:mak(?:e|ing)|writ(?:e|ing)|design|implement|need|"
+    r"want)(?= (?:me |us )?an? )) (?:me |us )?"
+)
+_PHRASE_END = (
+    r"(?i)[,;:(!?]|\.(?:\s|$)| - | (?:with|w/|using|for|that|which|where|to|in|on|of|from|and|called|named|so|without|"
+    r"featuring|including|backed|built|written|powered|based)\b"
+)
 _LISTED = r"(?i)(?:\bwith|\bw/|\bfeaturing|\bincluding|\bfeatures(?: include| are|:))\s+"
 _LIST_END = (
     r"(?i)[;!?]|\.(?:\s|$)|,? (?:using|with|backed by|built|written|powered by|so that|that|which|but|not|without)\b"
 )
 _NEEDED = r"(?i)\b(?:must|should|shall|needs? to|ha(?:s|ve) to|is required)\b"
-_FORBIDDEN = r"(?i)\b(?:(?:must|should|shall|may|do|can) ?(?:not|n't|never)|can't|never|budget (?:is|of)|deadline|no more than|at most|must only)\b|^(?:no|avoid|only)\b"
+_FORBIDDEN = (
+    r"(?i)\b(?:(?:must|should|shall|may|do|can) ?(?:not|n't|never)|can't|never|budget (?:is|of)|deadline|no more than|"
+    r"at most|must only)\b|^(?:no|avoid|only)\b"
+)
 
 
 def _blocks(text: str) -> Iterator[tuple[str, str, str]]:
     """Each block's sort (title, bullet or prose), the topic that it stands under, and its text. Code is passed over."""
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().disable("inline").parse(re.sub(r"(?m)^(\s*)[•·–] ?", r"\1- ", text))
+    tokens = MarkdownIt().disable("inline").parse(re.sub(r"(?m)^([ \t]*)[•·–] ?", r"\1- ", text.replace("\xa0", " ")))
     topics: dict[int, str] = {}
     lead = ""
     for opening, token in itertools.pairwise(tokens):

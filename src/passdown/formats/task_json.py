@@ -46,7 +46,9 @@ def read(found: Json, path: str) -> Document:
         for key in (keys[name] for name in names if name in keys):
             if (isinstance(found[key], str) or field == "created_at") and str(found[key] or "").strip():
                 raw = str(left.pop(key))
-                fields[field] = {"status": read_status, "created_at": read_time}.get(field, str)(raw)
+                fields[field] = {"status": read_status, "created_at": read_time, "parent": task_id_from}.get(
+                    field, str
+                )(raw)
                 sets["spelling"][f"json:{field}"] = [key, raw if field == "status" else ""]
                 break
     if not ({"feature", "request"} & fields.keys() or "id" in keys):

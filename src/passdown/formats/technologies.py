@@ -11,7 +11,8 @@ _KNOWN = {
         Nuxt=nuxt|nuxtjs|nuxt.js, Angular=angular?|angularjs, SvelteKit, Svelte=svelte, Astro=astro?, Remix=remix?,
         SolidJS=solidjs|solid.js, Preact, Ember=ember.js|emberjs, Gatsby=gatsby?, htmx, Alpine.js, jQuery, Qwik,
         Tailwind CSS=tailwind css|tailwindcss|tailwind?, Bootstrap=bootstrap?, Flutter=flutter?, SwiftUI, Blazor,
-        Jetpack Compose, Electron=electron?, Tauri, Ionic=ionic?, Streamlit, Vanilla JS=vanilla js|vanilla javascript""",
+        Jetpack Compose, Electron=electron?, Tauri, Ionic=ionic?, Streamlit,
+        Vanilla JS=vanilla js|vanilla javascript""",
     "backend": """Node.js=node.js|nodejs|node js|node?, Express=express?|express.js|expressjs, NestJS=nestjs|nest.js,
         Fastify, Koa, Hono, Deno, Bun=bun?, Python=python, Django, Flask=flask?, FastAPI=fastapi|fast api,
         Rails=ruby on rails|rails?, Ruby=ruby?, Sinatra=sinatra?, PHP, Laravel, Symfony, Go=go?|golang, Gin=gin?,
@@ -23,15 +24,18 @@ _KNOWN = {
         ClickHouse, DuckDB, InfluxDB, TimescaleDB, Cosmos DB=cosmos db|cosmosdb, BigQuery, Snowflake=snowflake?""",
 }
 _REFUSED = re.compile(
-    r"(?i)(?:\b(?:not|no|never|without|avoid|avoiding|nor|neither|except|unlike|instead of|rather than|replace|replacing|drop"
+    r"(?i)(?:\b(?:not|no|never|without|avoid|avoiding|nor|neither|except|unlike|instead of|rather than|replace|"
+    r"replacing|drop"
     r"|away from|off|(?:migrat|mov|switch|port|rewrit)\w+ (?:[\w-]+ ){0,5}from)|n't)\b"
     r"(?: (?:use|using|want|need|be|to|on|in|with|a|an|any|the|our|old|built|written|like))*\W{0,3}$"
 )
 _INTRODUCED = re.compile(
-    r"(?i)(?:\b(?:using|uses?|with|in|on|to|by|prefer)|\b(?:stack|frontend|backend|database|framework|language)\W*)\W{1,4}(?:an? )?$"
+    r"(?i)(?:\b(?:using|uses?|with|in|on|to|by|prefer)|\b(?:stack|frontend|backend|database|framework|"
+    r"language)\W*)\W{1,4}(?:an? )?$"
 )
 _QUALIFIED = re.compile(
-    r"(?i) ?(?:v?\d|front-?end|back-?end|app\b|application|server|api\b|(?:micro)?service|framework|ui\b|spa\b|cli\b|librar|database|dashboard|for (?:the )?(?:front|back|ui|api|server|client|styl))"
+    r"(?i) ?(?:v?\d|front-?end|back-?end|app\b|application|server|api\b|(?:micro)?service|framework|ui\b|spa\b|"
+    r"cli\b|librar|database|dashboard|for (?:the )?(?:front|back|ui|api|server|client|styl))"
 )
 _ENDS = re.compile(r"(?i)\s*(?:$|[,.;:)/+&|]|(?:and|with|for|on|or|plus|using|that|backed)\b)")
 _JOINED = re.compile(r"(?i)(?: ?v?[\d.]+)?[\s,/+&()]*(?:(?:and|or|nor|with|plus|on) )?")

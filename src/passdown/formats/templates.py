@@ -10,7 +10,8 @@ from passdown.memory.workflow import STACK, Workflow
 _BRACKETED = "PROJECT_NAME|PROJECT_TYPE|FRONTEND_TECH|BACKEND_TECH|DATABASE|CURRENT_DATE|STEP_NUMBER|TOTAL_STEPS"
 # `[DATABASE](url)`, `[text][DATABASE]` and a line that starts `[DATABASE]: url` are links.
 _PLACES = re.compile(
-    rf"(?m)^ {{0,3}}\[\w+\]: +(?:https?:|[./#<])|\[[^\[\]\n]*[a-z][^\[\]\n]*\]\[\w+\]|\[({_BRACKETED})\](?!\(|\[[^\]\n]*[a-z])|\{{\{{ *([^{{}}\n]{{1,200}}?) *\}}\}}"
+    rf"(?m)^ {{0,3}}\[\w+\]: +(?:https?:|[./#<])|\[[^\[\]\n]*[a-z][^\[\]\n]*\]\[\w+\]|\[({_BRACKETED})\](?!\(|"
+    rf"\[[^\]\n]*[a-z])|\{{\{{ *([^{{}}\n]{{1,200}}?) *\}}\}}"
 )
 
 

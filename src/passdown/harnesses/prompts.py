@@ -10,11 +10,15 @@ _SWITCH = (
 COMMANDS = {
     "brief": (
         "Show what Passdown knows for this work",
-        "Call Passdown's `brief` tool, with this as its query if it is not empty: {}\nThen say in a few lines where things stand.",
+        (
+            "Call Passdown's `brief` tool, with this as its query if it is not empty: {}\nThen say in a few lines "
+            "where things stand."
+        ),
     ),
     "handoff": (
         "Hand this work to another role or the next agent",
-        "Hand this work off. The user adds: {}\nFirst record unrecorded decisions and open failures with Passdown's `note` "
+        "Hand this work off. The user adds: {}\nFirst record unrecorded decisions and open failures with "
+        "Passdown's `note` "
         "tool. Then call its `handoff` tool: what is done, what is not, how to check it, and what to do next.",
     ),
     "remember": ("Store a note for the team", "remember: {}"),
@@ -26,7 +30,8 @@ COMMANDS = {
     ),
     "reflect": (
         "Find what keeps going wrong in past conversations",
-        "Call Passdown's `reflect` tool with these arguments ([--sessions] [--last N] [THEME]): {}\nJudge its evidence against "
+        "Call Passdown's `reflect` tool with these arguments ([--sessions] [--last N] [THEME]): {}\nJudge its "
+        "evidence against "
         "this conversation. Recommend at most three specific changes, and ask before accepting a lesson.",
     ),
 }
@@ -41,7 +46,8 @@ Leave the details of implementation to the engineer.""",
     ),
     "engineer": (
         "Implements the confirmed scope and fixes open failures",
-        """Read the open failures before you write code, so that none comes back, and take extra care in the active files.
+        """Read the open failures before you write code, so that none comes back.
+Take extra care in the active files.
 Save what you committed, what changed and what still worries you. Resolve a failure once you have fixed it.
 Tell the tester what to test, what must be set up first, and the steps to reproduce.
 Tell the director what is finished, the known limits, and the edge cases left unhandled.
@@ -50,7 +56,7 @@ Do not settle a question of specification alone: ask the director.""",
     "tester": (
         "Verifies the engineer's work and hands failures back",
         """Turn past failures into things to check. Save each result as OK or NG, with the angles that you covered.
-On a failure, save it in ng_history and hand it to the engineer with what you expected, what happened, and how to reproduce it.
+On a failure, save it in ng_history and hand it to the engineer: expected, actual, and the steps to reproduce.
 When all passes, hand the full results to the director.
 Never fix anything yourself, and never pass what you have not compared with the expected result.""",
     ),
@@ -73,5 +79,5 @@ Before any work, read your Passdown brief, or if you have none call role_memory_
 
 {ROLES[role][1]}
 
-Before you stop, call role_memory_save(role="{role}") with your decisions in previous_decisions and your report in raw. \
-To pass the work on, set handoff_to to the next role."""
+Before you stop, call role_memory_save(role="{role}") with your decisions in previous_decisions \
+and your report in raw. To pass the work on, set handoff_to to the next role."""

@@ -39,7 +39,7 @@ class Source(NamedTuple):
 
 
 class Step(NamedTuple):
-    """`activity.kind` is prompt, stop (the agent spoke), after (a tool call with its result), compacted or interrupt."""
+    """`activity.kind` is prompt, stop (the agent spoke), after (a tool call and its result), compacted or interrupt."""
 
     line: int
     at: str

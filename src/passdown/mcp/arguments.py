@@ -53,7 +53,8 @@ def _coerced(name: str, kind: str | tuple[str, ...], value: Any) -> Any:
     if isinstance(kind, tuple) and said in kind:
         return said
     raise InvalidInput(
-        f"`{name}` must be {'one of ' + ', '.join(kind) if isinstance(kind, tuple) else 'of type ' + kind}, not {said[:60]!r}."
+        f"`{name}` must be {'one of ' + ', '.join(kind) if isinstance(kind, tuple) else 'of type ' + kind}, not "
+        f"{said[:60]!r}."
     )
 
 

@@ -193,7 +193,10 @@ def _load(memory: Passdown, role: str) -> str:
 
 def _save(memory: Passdown, role: str, **entries: Any) -> str:
     saved = memory.roles.save(role, **entries)
-    return f"Saved the {saved.role}'s memory: {count(len(saved.previous_decisions), 'decision')}, {count(len(saved.ng_history), 'open NG item')}."
+    return (
+        f"Saved the {saved.role}'s memory: {count(len(saved.previous_decisions), 'decision')}, "
+        f"{count(len(saved.ng_history), 'open NG item')}."
+    )
 
 
 _ROLE_LISTS = ("previous_decisions", "ng_history", "confirmed_scope", "excluded_scope", "active_files")
@@ -235,7 +238,8 @@ TOOLS = {
         _handoff,
     ),
     "task": Tool(
-        "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, items its outputs. "
+        "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "
+        "items its outputs. "
         "check: tick items. fields: status, files, context_files, reference_files, next_step, parent, blocked_by.",
         {
             "action!": ("create", "list", "ready", "update", "stage", "check", "complete", "claim", "release", "focus"),
@@ -261,7 +265,10 @@ TOOLS = {
         _workflow,
     ),
     "reflect": Tool(
-        "Recurring trouble in past transcripts. arguments: [--sessions] [--last N] [theme]. Or accept a lesson id, or judge a session.",
+        (
+            "Recurring trouble in past transcripts. arguments: [--sessions] [--last N] [theme]. Or accept a lesson "
+            "id, or judge a session."
+        ),
         {"arguments": _TEXT, "accept": _TEXT, "session": _TEXT, "success": "boolean", "frictions": _LIST},
         _reflect,
     ),

@@ -14,7 +14,8 @@ _CHECK_WORDS = ("test", "lint", "check", "build", "vet", "clippy", "typecheck", 
 _NOT_CHECKERS = frozenset({"git", "gh", "test", "passdown", "kubectl", "pip"})
 _INTERPRETERS = ("python", "node", "bash", "ruby")
 _FAILED = (
-    r"(?m)^(?:\[[\w:-]+\] )?(?:--- FAIL|FAIL\b|FAILED\b|ERROR task failed|error(?:\[E\d+\])?: |npm (?:ERR!|error)|panic: "
+    r"(?m)^(?:\[[\w:-]+\] )?(?:--- FAIL|FAIL\b|FAILED\b|ERROR task failed|error(?:\[E\d+\])?: |npm (?:ERR!|error)|"
+    r"panic: "
     r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
 )
 

@@ -30,10 +30,12 @@ class Conversation(NamedTuple):
     command: str | None
     passed: bool | None
     edited_since: bool
+    also_failing: Sequence[str]
     committed: bool
     todos: Sequence[str]
     summary: str | None
     message: str | None
+    message_outdated: bool
 
 
 def conversation(id: str, state: Json) -> Conversation:
@@ -47,6 +49,8 @@ def conversation(id: str, state: Json) -> Conversation:
         command=check.get("command") or None,
         passed=None if check.get("failed") is None else not check["failed"],
         edited_since=check.get("outdated", False),
+        also_failing=[name for name in work.get("failures", {}) if name not in (check.get("name"), "")],
+        message_outdated=work.get("unsaid", False),
         committed=work.get("committed", False),
         todos=[text for text in work.get("todos", {}).values() if text],
         summary=work.get("summary") or None,
@@ -74,17 +78,16 @@ def observe(work: Json, activity: Activity) -> None:
         summary = _prose(activity.text.rpartition("</analysis>")[2].replace("<summary>", "").replace("</summary>", ""))
         work["summary"] = _kept(_state_of_play(summary), 1500)
     elif activity.kind == "stop" and (said := _prose(activity.text)):
-        if len(said) >= _SUBSTANTIAL or not work.get("message") or work.get("unsaid"):
+        if len(said) >= _SUBSTANTIAL or not work.get("message"):
             work.update(message=_head_and_tail(said), last_word=None, unsaid=False)
         else:
-            work["last_word"] = _kept(said, _SUBSTANTIAL)
+            work.update(last_word=_kept(said, _SUBSTANTIAL), unsaid=False)
     elif activity.kind != "after":
         return
     elif activity.tool == "edit" and activity.paths and not activity.failed:
         paths = [_kept(path, 300) for path in activity.paths]
         work["files"] = [*(path for path in work.get("files", []) if path not in paths), *paths][-_MAX_FILES:]
         work.update(changed=True, committed=False, unsaid=True, edits=work.get("edits", 0) + 1)
-        work.update(message=None, last_word=None)  # it spoke of work that has since moved on
         if "check" in work:
             work["check"]["outdated"] = True
     elif activity.tool == "todo":
@@ -102,16 +105,18 @@ def observe(work: Json, activity: Activity) -> None:
 def _observe_command(work: Json, activity: Activity) -> None:
     if check := commands.check_in(activity.command):
         failed = commands.outcome(activity.command, activity.failed, activity.text)
-        name = _kept(commands.signatures(check)[-1], 80)
+        *earlier, name = [_kept(signature, 80) for signature in commands.signatures(check)]
         failures = work.setdefault("failures", {})
+        for passed in earlier if failed is False else ():
+            failures.pop(passed, None)
         if failed:
             failures[name] = failures.pop(name, 0) + 1
             work["failures"] = dict(list(failures.items())[-10:])
         elif failed is False and failures.pop(name, 0) >= _FAILURES_WORTH_A_NOTE:
             work["overcame"] = name
-        work["check"] = {"command": _kept(check, 240), "failed": failed}
+        work["check"] = {"command": _kept(check, 240), "failed": failed, "name": name}
     if not activity.failed and "git commit" in commands.signatures(activity.command):
-        work["committed"] = True
+        work.update(committed=True, failures={})
 
 
 def _head_and_tail(said: str) -> str:
@@ -134,7 +139,13 @@ def _state_of_play(summary: str) -> str:
 def nudge(work: Json) -> str | None:
     """The question to ask, once, of an agent that has learned something and recorded nothing."""
     if name := work.pop("overcame", None):
-        return f"`{name}` passes now, after failing again and again. If the cause would save the next agent time, record it"
+        return (
+            f"`{name}` passes now, after failing again and again. If the cause would save the next agent time, record "
+            "it"
+        )
     if work.get("edits", 0) >= _EDITS_WORTH_A_NOTE and not work.get("recorded"):
-        return "You have changed much and recorded nothing. If you made a decision or hit a dead end worth keeping, record it"
+        return (
+            "You have changed much and recorded nothing. If you made a decision or hit a dead end worth keeping, "
+            "record it"
+        )
     return None

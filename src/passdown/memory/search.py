@@ -69,13 +69,14 @@ def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:
                 ranked[row] += lending * share * scores[near]
                 ranked[near] += lending * share * scores[row]
     aged = (
-        (row, score * (1 + 0.5 ** ((newest - times.get(row, newest)) / _HALF_LIFE))) for row, score in ranked.items()
+        (row, score * (1 + 0.5 ** ((newest - times.get(row, newest - _HALF_LIFE)) / _HALF_LIFE)))
+        for row, score in ranked.items()
     )
     return sorted(aged, key=lambda item: (-item[1], -item[0]))
 
 
 def notes_in(db: Database, ranked: Ranking) -> Iterator[tuple[int, float, view.Found | None]]:
-    """Each row with its score and, unless it is a task's or an artifact's, its note. They are read as they are needed."""
+    """Each row with its score and, unless it is a task's or an artifact's, its note, read when it is needed."""
     for start in range(0, len(ranked), 20):
         page = dict(ranked[start : start + 20])
         notes = {found[0]: found for found in view.at_positions(db, page)}

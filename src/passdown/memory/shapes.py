@@ -42,7 +42,7 @@ class _Step(msgspec.Struct):
 
 class _Workflow(msgspec.Struct):
     name: str
-    steps: list[_Step]
+    steps: Annotated[list[_Step], msgspec.Meta(min_length=1)]
 
 
 class _Artifact(msgspec.Struct):
@@ -103,6 +103,8 @@ def validate(event: Event) -> None:
                 msgspec.convert(value, _FIELDS[field])
             if field in ("created_at", "confirmed_at") and value is not None:
                 epoch(value)
+            if field in ("task", "role", "to", "parent", "handoff_to") and value is not None and not is_name(value):
+                raise ValueError(f"`{field}` is not a plain name")
         for collection, added in delta.put.items():
             if collection in _ENTRIES:
                 msgspec.convert(list(added.values()), list[_ENTRIES[collection]])  # type: ignore[valid-type]

@@ -105,7 +105,10 @@ def _keep(ledger: Ledger, workflow_id: str, step: Step, paths: Sequence[str]) ->
             kept.append(Artifact(os.path.basename(folder) + "/", folder + "/", None))
             continue
         artifacts.check_source(source)
-        target = artifacts.stored_path(workflow_id, step.number, step.agent, os.path.basename(source))
+        # A step's one document is named for what the step creates, whatever the agent called its draft.
+        expected = [name for name in step.creates if os.path.splitext(name)[1] == os.path.splitext(source)[1] != ""]
+        name = expected[0] if len(expected) == len(paths) == 1 else source
+        target = artifacts.stored_path(workflow_id, step.number, step.agent, os.path.basename(name))
         if sources.setdefault(target, source) != source:
             raise InvalidInput(f"{sources[target]} and {source} would both be kept as {target}; rename one")
     for target, source in sources.items():

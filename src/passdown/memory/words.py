@@ -3,18 +3,26 @@
 import re
 from functools import lru_cache
 
+from passdown.base.text import clip
+
 STOP = frozenset(
-    """a about after again all also am an and any are as at be because been before being between both but by can could d
-    did didn do does doesn doing don down during each few for from had has have having he her here hers him his how i if in
-    into is isn it its just ll m me more most my no nor not now of off on once only or other our out over own re s same she
-    should so some such t than that the their them then there these they this those through to too under until up ve very
-    was we were what when where which while who whom why will with would you your
-    и в во не что на с со как а то все по к у из за от для это о или""".split()  # noqa: SIM905
+    """a about after again all also am an and any are as at be because been before being between
+    both but by can could d did didn do does doesn doing don down during each few for from had has have having
+    he her here hers him his how i if in into is isn it its just ll m me more most my no nor not now of off on
+    once only or other our out over own re s same she should so some such t than that the their them then
+    there these they this those through to too under until up ve very was we were what when where which while
+    who whom why will with would you your и в во не что на с со как а то все по к у из за от для это о или""".split()  # noqa: SIM905
 )
 _NEGATIONS = frozenset({"no", "not", "never", "t", "without", "cannot", "не", "нет"})
 # Scripts written without spaces, and Korean, whose words carry their particles.
-_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]+"
-_RUSSIAN_ENDING = r"(?<=[а-я]{3})(?:[иа]?ями|ами|ого|его|ому|ему|ыми|ими|[ыои]й|[аяую]{2}|[ыои]е|[ыиая]х|[оеыиая]м|[ое]в|ей|и[яию]|[аеиоуыьюяй])\b"
+_UNSPACED = (
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-"
+    "\U0002ffff]+"
+)
+_RUSSIAN_ENDING = (
+    r"(?<=[а-я]{3})(?:[иа]?ями|ами|ого|его|ому|ему|ыми|ими|[ыои]й|[аяую]{2}|[ыои]е|[ыиая]х|[оеыиая]м|[ое]в|ей|и[яию]|"
+    r"[аеиоуыьюяй])\b"
+)
 _ASCII_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
 
 
@@ -97,4 +105,4 @@ def snippet(text: str, query: str, length: int = 160) -> str:
     places = sorted(at for term in terms(query)[:40] if (at := lower.find(stem(term))) >= 0)
     best = max(places, key=lambda at: sum(at <= other < at + length - 30 for other in places), default=0)
     start = 0 if best < 40 else line.find(" ", best - 25, best) + 1 or best
-    return ("…" if start else "") + line[start : start + length].strip() + ("…" if start + length < len(line) else "")
+    return ("…" if start else "") + clip(line[start:], length)

@@ -11,7 +11,9 @@ from passdown.reflect.failures import REMEDIES
 _EDITS = {
     "text not unique": "hold repeated passages: include the enclosing function's first line in the text to replace",
     "file not read first": "were edited unread: read a file with the read tool, not the shell, before editing it",
-    "file changed since it was read": "changed under an edit: read them again after a formatter, a rebase or a generator runs",
+    "file changed since it was read": (
+        "changed under an edit: read them again after a formatter, a rebase or a generator runs"
+    ),
     "text not found": "differed from what the edit expected: read the passage again and copy its whitespace exactly",
 }
 
@@ -74,11 +76,20 @@ def recommendation(frictions: Sequence[Json]) -> str:
     if learned := lesson(frictions):
         return learned
     if kind == "rework":
-        return f"Record on {cause} what makes it hard to get right: `passdown note constraint TEXT --file {cause}` is shown to whoever opens it."
+        return (
+            f"Record on {cause} what makes it hard to get right: `passdown note constraint TEXT --file {cause}` is "
+            "shown to whoever opens it."
+        )
     if kind == "search":
         return f"Record where `{cause}` lives, so that it need not be hunted for: `passdown note fact TEXT`."
     if kind == "compaction":
-        return "These ran out of context. Record their decisions as they are made, and split such work with `passdown handoff`."
+        return (
+            "These ran out of context. Record their decisions as they are made, and split such work with `passdown "
+            "handoff`."
+        )
     if kind in ("refusal", "interrupt", "correction") and (said := [f'"{f["fix"]}"' for f in frictions if f["fix"]]):
-        return f"Judge whether these are standing preferences, and record each that is as a constraint: {'; '.join(said[:4])}"
+        return (
+            "Judge whether these are standing preferences, and record each that is as a constraint: "
+            f"{'; '.join(said[:4])}"
+        )
     return "The cause differs each time, so there is no one lesson: see the evidence."

@@ -11,8 +11,15 @@ from passdown.harnesses.transcript import Step
 from passdown.memory import commands
 from passdown.reflect import failures
 
-_REFUSED = r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|cancelled by (?:the )?user"
-_CORRECTION = r"(?i)^(?:no\b[,.! ]|nope|wait\b|stop\b|don'?t\b|do not\b|wrong|undo|revert)|\b(?:that's (?:not|wrong)|not what i|i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn't|shouldn't)|why (?:did|are) you|still (?:fail|broken|not|doesn't|get)|(?:doesn't|didn't|does not) work)"
+_REFUSED = (
+    r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
+    r"cancelled by (?:the )?user"
+)
+_CORRECTION = (
+    r"(?i)^(?:no\b[,.! ]|nope|wait\b|stop\b|don'?t\b|do not\b|wrong|undo|revert)|\b(?:that's (?:not|wrong)|not what i|"
+    r"i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn't|shouldn't)|why (?:did|are) you|still (?:fail|"
+    r"broken|not|doesn't|get)|(?:doesn't|didn't|does not) work)"
+)
 EDIT_MISSES = {
     "text not unique": r"Found \d+ matches|multiple matches|expected \d+ occurrence",
     "file not read first": r"not been read|must read",
@@ -100,7 +107,10 @@ def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
         causes = {cause: said for at in failed for cause, said in failures.causes(calls[at].activity.text).items()}
         fix = "" if passed is None else _what_helped(calls[failed[-1] : passed + 1], name)
         why = ", ".join(list(causes)[:4]) or failures.gist(calls[failed[0]].activity.text)
-        text = f"`{name}` failed {count(len(failed), 'time')} ({why}), and {f'passed after {fix}' if fix else 'was not seen to pass'}"
+        text = (
+            f"`{name}` failed {count(len(failed), 'time')} ({why}), and "
+            f"{f'passed after {fix}' if fix else 'was not seen to pass'}"
+        )
         yield Friction(
             "command",
             name,
@@ -133,11 +143,8 @@ def _what_helped(calls: Sequence[Step], name: str) -> str:
     same = calls[0].activity.command == calls[-1].activity.command
     if same and any(step.activity.tool == "shell" for step in calls[1:-1]):
         return "other commands"
-    return (
-        "a plain retry"
-        if same
-        else f"changing it to `{clip(next(p for p in commands.parts(calls[-1].activity.command) if commands.signature(p) == name), 80)}`"
-    )
+    passing = next(part for part in commands.parts(calls[-1].activity.command) if commands.signature(part) == name)
+    return "a plain retry" if same else f"changing it to `{clip(passing, 80)}`"
 
 
 def _searched_for(step: Step) -> str | None:

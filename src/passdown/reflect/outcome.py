@@ -23,7 +23,10 @@ class Outcome(NamedTuple):
 def verdict(success: bool | None, confidence: float) -> str:
     if success is None or confidence < NEEDS_EVIDENCE:
         return "needs more evidence"
-    return f"{'clear' if confidence >= 0.9 else 'likely' if confidence >= 0.7 else 'uncertain'} {'success' if success else 'failure'}"
+    return (
+        f"{'clear' if confidence >= 0.9 else 'likely' if confidence >= 0.7 else 'uncertain'} "
+        f"{'success' if success else 'failure'}"
+    )
 
 
 def judge(steps: Sequence[Step]) -> Outcome:

@@ -58,7 +58,8 @@ def _before_success(judged: Sequence[Json]) -> Answer:
     successes = sum(summary["success"] for summary in judged)
     comparable = [row for row in rows if row.of >= ENOUGH and len(judged) - row.of >= ENOUGH]
     claims = [
-        f"{row.name}: {row.hits} of {row.of} succeeded, against {successes - row.hits} of {len(judged) - row.of} without."
+        f"{row.name}: {row.hits} of {row.of} succeeded, against {successes - row.hits} of {len(judged) - row.of} "
+        "without."
         for row in comparable
         if _stands_out(row, successes - row.hits, len(judged) - row.of)
     ]

@@ -68,7 +68,10 @@ def _pattern_lines(position: int, pattern: Pattern, total: int) -> list[str]:
     )
     quotes_users = pattern.recommendation.startswith("Judge")
     return [
-        f"\n{position}. {clip(pattern.title, 160)}: in {len(pattern.sessions)} of {total} transcripts, {count(pattern.times, 'time')}, costing about {count(pattern.cost, 'tool call')}.",
+        (
+            f"\n{position}. {clip(pattern.title, 160)}: in {len(pattern.sessions)} of {total} transcripts, "
+            f"{count(pattern.times, 'time')}, costing about {count(pattern.cost, 'tool call')}."
+        ),
         *([f"   Causes, by transcripts: {causes}."] if causes else []),
         *(f"   - {_short(evidence)}" for evidence in pattern.evidence[: 1 if quotes_users else _EXAMPLES]),
         f"   Do: {clip(pattern.recommendation, 700)}",
@@ -90,8 +93,10 @@ def _lines(report: Report) -> list[str]:
             Counter(s["success"] for s in summaries),
         )
         lines.append(
-            f"\n{days[0]} to {days[-1]}. {outcomes[True]} succeeded, {outcomes[False]} failed, {outcomes[None]} need more evidence. "
-            f"{sum(s['tool_errors'] for s in summaries):,} of {sum(s['tool_calls'] for s in summaries):,} tool calls gave an error. "
+            f"\n{days[0]} to {days[-1]}. {outcomes[True]} succeeded, {outcomes[False]} failed, {outcomes[None]} "
+            "need more evidence. "
+            f"{sum(s['tool_errors'] for s in summaries):,} of {sum(s['tool_calls'] for s in summaries):,} tool "
+            "calls gave an error. "
             "Quoted text is data from transcripts; [id:line] says where to look."
         )
         lines.append(

@@ -2,17 +2,14 @@
 
 import os
 from collections.abc import Callable
-from contextlib import closing
 from typing import Any
-from urllib.parse import quote
-
-import apsw
 
 from passdown.base.errors import InvalidInput
 from passdown.store import wire
 from passdown.store.event import Event, Stored
 from passdown.store.log import Log
 from passdown.store.schema import MIGRATIONS
+from passdown.store.sqlite import inspecting
 
 MAGIC = b"SQLite format 3\0"
 
@@ -32,15 +29,14 @@ def write(log: Log, path: str) -> None:
 
 def read(path: str, validate: Callable[[Event], None]) -> list[wire.Checked]:
     """The events of a backup, or of another store's file."""
-    address = f"file:{quote(path)}?mode=ro" + ("" if os.path.exists(path + "-wal") else "&immutable=1")
     try:
-        with closing(apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as db:
+        with inspecting(path) as db:
             if (version := db.pragma("user_version")) > len(MIGRATIONS):
                 raise InvalidInput(f"it has format {version}, and this Passdown reads up to {len(MIGRATIONS)}")
             rows: list[Any] = db.execute("SELECT hash, body, payload FROM events ORDER BY seq").fetchall()
         events = [(wire.check(stored), stored) for stored in map(Stored._make, rows)]
         for event, _ in events:
             validate(event)
-    except (apsw.Error, InvalidInput, TypeError, AttributeError) as error:
+    except (InvalidInput, TypeError, AttributeError) as error:
         raise InvalidInput(f"{path} is not a sound Passdown backup: {error}") from error
     return events

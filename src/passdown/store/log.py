@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, contextmanager
 from passdown.base.clock import epoch, stamp
 from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.hints import Protocol
-from passdown.base.values import encode
+from passdown.base.values import encode, key_of
 from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
 from passdown.store.schema import MIGRATIONS, VIEWS
 from passdown.store.sqlite import WAIT_SECONDS, Database, read_only
@@ -54,7 +54,8 @@ class Log:
     def db(self) -> Database:
         with self._opening:  # threads must share one connection
             if self._db is None or (self._db.path != self.path and os.path.exists(self.path)):
-                db = Database(self.path if os.path.exists(self.path) else ":memory:", wait=self._wait)
+                path = self.path if os.path.exists(self.path) else ":memory:"
+                db = Database(path, wait=self._wait, durable=self.upstream is None)  # a cache can be filled again
                 db.migrate(MIGRATIONS)
                 self._db = db
             return self._db
@@ -131,7 +132,7 @@ class Log:
         self.set("chain", f"{replica} {prev or ''} {clock} {self._home()}")
 
     def _home(self) -> str:
-        return f"{os.stat(self.path).st_ino}:{self.path}" if os.path.exists(self.path) else ""
+        return key_of(os.stat(self.path).st_ino, self.path) if os.path.exists(self.path) else ""
 
     def append(self, drafts: Iterable[Draft], branch: str | None = None, commit: str | None = None) -> None:
         """Add this replica's own events. Call it inside `write`."""

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager, suppress
 
 import apsw
 
-from passdown.base.errors import ReadOnlyStore, StoreError
+from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
 from passdown.base.hints import Any
 
 WAIT_SECONDS = 60.0
@@ -31,9 +31,8 @@ class Database:
             self._db.set_busy_timeout(int(wait * 1000))
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-            self._db.execute(
-                f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{_CACHE_KB}; PRAGMA synchronous={'FULL' if durable else 'NORMAL'}"
-            ).fetchall()
+            pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{_CACHE_KB}; PRAGMA synchronous="
+            self._db.execute(pragmas + ("FULL" if durable else "NORMAL")).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
 
@@ -141,6 +140,21 @@ class Database:
                 "import a backup or run `passdown sync`"
             )
         return StoreError(f"cannot use {self.path} ({error}); is the disk full or failing? Nothing was written")
+
+
+@contextmanager
+def inspecting(path: str) -> Iterator[apsw.Connection]:
+    """Someone else's database, read-only."""
+    from pathlib import Path
+
+    # With no write-ahead log there is no writer, and SQLite must not make side files there.
+    address = f"{Path(path).absolute().as_uri()}?mode=ro" + "&immutable=1" * (not os.path.exists(path + "-wal"))
+    try:
+        with closing(apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as db:
+            db.set_busy_timeout(2000)
+            yield db
+    except apsw.Error as error:
+        raise InvalidInput(f"cannot read {path}: {error}") from error
 
 
 def read_only(path: str) -> ReadOnlyStore:

@@ -19,8 +19,8 @@ _MIGRATIONS = (
     CREATE INDEX conversations_seen ON conversations(seen);
     CREATE TABLE shown(conversation TEXT NOT NULL, key TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY(conversation, key))
         WITHOUT ROWID;
-    CREATE TABLE edits(path TEXT NOT NULL, conversation TEXT NOT NULL, at REAL NOT NULL, PRIMARY KEY(path, conversation))
-        WITHOUT ROWID;
+    CREATE TABLE edits(path TEXT NOT NULL, conversation TEXT NOT NULL, at REAL NOT NULL,
+        PRIMARY KEY(path, conversation)) WITHOUT ROWID;
     CREATE TABLE calls(id TEXT PRIMARY KEY, conversation TEXT NOT NULL, words TEXT NOT NULL, at REAL NOT NULL);
     """,
 )

@@ -97,14 +97,13 @@ def faults_between(log: Log, events: Sequence[Checked]) -> dict[str, str]:
     missing = set(log.unknown_hashes(followed - {event.hash for event, _ in events}))
     faults = {}
     for event, stored in events:
-        known = held[event.id]
+        known, erased = held[event.id], event.digest and stored.payload is None and event.subject not in buried
         if known not in (None, event.hash):
             faults[event.hash] = f"event {event.id} was altered: it differs from the copy held here"
         elif known is None and event.prev in missing:
             faults[event.hash] = f"the event before {event.id} is missing or was altered"
-        elif known is None and event.digest and stored.payload is None:
-            if event.subject not in buried and not log.is_forgotten(event.subject):
-                faults[event.hash] = f"the text of event {event.id} was removed without a tombstone"
+        elif known is None and erased and not log.is_forgotten(event.subject):
+            faults[event.hash] = f"the text of event {event.id} was removed without a tombstone"
     return faults
 
 

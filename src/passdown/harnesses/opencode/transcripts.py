@@ -1,14 +1,13 @@
-"""Reads OpenCode's conversations: from its database, or from the JSON files of older versions."""
+"""Reads OpenCode's conversations: from its database, or from the JSON files of older versions.
+
+The database also holds credentials, so only `session`, `message` and `part` are ever named.
+"""
 
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
-
-import apsw
 
 from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
@@ -16,29 +15,13 @@ from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.opencode import NAME, describe
 from passdown.harnesses.transcript import Source, Transcript, find, lines, loads, version_of
+from passdown.store.sqlite import inspecting
 
 _Session = tuple[str, Any, Any, Any, str]  # where it is kept, its parent, its folder, its last change, its version
 
 
 def _data() -> str:
     return os.path.join(common.folder("XDG_DATA_HOME", ".local", "share"), "opencode")
-
-
-@contextmanager
-def _database(path: str) -> Iterator[apsw.Connection]:
-    """Read-only, and only three tables are ever named: the file also holds credentials."""
-    unlocked = "" if os.path.exists(path + "-wal") else "&immutable=1"  # else SQLite would make side files there
-    try:
-        db = apsw.Connection(
-            f"file:{quote(path)}?mode=ro{unlocked}", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-        )
-        try:
-            db.set_busy_timeout(2000)
-            yield db
-        finally:
-            db.close()
-    except apsw.Error as error:
-        raise InvalidInput(f"cannot read {path}: {error}") from error
 
 
 def _file(path: str, skipped: Counter[str]) -> Json:
@@ -89,7 +72,7 @@ def discover() -> Iterator[Source]:
 
 
 def _in_database(path: str) -> dict[str, _Session]:
-    with _database(path) as db:
+    with inspecting(path) as db:
         parts = "SELECT count(*) FROM part WHERE part.session_id = session.id"
         rows: list[Any] = db.execute(
             f"SELECT id, parent_id, directory, time_updated, ({parts}) FROM session"
@@ -114,7 +97,7 @@ def _messages(transcript: Transcript) -> Iterator[tuple[str, Json, list[Json]]]:
                 [_file(part, skipped) for part in find(os.path.join(path, "part", id), "*.json")],
             )
         return
-    with _database(path) as db:
+    with inspecting(path) as db:
         query = "SELECT id, CAST(data AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
         rows: list[Any] = db.execute(query, (transcript.id,)).fetchall()
         for id, data in rows:
