@@ -16,7 +16,7 @@ PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 JOBS = {
     "demo": [["python", "scripts/demo.py"]],
     "test": [["pytest", "-q", "-n", "2"]],
-    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
+    "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]],
     "bench": [["python", "-m", "bench"]],
 }
 
@@ -58,7 +58,8 @@ def main(job="", *arguments):
     ]
     once("core" if job == "demo" else "all", ["pyproject.toml", "requirements.lock"], *pip)
     if job in ("test", "bench") and (npm := shutil.which("npm")):
-        once("npm", ["scripts/package-lock.json"], npm, "ci", "--ignore-scripts", "--silent", folder=ROOT / "scripts")
+        install = [npm, "install", "--ignore-scripts", "--no-package-lock", "--loglevel=error"]
+        once("npm", ["scripts/package.json"], *install, folder=ROOT / "scripts")
     for program, *options in JOBS[job]:
         run(PROGRAMS / program, *options, *arguments)
 
