@@ -44,7 +44,8 @@ def run(workshop):
         "start hook with its brief": (hook(large, start, True), 5),
         "`passdown note`": (note(large), 6),
         "prompt hook": (hook(large, lambda n: payload("UserPromptSubmit", prompt=workshop.queries[n][:300])), 6),
-        "hook that records an edit": (hook(large, tool("PostToolUse", "Edit", file_path="new/{}.py")), 4),
+        "hook that records an edit": (hook(large, tool("PostToolUse", "Edit", file_path="same.py")), 4),
+        "the same, adding a new file to the task": (hook(large, tool("PostToolUse", "Edit", file_path="new/{}.py")), 4),
         "hook with nothing to say, before a command": (
             hook(large, tool("PreToolUse", "Bash", command="ls -l {}"), False),
             2.5,

@@ -162,8 +162,8 @@ def test_ranking_favours_the_task_its_files_and_its_ancestors(memory):
     with memory._ledger.write():
         for n in range(100):
             memory.notes.add("decision", f"Chatter {n} about colours")
-    brief = memory.brief(budget=500)
-    assert set(brief.notes[:4]) == {note.id for note in wanted}
+    brief = memory.brief(task=task.id, budget=500)
+    assert brief.notes[0] == wanted[0].id and set(brief.notes[:4]) == {note.id for note in wanted}
     reasons = {choice.id: choice.reasons for choice in brief.explain}
     assert "on a parent task" in reasons[wanted[1].id] and "on a file in hand" in reasons[wanted[3].id]
     assert "no room in the budget" in next(choice for choice in brief.explain if not choice.included).reasons

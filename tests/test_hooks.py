@@ -226,11 +226,14 @@ def test_the_trail_stays_bounded(hooked):
 
 def test_edits_join_the_task_in_hand_and_only_that_agents(backend, hooked):
     task = hooked.json("task", "create", "auth", "Do it")["id"]
+    hooked.tool("Write", "one", file_path="only-open-task.py")
+    hooked.hook("Stop", "one")
+    hooked.run("task", "create", "other", "Now there are two")
     hooked.run("focus", task, env={"CLAUDE_CODE_SESSION_ID": "one"})
     for name in ("one", "two"):
         hooked.tool("Write", name, file_path=f"{name}.py")
         hooked.hook("Stop", name)
-    assert hooked.json("task", "show", task)["files"] == ["one.py"]
+    assert hooked.json("task", "show", task)["files"] == ["only-open-task.py", "one.py"]
 
 
 def test_a_live_agents_lease_is_renewed_and_an_ended_agents_can_be_taken(hooked):

@@ -114,6 +114,14 @@ def test_a_sub_agent_gets_its_own_brief_and_signs_its_own_writes(agent, repo):
         assert ours != parents
 
 
+def test_a_command_reaches_the_model_with_its_arguments(agent):
+    calls = {"codex": ([], "$brief expiry"), "opencode": (["--command", "brief"], "expiry")}
+    options, prompt = calls.get(agent.key, ([], "/brief expiry"))
+    env = {"PASSDOWN_OFF": "1"} if agent.key == "gemini" else {}  # headless, it expands no command after a brief
+    sent = agent.talk(prompt=prompt, options=options, env=env).main[0]
+    assert "Call Passdown's `brief` tool" in sent and "expiry" in sent
+
+
 def test_off_is_silent(agent, repo):
     repo.run("off")
     model = agent.talk(agent.mcp("note", kind="fact", text="Not to be stored"))

@@ -43,6 +43,7 @@ def test_every_real_and_shipped_definition_runs_to_its_end(memory, data):
         ("- {step: 1}\n- {step: 1}", "line 3: step 1 is repeated"),
         ("- {step: one}", "line 2: `step` must be a whole number"),
         ("- !!python/object/apply:os.getcwd []", "line 2: not valid YAML"),
+        ("- {step: 1}\nsequence:", "`sequence` is given twice"),
         ("  nothing", "needs a list of steps"),
     ],
 )

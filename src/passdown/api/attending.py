@@ -120,7 +120,7 @@ class _Attendant:
 
     def _sync(self) -> None:
         if self.ledger.settings.auto_sync and not self.activity.agent:
-            self.memory.storage.sync_in_background()
+            self.memory.storage.sync_in_background(only_to_send=self.activity.kind != "start")
 
     def _prompt(self, state: Json) -> Reply:
         from passdown.api import prompts
@@ -182,6 +182,6 @@ class _Attendant:
                 state["ended"] = activity.kind == "end"
                 nudge = tracking.track(self.ledger, state, activity)
             tracking.tend_task(self.memory, activity)
-        if activity.kind == "end":
+        if activity.kind in ("stop", "end"):  # not every harness says when a conversation ends
             self._sync()
         return Reply("\n".join(filter(None, (reply.context, nudge))))

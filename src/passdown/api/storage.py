@@ -125,7 +125,7 @@ class Storage:
                 index_artifacts(ledger)
         return synced
 
-    def sync_in_background(self) -> None:
+    def sync_in_background(self, *, only_to_send: bool) -> None:
         """Only after the user's own first sync, and without waiting for it."""
         project = self._ledger.project
         marker = project.file("auto-synced")
@@ -133,7 +133,7 @@ class Storage:
             return
         mark = str(self._ledger.log.last_seq())
         with suppress(OSError), open(marker) as file:
-            if file.read() == mark and os.path.getmtime(marker) > time.time() - _SYNC_EVERY:
+            if file.read() == mark and (only_to_send or os.path.getmtime(marker) > time.time() - _SYNC_EVERY):
                 return
         import subprocess
 

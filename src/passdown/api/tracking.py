@@ -86,20 +86,19 @@ def tend_task(memory: "Passdown", activity: Activity) -> None:
         return
     from passdown.store import tasks as task_view
 
-    keys = [caller.key, *filter(None, [caller.parent])]
-    if not (
-        os.environ.get("PASSDOWN_TASK")
-        or any(ledger.trail.get(key).get("focus") or task_view.held_by(ledger.log.db, key) for key in keys)
-    ):
+    if not task_view.ids(ledger.log.db, open_only=True, limit=1):
         return
-    memory._working.renew()
-    state = ledger.trail.get(keys[-1])
-    if task_id := memory._working.task_in_hand():
-        from passdown.memory.record import values
+    from passdown.memory.record import values
+    from passdown.memory.situation import restore
 
-        recent = (
-            state.get("work", {}).get("files", []) if ledger.log.upstream else ledger.project.own_paths(activity.paths)
-        )
-        known = values(ledger.state(f"task:{task_id}"), "files")
-        if new := [path for path in recent if path and path not in known and not is_private(ledger, path)]:
-            memory.tasks.add_file(task_id, *(os.path.join(ledger.project.root, path) for path in new))
+    memory._working.renew()
+    if not ledger.settings.trail or (task_id := restore(ledger).task) is None:
+        return
+    state = ledger.state(f"task:{task_id}")
+    if state["claim"] and state["claim"]["holder"] not in (caller.key, caller.parent):
+        return
+    edited = ledger.project.own_paths(activity.paths)
+    if ledger.log.upstream:
+        edited = ledger.trail.get(caller.key).get("work", {}).get("files", [])
+    if new := [path for path in edited if path and path not in values(state, "files") and not is_private(ledger, path)]:
+        memory.tasks.add_file(task_id, *(os.path.join(ledger.project.root, path) for path in new))

@@ -70,7 +70,7 @@ class Workflows:
             db = self._ledger.current.db
             ids = view.ids(db, open_only=True, workflows=True) or view.ids(db, open_only=False, workflows=True)[:1]
             here = [found for found in view.open_on(db, self._ledger.project.branch) if found in ids] or ids
-            here = [in_hand] if (in_hand := Working(self._ledger).task_in_hand()) in ids and in_hand else here
+            here = [in_hand] if (in_hand := Working(self._ledger).workset().in_hand) in ids and in_hand else here
             if len(here) != 1:
                 raise (
                     AmbiguousId(f"several workflows are open; name one of {', '.join(here[:8])}")

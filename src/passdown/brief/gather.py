@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 from passdown.base.clock import DAY, epoch
 from passdown.brief.material import Candidate, Material
-from passdown.memory import continuity, lookup, record, search, task
-from passdown.memory.ledger import Ledger, role_name
+from passdown.memory import continuity, record, search, task
+from passdown.memory.ledger import Ledger
 from passdown.memory.note import KINDS, Note, from_view, path_key, paths_in
+from passdown.memory.situation import restore
 from passdown.memory.staleness import Tree
 from passdown.memory.task import Task
-from passdown.memory.team import CROSS_READS, waiting_handoffs
+from passdown.memory.team import CROSS_READS
 from passdown.memory.working import Working
 from passdown.provenance.workset import Workset, affinity
 from passdown.store import notes as note_view
@@ -26,24 +27,8 @@ def _task(ledger: Ledger, task_id: str | None) -> Task | None:
 
 
 def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Material:
-    """The role and the task in hand. Where several are possible, none is adopted."""
     db, caller, working = ledger.log.db, ledger.caller(), Working(ledger)
-    workset, role_basis = working.workset(), ""
-    role = role_name(role) if role else caller.role
-    task_id, basis = lookup.task_id(ledger.log, task_name) if task_name else None, ""
-    if not task_id and (task_id := working.task_in_hand()):
-        basis = "you focused it" if workset.focus else "you claimed it"
-    waiting = [note for note in waiting_handoffs(ledger) if not task_id or note.task in (task_id, None)]
-    mine = [note for note in waiting if role is None or note.to in (role, None)]
-    if role is None and len({note.to for note in mine}) == 1 and mine[0].to and len({note.task for note in mine}) == 1:
-        role, role_basis = mine[0].to, "restored from the handoff waiting on this branch"
-    here = list(workset.claims) if len(workset.claims) > 1 else task_view.open_on(db, ledger.project.branch)
-    if not task_id and len(workset.claims) < 2:
-        handed = {note.task for note in mine or waiting}
-        if len(handed) == 1 and (task_id := next(iter(handed))):
-            basis = "restored from the handoff waiting on this branch"
-        elif len(here) == 1 and len(handed) < 2:
-            task_id, basis = here[0], "restored as the only open task on this branch"
+    role, role_basis, task_id, basis, mine, here, workset = restore(ledger, role, task_name)
     in_hand = _task(ledger, task_id)
     adopted = [note for note in mine if note.to in (role, None) and (in_hand or len({n.task for n in mine}) == 1)]
     others = [] if in_hand else here or task_view.ids(db, open_only=True)

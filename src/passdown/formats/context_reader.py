@@ -178,7 +178,9 @@ class _Reader:
             if name == "contracts"
             else r"(?P<id>[^:\n]+)(?:: (?P<title>.+))?"
         )
-        if len(text) > 2000 or not (found := re.fullmatch(shape + r"(?:\n *Path: (?P<path>.+))?", text)):
+        if len(text) > 2000 or not (
+            found := re.fullmatch(shape + r"(?:\n *Path: (?P<path>.+))?", re.sub(" +\n", "\n", text))
+        ):
             return False
         entry = {field: value for field, value in found.groupdict().items() if value}
         return self._keep(name, entry_key(name, entry), entry, marker)
@@ -229,7 +231,7 @@ class _Reader:
         if under == "completed stages":
             self._keep("stages", item_key(text), text, marker)
             return stop
-        stage, *outputs = re.split(r"\n *[-*+] ", text)
+        stage, *outputs = (part.rstrip() for part in re.split(r"\n *[-*+] ", text))
         for output in outputs:
             output = output.replace("\n  ", "\n")
             self.sets["outputs"][item_key(stage.removesuffix(":"), output)] = [stage.removesuffix(":"), output]

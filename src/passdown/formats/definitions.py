@@ -55,7 +55,6 @@ def _keyed(value: object) -> Json:
 def _parse(path: str) -> tuple[Json, list[Any], list[int]]:
     """The document, its steps, and the line of each."""
     text = read_text(path, _MAX_FILE)
-    loader = None
     try:
         loader = yaml.SafeLoader(text)
         node = loader.get_single_node()
@@ -67,10 +66,13 @@ def _parse(path: str) -> tuple[Json, list[Any], list[int]]:
         ) from error
     scopes: list[Any] = [node] if isinstance(node, yaml.MappingNode) else []
     for scope in scopes:
+        names = [field_name(str(key.value)) for key, _ in scope.value if isinstance(key, yaml.ScalarNode)]
+        if repeated := next((name for name in ("sequence", "steps", "workflow") if names.count(name) > 1), None):
+            raise InvalidInput(f"{path}, line {scope.start_mark.line + 1}: `{repeated}` is given twice")
         for key, value in scope.value:
             name = field_name(key.value) if isinstance(key.value, str) else ""
             if name in ("sequence", "steps") and isinstance(value, yaml.SequenceNode) and value.value:
-                steps = (document if scope is node else _keyed(document["workflow"]))[name]
+                steps = loader.construct_document(value)
                 return document, steps, [item.start_mark.line + 1 for item in value.value]
             if name == "workflow" and scope is node and isinstance(value, yaml.MappingNode):
                 scopes.append(value)

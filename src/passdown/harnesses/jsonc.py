@@ -105,7 +105,8 @@ def _delete(text: str, parent: Node, child: Node) -> str:
     start, position = len(text[: child.begin].rstrip()), parent.children.index(child)
     comma = _skip(text, child.end)
     end = comma + 1 if text.startswith(",", comma) else child.end
-    if "//" in text[text.rfind("\n", 0, start) + 1 : start] and not re.match(r"[ \t]*\r?\n", text[end:]):
+    gap = text[parent.children[position - 1].end if position else parent.start : start]
+    if "//" in gap.rpartition("\n")[2] and not re.match(r"[ \t]*\r?\n", text[end:]):
         start = child.begin  # what follows must not join a comment's line
     if end > child.end:
         return text[:start] + text[child.end : comma] + text[end:]

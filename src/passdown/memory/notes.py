@@ -94,7 +94,7 @@ class Notes:
         if self._personal:
             return note
         if task is None:
-            task = old[0].task if old else Working(ledger).task_in_hand()
+            task = old[0].task if old else Working(ledger).workset().in_hand
         elif task:
             task = lookup.task_id(ledger.log, task)
         note = note._replace(

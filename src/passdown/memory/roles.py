@@ -95,7 +95,7 @@ class Roles:
         ledger, sender, receiver = self._ledger, role_name(from_role), role_name(to_role)
         with ledger.write():
             earlier = [note for note in self._waiting() if sender in (note.to, note.role)]
-            task = lookup.task_id(ledger.log, task) if task else Working(ledger).task_in_hand()
+            task = lookup.task_id(ledger.log, task) if task else Working(ledger).workset().in_hand
             if task is None and len(tasks := {note.task for note in earlier}) == 1:
                 task = tasks.pop()
             note = self._notes.add("handoff", text, role=sender, to=receiver, task=task or "")

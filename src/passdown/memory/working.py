@@ -42,11 +42,6 @@ class Working:
             line[task_id := parent] = None
         return list(line)[1:]
 
-    def task_in_hand(self) -> str | None:
-        """The focused task, else the only claimed one."""
-        workset = self.workset()
-        return workset.focus or (workset.claims[0] if len(workset.claims) == 1 else None)
-
     def focus(self, task: str | None) -> str | None:
         ledger = self._ledger
         task_id = lookup.task_id(ledger.current, task) if task is not None else None

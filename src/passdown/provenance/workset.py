@@ -19,6 +19,11 @@ class Workset(NamedTuple):
     def items(self) -> list[str]:
         return list(dict.fromkeys([*([self.focus] if self.focus else []), *sorted(self.claims)]))[:MAX_ITEMS]
 
+    @property
+    def in_hand(self) -> str | None:
+        """The focused task, else the only claimed one."""
+        return self.focus or (self.claims[0] if len(self.claims) == 1 else None)
+
     def lineage(self) -> list[str]:
         return list(dict.fromkeys(a for item in self.items for a in self.ancestors.get(item, ())[:MAX_ANCESTORS]))
 
