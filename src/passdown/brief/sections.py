@@ -204,4 +204,4 @@ def _background(task: Task, heading: str) -> Iterator[Line]:
 
 
 def _list_line(label: str, items: list[str], length: int) -> str:
-    return f"- {label}: {listed(items, length // 24, 120)}"
+    return f'- {label}: "{listed(items, length // 24, 120)}"'

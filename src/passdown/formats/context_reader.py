@@ -119,7 +119,7 @@ class _Reader:
 
     def _item(self, start: int) -> tuple[str, str]:
         """An item's marker, and its text with the indentation of its later lines taken off."""
-        first, *rest = _trimmed(self.lines[start : self.items[start]]).split("\n")
+        first, *rest = map(str.rstrip, _trimmed(self.lines[start : self.items[start]]).split("\n"))
         marker = found[0] if (found := _MARKER.match(first)) else first
         return marker, "\n".join(
             [first[len(marker) :], *(re.sub(f"^ {{0,{len(marker)}}}", "", line) for line in rest)]
@@ -178,9 +178,7 @@ class _Reader:
             if name == "contracts"
             else r"(?P<id>[^:\n]+)(?:: (?P<title>.+))?"
         )
-        if len(text) > 2000 or not (
-            found := re.fullmatch(shape + r"(?:\n *Path: (?P<path>.+))?", re.sub(" +\n", "\n", text))
-        ):
+        if len(text) > 2000 or not (found := re.fullmatch(shape + r"(?:\n *Path: (?P<path>.+))?", text)):
             return False
         entry = {field: value for field, value in found.groupdict().items() if value}
         return self._keep(name, entry_key(name, entry), entry, marker)
@@ -231,7 +229,7 @@ class _Reader:
         if under == "completed stages":
             self._keep("stages", item_key(text), text, marker)
             return stop
-        stage, *outputs = (part.rstrip() for part in re.split(r"\n *[-*+] ", text))
+        stage, *outputs = re.split(r"\n *[-*+] ", text)
         for output in outputs:
             output = output.replace("\n  ", "\n")
             self.sets["outputs"][item_key(stage.removesuffix(":"), output)] = [stage.removesuffix(":"), output]
