@@ -57,7 +57,8 @@ def plain(value: Any) -> Any:
 
 
 def sha256(text: str) -> str:
-    return str(_sha256(text.encode("utf-8", "surrogatepass")).hexdigest())
+    quickest = getattr(sys.modules.get("hashlib"), "sha256", _sha256)  # OpenSSL's is faster, once it is loaded
+    return str(quickest(text.encode("utf-8", "surrogatepass")).hexdigest())
 
 
 def key_of(*parts: object, length: int = 16) -> str:

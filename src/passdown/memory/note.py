@@ -1,6 +1,7 @@
 """What a note is."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from passdown.base.hints import NamedTuple
 from passdown.base.values import Json, decode, key_of
@@ -91,7 +92,12 @@ def mark(text: str) -> str:
 
 def fingerprint(note: Note) -> str:
     """Equal for repeats of one note."""
-    return key_of(note.kind, note.task or "", note.role or "", note.to or "", " ".join(note.text.split()))
+    return _fingerprint(note.kind, note.task or "", note.role or "", note.to or "", note.text)
+
+
+@lru_cache(2048)  # a write asks twice: to look for a repeat, and to fill the view
+def _fingerprint(kind: str, task: str, role: str, to: str, text: str) -> str:
+    return key_of(kind, task, role, to, " ".join(text.split()))
 
 
 def path_key(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import filterfalse
 
 from passdown.base.text import clip
 
@@ -36,11 +37,17 @@ def split(text: str, *, query: bool = False) -> list[str]:
         text = _unfold(text, query)
     spaced = text.translate(_ASCII_BREAKS)
     words = spaced.lower().split()
-    for word in spaced.split():
-        if not word.islower() and not word.istitle() and not word.isupper() and word.isascii() and not word.isdigit():
-            parts = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", word).lower().split()
-            words += parts if len(parts) > 1 else ()
+    for word in filterfalse(str.istitle, filterfalse(str.islower, spaced.split())):
+        words += _humps(word)
     return words
+
+
+@lru_cache(8192)
+def _humps(word: str) -> list[str]:
+    if word.isupper() or word.isdigit() or not word.isascii():
+        return []
+    parts = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", word).lower().split()
+    return parts if len(parts) > 1 else []
 
 
 def _unfold(text: str, query: bool) -> str:
