@@ -30,7 +30,12 @@ class Row(NamedTuple):
 
 
 def at_most(measure, value, limit, unit="×", detail=""):
-    return Row(measure, f"{value:.2f}{unit}" + (f" ({detail})" if detail else ""), f"≤ {limit:g}{unit}", value <= limit)
+    return Row(
+        measure,
+        f"{value:.{0 if value > 999 else 2}f}{unit}" + (f" ({detail})" if detail else ""),
+        f"≤ {limit:g}{unit}",
+        value <= limit,
+    )
 
 
 def at_least(measure, value, limit, unit="", detail=""):

@@ -8,7 +8,7 @@ from bench.kit import at_most, medians, process
 
 
 def run(workshop):
-    repo, started = workshop.store(10_000), []
+    repo = workshop.store(10_000)
     times = medians(
         {
             "import": lambda _: process([sys.executable, "-c", "import mcp.server.stdio, os; os._exit(0)"]),

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from pathlib import Path
 
 import apsw
 import pytest
@@ -64,9 +65,8 @@ def test_a_locked_store_still_briefs_and_a_lost_remember_is_reported(hooked):
         assert "did NOT store" in hooked.hook("UserPromptSubmit", prompt="remember: this")["systemMessage"]
 
 
+@pytest.mark.crowded
 def test_fifty_parallel_hooks_all_end_and_leave_no_process(hooked):
-    from pathlib import Path
-
     processes = [hooked.start("hook", "claude") for _ in range(50)]
     for n, process in enumerate(processes):
         process.stdin.write(json.dumps({"hook_event_name": "SessionStart", "session_id": str(n)}))

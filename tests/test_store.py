@@ -41,6 +41,7 @@ def tamper(repo, sql):
         db.execute(sql).fetchall()
 
 
+@pytest.mark.crowded
 def test_sixteen_processes_write_at_once_and_nothing_is_lost(backend, repo):
     acknowledged = [line for process in writers(repo, 16, 10) for line in process.communicate()[0].splitlines()]
     assert len(acknowledged) == 160
@@ -48,6 +49,7 @@ def test_sixteen_processes_write_at_once_and_nothing_is_lost(backend, repo):
     assert repo.json("verify") == {"ok": True, "events": 160, "forks": 0, "problems": []}
 
 
+@pytest.mark.crowded
 def test_writers_killed_at_random_leave_a_store_that_verifies(backend, repo):
     chance, acknowledged = random.Random(1), set()
     for _ in range(4):
@@ -59,6 +61,7 @@ def test_writers_killed_at_random_leave_a_store_that_verifies(backend, repo):
     assert repo.json("verify")["ok"] and acknowledged <= {note["text"] for note in repo.json("notes")}
 
 
+@pytest.mark.crowded
 def test_of_sixteen_claims_one_wins_and_the_rest_are_told_who(backend, repo):
     task = repo.json("task", "create", "auth", "Do it")["id"]
     racers = [repo.start("claim", task, env={"CLAUDE_CODE_SESSION_ID": f"session-{n}"}) for n in range(16)]

@@ -1,6 +1,7 @@
 """The `passdown` command. A hook is dispatched before the CLI framework loads."""
 
 import gc
+import os
 import sys
 
 
@@ -14,10 +15,9 @@ def main() -> None:
         gc.set_threshold(200_000)  # a command makes little garbage, and collecting it is a tenth of its time
         from passdown.cli import main as cli
 
-        try:
-            cli()
-        finally:
-            gc.freeze()  # nor need it be collected on the way out
+        status = cli()
+        sys.stderr.flush()
+        os._exit(status)  # all is closed and flushed, and tearing the interpreter down is another tenth
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
 import codecs
-import json
 import os
 
 from passdown.base.errors import InvalidInput
@@ -42,6 +41,8 @@ def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
 
 def read_json(text: str, path: str, line: int = 1) -> Any:
     """One JSON document that starts at `line` of the file."""
+    import json
+
     try:
         value = json.loads(text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:

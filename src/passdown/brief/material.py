@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from passdown.base.hints import NamedTuple
+from passdown.base.hints import TYPE_CHECKING, NamedTuple
 from passdown.memory.continuity import Conversation
 from passdown.memory.note import Note
 from passdown.memory.task import Task
-from passdown.memory.workflow import Workflow
+
+if TYPE_CHECKING:
+    from passdown.memory.workflow import Workflow
 
 
 class Candidate(NamedTuple):
@@ -32,7 +34,7 @@ class Material(NamedTuple):
     waiting_on: Sequence[str] = ()
     lost: Mapping[str, str] = {}
     holder: str = ""
-    workflow: Workflow | None = None
+    workflow: "Workflow | None" = None
     step: int | None = None
     damaged: Mapping[str, str] = {}
     handoff_to: str | None = None

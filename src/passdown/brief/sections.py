@@ -1,4 +1,4 @@
-"""The parts of a brief that are not notes: the task, the workflow's step, and where work stopped. Pure."""
+"""The parts of a brief that are not notes: the task, its background, and where work stopped. Pure."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,23 +10,22 @@ from passdown.brief.quoting import inert, listed, note_line, quote
 from passdown.memory.continuity import Conversation
 from passdown.memory.note import KINDS
 from passdown.memory.task import Task
-from passdown.memory.workflow import LIST_VARIABLES, STACK, Workflow, reference
 
-_TASK, _STOPPED, _CHOICES, _FILES, _BACKGROUND = 10, 27, 28, 60, 85
+TASK, _STOPPED, _CHOICES, FILES, _BACKGROUND = 10, 27, 28, 60, 85
 _CRITERIA = 12
 
 
-def _fixed(claim: int, heading: str, text: str) -> Line:
+def fixed(claim: int, heading: str, text: str) -> Line:
     return Line(claim, heading, lambda _: text)
 
 
-def _quoted(claim: int, heading: str, label: str, text: str, length: int = 240) -> Line:
+def quoted(claim: int, heading: str, label: str, text: str, length: int = 240) -> Line:
     return Line(claim, heading, lambda size: label + quote(text, size), length)
 
 
 def opening(material: Material) -> Iterator[Line]:
     if material.warning:
-        yield _fixed(0, "", material.warning)
+        yield fixed(0, "", material.warning)
     if material.role:
         basis = f" ({material.role_basis})" if material.role_basis else ""
         target = (
@@ -34,9 +33,9 @@ def opening(material: Material) -> Iterator[Line]:
             if material.handoff_to
             else ""
         )
-        yield _fixed(0, "", f"Your role: {inert(material.role, 60)}{basis}.{target}")
+        yield fixed(0, "", f"Your role: {inert(material.role, 60)}{basis}.{target}")
     for task_id, winner in material.lost.items():
-        yield _fixed(
+        yield fixed(
             0,
             "",
             f"You lost your claim on {task_id}: {inert(winner, 80)} holds it. Agree with them before you work on it.",
@@ -57,82 +56,35 @@ def task_lines(material: Material) -> Iterator[Line]:
         )
         for other in material.other_tasks:
             claim = _BACKGROUND if material.tasks_elsewhere else _CHOICES
-            yield _fixed(claim, heading, f"- {other.id}: {quote(other.title, 100)}")
+            yield fixed(claim, heading, f"- {other.id}: {quote(other.title, 100)}")
         return
     facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
     heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
-    yield _quoted(_TASK, heading, "Request: ", task.request or task.feature, 900)
+    yield quoted(TASK, heading, "Request: ", task.request or task.feature, 900)
     if task.title != task.request and task.request:
-        yield _quoted(_TASK, heading, "Title: ", task.title, 160)
+        yield quoted(TASK, heading, "Title: ", task.title, 160)
     if task.claim and task.claim.holder != material.holder:
-        yield _fixed(_TASK, heading, f"Claimed by {inert(task.claim.name, 80)}, not by you.")
+        yield fixed(TASK, heading, f"Claimed by {inert(task.claim.name, 80)}, not by you.")
     if material.waiting_on:
-        yield _fixed(_TASK, heading, f"Blocked by: {listed(list(material.waiting_on), 5, 128)}")
+        yield fixed(TASK, heading, f"Blocked by: {listed(list(material.waiting_on), 5, 128)}")
     if task.current_stage:
         done = task.current_stage in task.completed_stages
-        yield _quoted(_TASK, heading, "Last stage completed: " if done else "Stage: ", task.current_stage)
+        yield quoted(TASK, heading, "Last stage completed: " if done else "Stage: ", task.current_stage)
     if task.next_step:
-        yield _quoted(_TASK, heading, "Next step: ", task.next_step)
+        yield quoted(TASK, heading, "Next step: ", task.next_step)
     unmet = [criterion.text for criterion in task.exit_criteria if not criterion.done]
     if task.exit_criteria:
-        yield _fixed(
-            _TASK, heading, f"Exit criteria: {len(task.exit_criteria) - len(unmet)} of {len(task.exit_criteria)} met."
+        yield fixed(
+            TASK, heading, f"Exit criteria: {len(task.exit_criteria) - len(unmet)} of {len(task.exit_criteria)} met."
         )
     for position, text in enumerate(unmet[:100]):
-        yield _quoted(_TASK + 2 if position < _CRITERIA else _FILES, heading, "- [ ] ", text)
+        yield quoted(TASK + 2 if position < _CRITERIA else FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
-        yield _quoted(_FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
+        yield quoted(FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
     if material.workflow:
-        yield from _step_lines(material, material.workflow)
+        from passdown.brief.steps import step_lines
 
-
-def _step_lines(material: Material, workflow: Workflow) -> Iterator[Line]:
-    heading, step, variables = "Current Context", workflow.step(material.step), workflow.variables
-    kind = f" ({inert(variables['project_type'], 60)})" if variables["project_type"] else ""
-    yield _fixed(_TASK + 1, heading, f"- Project: {inert(workflow.project_name or 'not stated', 100)}{kind}")
-    if step:
-        position = f"{step.number} of {workflow.total_steps}"
-        optional = f", only if {inert(step.condition, 80)}" if step.condition else ", optional" if step.optional else ""
-        yield _fixed(
-            _TASK + 1,
-            heading,
-            f"- Step: {position}, {quote(step.name, 100)}, for the {inert(step.agent, 60)}{optional}",
-        )
-    else:
-        yield _fixed(_TASK + 1, heading, f"- All {workflow.total_steps} steps are done.")
-    outputs = [(done, artifact) for done in workflow.steps for artifact in done.artifacts]
-    yield _fixed(_TASK + 1, heading, "- Previous Outputs:" + ("" if outputs else " none"))
-    for done, artifact in outputs[-30:]:
-        damage = f" ({material.damaged[artifact['path']].upper()})" if artifact["path"] in material.damaged else ""
-        yield _fixed(_TASK + 1, heading, f"  - Step {done.number}: {inert(artifact['path'], 300)}{damage}")
-    stack = "".join(
-        f"\n  - {part.capitalize()}: {inert(variables['tech_stack'][part] or 'not chosen', 120)}" for part in STACK
-    )
-    yield _fixed(_TASK + 1, heading, f"- Key Decisions:{stack}")
-    for name in LIST_VARIABLES:
-        if variables[name]:
-            yield _quoted(
-                KINDS["constraint"][1] if name == "constraints" else _FILES - 12,
-                heading,
-                f"- {name.capitalize()}: ",
-                "; ".join(variables[name]),
-                400,
-            )
-    if step is None:
-        return
-    heading = "This step"
-    inputs = [s for s in workflow.steps if s.number in step.depends_on and s.status == "completed"]
-    if inputs:
-        names = [reference(s, s.artifacts[0]["file"] if s.artifacts and not s.creates else None) for s in inputs]
-        yield _fixed(_TASK + 1, heading, f"Based on {listed(names, 12)}.")
-    if text := step.instructions or step.description:
-        yield _quoted(
-            _TASK + 1, heading, "Instructions: ", "; ".join(filter(None, map(str.strip, text.splitlines()))), 1000
-        )
-    creates = f" --artifact PATH` (it creates {listed(list(step.creates), 5)})" if step.creates else "`"
-    yield _fixed(_TASK + 1, heading, f"When it is done: `passdown workflow step {workflow.id} {step.number}{creates}")
-    if others := [f"{s.number} ({s.agent})" for s in workflow.steps if s.number in workflow.steps_ready and s != step]:
-        yield _fixed(_FILES, heading, f"Also ready for other agents: step {listed(others, 8)}")
+        yield from step_lines(material, material.workflow)
 
 
 def stopped_lines(material: Material) -> Iterator[Line]:
@@ -145,40 +97,40 @@ def stopped_lines(material: Material) -> Iterator[Line]:
         yield from work_lines(
             work._replace(summary=None) if work.message and not work.message_outdated else work,
             heading,
-            _STOPPED if position == 0 else _FILES - 2,
+            _STOPPED if position == 0 else FILES - 2,
         )
 
 
 def work_lines(work: Conversation, heading: str, claim: int) -> Iterator[Line]:
     if work.files:
-        yield _fixed(
+        yield fixed(
             claim, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}"
         )
     if work.command:
         result = {True: "passed", False: "FAILED", None: "result unknown"}[work.passed]
-        yield _fixed(
+        yield fixed(
             claim,
             heading,
             f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}",
         )
     if work.also_failing:
-        yield _fixed(claim, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
+        yield fixed(claim, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
     for todo in work.todos[:6]:
-        yield _quoted(claim, heading, "- To do: ", todo, 160)
+        yield quoted(claim, heading, "- To do: ", todo, 160)
     if len(work.todos) > 6:
-        yield _fixed(claim, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
+        yield fixed(claim, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
     for label, text in (
         ("Last message, from before its latest edits" if work.message_outdated else "Last message", work.message),
         ("Summary at its last compaction", work.summary),
     ):
         if text:
-            yield _quoted(max(claim, _FILES - 14), heading, f"- {label}: ", text, 400)
+            yield quoted(max(claim, FILES - 14), heading, f"- {label}: ", text, 400)
 
 
 def background_lines(material: Material) -> Iterator[Line]:
     heading = "Files and background"
     if material.active_files:
-        yield _fixed(_FILES, heading, f"- Your role's active files: {listed(list(material.active_files), 12)}")
+        yield fixed(FILES, heading, f"- Your role's active files: {listed(list(material.active_files), 12)}")
     if material.task:
         yield from _background(material.task, heading)
 
@@ -197,10 +149,10 @@ def _background(task: Task, heading: str) -> Iterator[Line]:
     }
     for label, items in lists.items():
         if items:
-            yield Line(_FILES, heading, partial(_list_line, label, items))
+            yield Line(FILES, heading, partial(_list_line, label, items))
     for title, text in task.sections.items():
         if text.strip("- \n.").lower() not in ("none", "n/a"):
-            yield _quoted(_BACKGROUND, heading, f"- {inert(title or 'Notes', 60)}: ", text)
+            yield quoted(_BACKGROUND, heading, f"- {inert(title or 'Notes', 60)}: ", text)
 
 
 def _list_line(label: str, items: list[str], length: int) -> str:

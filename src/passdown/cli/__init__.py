@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -80,7 +81,8 @@ def app(ctx: click.Context) -> None:
         ctx.invoke(status)
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
@@ -101,4 +103,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except OSError as error:
         warn(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
         status = 1
-    sys.exit(status or 0)
+    with suppress(OSError):
+        sys.stdout.flush()
+    return int(status or 0)
