@@ -78,10 +78,6 @@ def parent_of(db: Database, task_id: str) -> str | None:
     return parent
 
 
-def children_of(db: Database, task_id: str) -> list[str]:
-    return db.column("SELECT id FROM tasks WHERE parent = ? ORDER BY id", task_id)
-
-
 def held_by(db: Database, holder: str) -> list[tuple[str, str]]:
     """Open tasks with this holder, each with the end of its lease."""
     return db.rows(
