@@ -1,4 +1,5 @@
 import os
+import signal
 import uuid
 
 import pytest
@@ -107,3 +108,9 @@ def backend(request, monkeypatch):
         monkeypatch.setenv("PASSDOWN_URL", request.getfixturevalue("server").url)
         monkeypatch.setenv("PASSDOWN_PROJECT", uuid.uuid4().hex)
     return request.param
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A background job inherits an ignored SIGINT and would pass it on to the programs that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
