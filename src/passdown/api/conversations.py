@@ -6,6 +6,7 @@ import builtins
 import os
 import time
 
+from passdown.api.choosing import the_one
 from passdown.base.clock import DAY
 from passdown.base.errors import AmbiguousId, NotFound
 from passdown.base.text import clip, slug
@@ -47,11 +48,8 @@ class Conversations:
 
     def get(self, id: str) -> Conversation:
         found = [work for work in self.list(1000) if id and work.id.startswith(id.lower())]
-        if len(found) > 1:
-            raise AmbiguousId(f"{id!r} could be {', '.join(work.id[:12] for work in found[:5])}")
-        if not found:
-            raise NotFound(f"no recent conversation has the id {id!r}; `passdown resume` lists them")
-        return found[0]
+        missing = f"no recent conversation has the id {id!r}; `passdown resume` lists them"
+        return the_one(id, found, listed=(work.id[:12] for work in found[:5]), missing=missing)
 
     def to_task(self, id: str, feature: str | None = None) -> Task:
         """Share a conversation's state with the team, as a task whose exit criteria are what it left open."""

@@ -7,8 +7,9 @@ import difflib
 import os
 from typing import NamedTuple
 
+from passdown.api.choosing import the_one
 from passdown.api.reflection import Reflection
-from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
+from passdown.base.errors import InvalidInput
 from passdown.base.files import inside, write_file
 from passdown.base.text import slug
 from passdown.base.values import as_list, encode
@@ -86,11 +87,8 @@ class Lessons:
             for lesson in self.list(all=True)
             if id and (lesson.id.startswith(id) or (lesson.note or "").startswith(id))
         ]
-        if len(found) > 1:
-            raise AmbiguousId(f"{id!r} could be {', '.join(lesson.id for lesson in found)}")
-        if not found:
-            raise NotFound(f"no lesson has the id {id!r}; `passdown lesson list` shows them")
-        return found[0]
+        missing = f"no lesson has the id {id!r}; `passdown lesson list` shows them"
+        return the_one(id, found, listed=(lesson.id for lesson in found), missing=missing)
 
     def accept(self, id: str, text: str | None = None) -> Lesson:
         """Put a lesson, as proposed or reworded, into this project's briefs and before its command."""

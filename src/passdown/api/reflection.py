@@ -7,9 +7,10 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from passdown import harnesses
+from passdown.api.choosing import the_one
 from passdown.base.clock import epoch, stamp
 from passdown.base.dates import read_since
-from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
+from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.project import Project, user_folder
 from passdown.base.text import clip
 from passdown.base.values import Json
@@ -110,10 +111,10 @@ class Reflection:
     ) -> Json:
         """Write an agent's or person's own judgement into a summary, marked as such."""
         ids = [id for id in self.cache.sessions() if session and id.startswith(session)]
-        if len(ids) > 1 and session not in ids:
-            raise AmbiguousId(f"{session!r} could be {', '.join(ids[:5])}")
-        if not ids or (summary := self.cache.load(ids[0])) is None:
-            raise NotFound(f"no summary has the id {session!r}; `passdown reflect` makes them")
+        missing = f"no summary has the id {session!r}; `passdown reflect` makes them"
+        whole_id = session if session in ids else the_one(session, ids, listed=ids[:5], missing=missing)
+        if (summary := self.cache.load(whole_id)) is None:
+            raise NotFound(missing)
         said = {
             "frictions": self._ledger.accept.texts(frictions, "a friction"),
             "recommendations": self._ledger.accept.texts(recommendations, "a recommendation"),

@@ -76,7 +76,9 @@ def track(ledger: Ledger, state: Json, activity: Activity) -> str:
     ):
         return ""
     work["nudged"] = True
-    return f"<passdown>\n{question} with Passdown's `note` tool; otherwise carry on.\n</passdown>"
+    from passdown.brief.quoting import wrapped
+
+    return wrapped([f"{question} with Passdown's `note` tool; otherwise carry on."])
 
 
 def tend_task(memory: "Passdown", activity: Activity) -> None:

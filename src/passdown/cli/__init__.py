@@ -1,6 +1,5 @@
 """The command line: parse, call, print."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +8,7 @@ import click
 
 from passdown import __version__
 from passdown.base.errors import PassdownError
-from passdown.cli.kit import COMMON, warn
+from passdown.cli.kit import COMMON, discard_output, warn
 
 # Each heading in the help, the module that holds its commands, and their names. Only the module in use is imported.
 _COMMANDS = {
@@ -95,7 +94,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (click.Abort, KeyboardInterrupt):
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         status = 0
     except PassdownError as error:
         warn(str(error))

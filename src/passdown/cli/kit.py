@@ -57,7 +57,11 @@ class Call:
         """The value with --json, else the lines."""
         if self.json:
             print_json(value)
-        else:
+        self.tell(lines)
+
+    def tell(self, lines: Iterable[Line]) -> None:
+        """Lines for a person, which --json leaves out."""
+        if not self.json:
             for line in lines:
                 say(line)
 
@@ -79,7 +83,7 @@ def command(
                 with call.memory, call.memory.acting(call.origin):
                     function(call, **parameters)
             except BrokenPipeError:  # the reader has seen enough, which is no failure
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                discard_output()
             for notice in call.memory.notices:
                 warn(notice)
 
@@ -99,6 +103,11 @@ def command_group(name: str, about: str, example: str) -> click.Group:
 
 def _example(example: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  passdown {line}" for line in example.split("\n"))
+
+
+def discard_output() -> None:
+    """After a broken pipe, so that the last flush cannot fail too."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def is_coloured() -> bool:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from passdown.base.text import count
-from passdown.cli.kit import Call, Line, command, command_group, say, text_of
+from passdown.cli.kit import Call, Line, command, command_group, text_of
 
 if TYPE_CHECKING:
     from passdown.api.lessons import Lesson
@@ -121,8 +121,7 @@ def reject(call: Call, id: str) -> None:
 def promote(call: Call, id: str, to: str, yes: bool) -> None:
     """Write a lesson into the agents' instructions, after showing the change."""
     change = call.memory.lessons.promote(id, to)
-    if not call.json:
-        say(change.diff or "It is already there.")
+    call.tell([change.diff or "It is already there."])
     if change.diff and (yes or call.ask("Write this?")):
         change = call.memory.lessons.promote(id, to, write=True)
     call.show(change, ["Written." if change.written else "Not written; --yes writes it."] if change.diff else [])

@@ -13,7 +13,7 @@ from passdown import harnesses
 from passdown.base.errors import PassdownError
 from passdown.base.text import count
 from passdown.base.values import Json, plain
-from passdown.cli.kit import Call, Line, command, say
+from passdown.cli.kit import Call, Line, command
 from passdown.cli.reflection import progress
 from passdown.cli.storage import import_lines
 
@@ -53,13 +53,9 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
     def offer(name: str, what: object, question: str) -> bool:
         taken = not dry_run and (yes or call.ask(question))
         found[name] = {"found": what, "taken": taken}
-        if not taken and not call.json:
-            say([f"{question} ", ("To do so: passdown init --yes", "dim")])
+        if not taken:
+            call.tell([[f"{question} ", ("To do so: passdown init --yes", "dim")]])
         return taken
-
-    def tell(lines: Sequence[Line]) -> None:
-        for line in () if call.json else lines:
-            say(line)
 
     with suppress(PassdownError):  # no remote, or out of reach
         if (
@@ -68,19 +64,19 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
             and offer("team", True, "The git remote holds your team's memory. Fetch it?")
         ):
             try:
-                tell([f"Fetched {count(memory.storage.sync(send=False).received, 'event')}."])
+                call.tell([f"Fetched {count(memory.storage.sync(send=False).received, 'event')}."])
             except PassdownError as error:
                 memory.notices.append(str(error))
     if (files := memory.setup.importable()) and offer(
         "files", files, f"Found {count(len(files), 'task, role or history file')}. Import them?"
     ):
-        tell(import_lines(memory.storage.import_files(*files)))
+        call.tell(import_lines(memory.storage.import_files(*files)))
     if (past := memory.reflection.count()) and offer(
         "transcripts", past, f"Found {count(past, 'past transcript')} of this repository. Read them, locally?"
     ):
         memory.reflection.summaries(progress=progress)
         recent, lessons = memory.reflection.seed_trail(), memory.lessons.list()
-        tell(
+        call.tell(
             [
                 f"Briefs now know where {count(recent, 'recent conversation')} stopped. `passdown lesson list` "
                 f"has {count(len(lessons), 'lesson')}."
@@ -113,8 +109,7 @@ def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, yes: bool
             "\nFor OmO teams, paste each prompt into its member in .omo/teams/*/config.json:",
             json.dumps(members, indent=2),
         ]
-    for line in () if call.json else lines:
-        say(line)
+    call.tell(lines)
     call.show({**plain(done), "offers": _offers(call, yes, dry_run)})
     _check(done.changes)
 

@@ -10,15 +10,11 @@ import click
 from passdown.base.values import plain
 from passdown.cli.kit import Call, command, command_group, fields, pairs, text_of
 from passdown.cli.lines import task_line, task_lines
-from passdown.memory.task import STATUSES
+from passdown.memory.task import MAPS, STATUSES
 
 task = command_group(
     "task", "Create, change and list tasks.", 'task create auth "Implement JWT authentication" --exit "Tests pass"'
 )
-_MAPS = {
-    "architecture": ("bounded_context", "module", "vertical_slice"),
-    "priorities": ("rice_score", "wsjf_score", "release_slice"),
-}
 
 
 def _details(function: Callable[..., None]) -> Callable[..., None]:
@@ -35,7 +31,7 @@ def _details(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--context-file", "context_files", multiple=True, metavar="PATH", help="A standard to follow."),
         click.option("--reference-file", "reference_files", multiple=True, metavar="PATH", help="Source to look at."),
         click.option("--story", "stories", multiple=True, metavar="TEXT"),
-        *(click.option(f"--{name.replace('_', '-')}") for names in _MAPS.values() for name in names),
+        *(click.option(f"--{name.replace('_', '-')}") for names in MAPS.values() for name in names),
         click.option("--contract", "contracts", multiple=True, metavar="type=T,name=N,path=P,status=S"),
         click.option("--adr", "adrs", multiple=True, metavar="id=I,title=T,path=P"),
         click.option("--parent", metavar="TASK"),
@@ -59,7 +55,7 @@ def _entry(text: str, option: str) -> Any:
 
 
 def _gathered(given: dict[str, Any]) -> dict[str, Any]:
-    for field, names in _MAPS.items():
+    for field, names in MAPS.items():
         given[field] = {name: given.pop(name) for name in names}
     return given | {
         field: [_entry(text, f"--{field[:-1]}") for text in given[field]] for field in ("contracts", "adrs")

@@ -10,7 +10,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, read_status, task_id_from
 from passdown.memory import record
 from passdown.memory.record import item_key
-from passdown.memory.task import Task
+from passdown.memory.task import MAPS, Task
 from passdown.memory.tasks import KEYED, entry_key, field_name
 
 # Each field, and the keys that may hold it; the first is the one written.
@@ -27,10 +27,6 @@ _LISTS = {
     "criteria": "exit_criteria",
     "files": "files_created",
     "stories": "stories",
-}
-_MAPS = {
-    "architecture": ("bounded_context", "module", "vertical_slice"),
-    "priorities": ("rice_score", "wsjf_score", "release_slice"),
 }
 _REFERENCES = {"contracts": "contracts", "adrs": "related_adrs"}
 _MET, VERSION = "exit_criteria_met", "passdown_version"
@@ -65,7 +61,7 @@ def read(found: Json, path: str) -> Document:
             del left[key]
     met = as_list(left.pop(_MET, None))
     sets["done"] = {key: text in met for key, text in sets["criteria"].items()}
-    for name, labels in _MAPS.items():
+    for name, labels in MAPS.items():
         for label in (label for label in labels if isinstance(found.get(keys.get(label, "")), str)):
             sets[name][label] = left.pop(keys[label])
     for name, key in ((name, keys[key]) for name, key in _REFERENCES.items() if key in keys):

@@ -9,6 +9,7 @@ from passdown.base.text import clip, count
 from passdown.base.values import Json, encode, plain
 from passdown.mcp.arguments import Parameters, schema
 from passdown.memory.note import KINDS
+from passdown.memory.roles import LISTS
 from passdown.memory.tasks import field_name
 
 _LAST = 50  # of each of a role's lists, and of tasks
@@ -199,7 +200,7 @@ def _save(memory: Passdown, role: str, **entries: Any) -> str:
     )
 
 
-_ROLE_LISTS = ("previous_decisions", "ng_history", "confirmed_scope", "excluded_scope", "active_files")
+_ROLE_LISTS = (*LISTS, "active_files")
 TOOLS = {
     "brief": Tool(
         "What you should know now: task, handoff, failures, decisions.",

@@ -11,6 +11,10 @@ from passdown.store.tasks import OPEN
 
 STATUSES = (*OPEN, "completed", "archived")
 LISTS = ("context_files", "reference_files", "files", "stories")
+MAPS = {
+    "architecture": ("bounded_context", "module", "vertical_slice"),
+    "priorities": ("rice_score", "wsjf_score", "release_slice"),
+}
 
 
 class Criterion(NamedTuple):

@@ -63,12 +63,16 @@ def is_refusal(step: Step) -> bool:
     return bool(step.activity.failed and re.search(_REFUSED, step.activity.text[:400]))
 
 
+def is_cancelled(step: Step) -> bool:
+    return "Sibling tool call" in step.activity.text[:100]
+
+
 def has_failed(step: Step) -> bool:
     """Whether the call itself went wrong: not refused, and not cancelled with a sibling."""
     activity = step.activity
     if activity.tool == "shell" and not activity.failed and commands.check_in(activity.command):
         return bool(commands.outcome(activity.command, activity.failed, activity.text))
-    return bool(activity.failed) and not is_refusal(step) and "Sibling tool call" not in activity.text[:100]
+    return bool(activity.failed) and not is_refusal(step) and not is_cancelled(step)
 
 
 def is_correction(text: str) -> bool:

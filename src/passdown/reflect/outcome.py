@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.harnesses.transcript import Step
 from passdown.memory import commands
-from passdown.reflect.frictions import has_failed, is_correction, is_refusal
+from passdown.reflect.frictions import has_failed, is_cancelled, is_correction, is_refusal
 
 _PLEASED = (
     r"(?i)^\W*(?:thanks|thank you|thx|perfect|great|awesome|lgtm|looks good|nice|(?:it|that|this) work(?:s|ed)|works)\b"
@@ -38,7 +38,7 @@ def judge(steps: Sequence[Step]) -> Outcome:
         elif activity.tool == "edit" and not activity.failed:
             last["edit"] = at
         elif activity.tool == "shell" and activity.failed is not None and not is_refusal(step):
-            if commands.check_in(activity.command) and "Sibling tool call" not in activity.text[:100]:
+            if commands.check_in(activity.command) and not is_cancelled(step):
                 last["check"] = at
             if not activity.failed and {"git commit", "git push", "gh pr create"} & set(
                 commands.signatures(activity.command)

@@ -19,6 +19,7 @@ from passdown.base.values import Json
 from passdown.memory.note import KINDS
 from passdown.provenance.analysis import observed
 from passdown.web import actions, pages
+from passdown.web.guard import MAX_FORM
 
 Given = dict[str, str]
 _templates = Environment(loader=PackageLoader("passdown.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
@@ -69,7 +70,7 @@ def routes(folder: str) -> list[Route]:
                     return _render(memory, request, "error.html", values, 404 if isinstance(error, NotFound) else 400)
 
         async def endpoint(request: Request) -> Response:
-            sent = await request.form(max_part_size=2 << 20) if request.method == "POST" else request.query_params
+            sent = await request.form(max_part_size=MAX_FORM) if request.method == "POST" else request.query_params
             given = {name: value.replace("\r\n", "\n") for name, value in sent.items() if isinstance(value, str)}
             return await run_in_threadpool(run, request, given | request.path_params)
 
