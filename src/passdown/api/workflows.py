@@ -98,6 +98,10 @@ class Workflows:
         """Correct variables, or add ones of your own for templates."""
         return stepping.correct(self._ledger, id, values)
 
+    def problems(self, workflow: Workflow) -> dict[str, str]:
+        """Each kept artifact that is `missing` or `changed`."""
+        return stepping.problems(self._ledger, workflow)
+
     def resume(self, id: str | None = None, *, step: int | None = None, budget: int | None = None) -> Resumed:
         """The next step, or the one given, with its brief."""
         workflow = self.status(id)
@@ -106,9 +110,7 @@ class Workflows:
         number = workflow.current_step if step is None else step
         brief = make_brief(self._ledger, self._personal, task=workflow.id, step=number, budget=budget)
         kept = [artifact["path"] for artifact in workflow.artifacts_created]
-        return Resumed(
-            workflow.id, number, workflow.step(number), kept, stepping.problems(self._ledger, workflow), brief
-        )
+        return Resumed(workflow.id, number, workflow.step(number), kept, self.problems(workflow), brief)
 
     def render(self, template: str, id: str | None = None, *, step: int | None = None) -> templates.Rendered:
         """Fill a template's text. `unfilled` lists the places that have no value; they are left as they were."""

@@ -60,13 +60,13 @@ def task(memory: Passdown, given: Given) -> Json:
                 "events": [(e, memory.history.describe(e)) for e in events],
             }
         )
-    resumed = memory.workflows.resume(found.id) if found.workflow else None
+    workflow = memory.workflows.status(found.id) if found.workflow else None
     return {
         **timeline,
         "task": found,
         "episodes": episodes,
-        "workflow": memory.workflows.status(found.id) if resumed else None,
-        "problems": resumed.problems if resumed else {},
+        "workflow": workflow,
+        "problems": memory.workflows.problems(workflow) if workflow else {},
         "others": [note for note in memory.notes.list(task=found.id, limit=PAGE) if note.kind != "decision"][:8],
     }
 
