@@ -9,7 +9,6 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import apsw
 import pytest
@@ -198,17 +197,6 @@ def test_a_newer_format_is_refused_and_an_older_one_is_migrated(repo, monkeypatc
     with repo.open() as memory:
         assert [note.text for note in memory.notes.list()] == ["Kept"]
     assert "upgrade Passdown" in repo.refused("notes")
-
-
-def test_a_store_of_format_1_opens_whole(repo):
-    fixtures = Path(__file__).parent / "fixtures"
-    repo.store.mkdir()
-    shutil.copy(fixtures / "format-1.db", repo.store / "history.db")
-    with repo.open() as memory:
-        expected = json.loads((fixtures / "format-1.json").read_text())
-        assert state_of(memory) == expected and memory.storage.verify().ok
-        memory.storage.rebuild()
-        assert state_of(memory) == expected and memory.notes.add("fact", "And takes new notes")
 
 
 def test_a_corrupt_database_is_a_clear_error(repo):

@@ -1,0 +1,202 @@
+"""Everything that the importable Passdown offers, one promise a line. It uses nothing that a release lacks.
+
+A line that starts with `needs` is a demand on callers: a later release may drop those, and must keep all others.
+"""
+
+import inspect
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+import passdown
+from passdown.cli import app
+from passdown.web.site import routes
+from tests.support.project import Repo
+from tests.support.transcripts import linting
+
+PARTS = "notes personal tasks roles workflows history conversations reflection lessons storage setup settings"
+# Objects whose keys are data, not fields.
+_KEYED_BY_DATA = {"anchors", "stage_outputs", "put", "drop", "calls_and_retries", "causes", "problems", "skipped"}
+
+
+def commands():
+    context = click.Context(app)
+    for name in app.list_commands(context):
+        yield name, (command := app.get_command(context, name))
+        yield from ((f"{name} {inner}", sub) for inner, sub in getattr(command, "commands", {}).items())
+
+
+def command_line():
+    for name, command in [("", app), *commands()]:
+        yield f"command {name}"
+        arguments = [p for p in command.params if isinstance(p, click.Argument)]
+        for parameter in command.params:
+            spellings = [*parameter.opts, *parameter.secondary_opts]
+            if parameter in arguments:
+                spellings = [f"argument {arguments.index(parameter)}"]
+            for spelled in spellings:
+                flag = getattr(parameter, "is_flag", False)
+                yield f"command {name}: {spelled}{' (flag)' if flag else ''}"
+                if parameter.multiple or parameter.nargs < 0:
+                    yield f"command {name}: {spelled} repeats"
+                if parameter.required:
+                    yield f"needs command {name}: {spelled}"
+                if type(parameter.default) in (str, int, float):
+                    yield f"command {name}: {spelled} defaults to {parameter.default}"
+                yield from (f"command {name}: {spelled} = {c}" for c in getattr(parameter.type, "choices", ()))
+
+
+def _signature(name, function):
+    yield f"python {name}"
+    for position, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            yield f"python {name}: {parameter.kind.description}"
+            continue
+        yield f"python {name}: {parameter.name}"
+        if parameter.kind != parameter.KEYWORD_ONLY:
+            yield f"python {name}: {parameter.name} at {position}"
+        if parameter.default is parameter.empty:
+            yield f"needs python {name}: {parameter.name}"
+        else:
+            yield f"python {name}: {parameter.name} defaults to {parameter.default!r}"
+
+
+def _members(name, value):
+    for member in (member for member in dir(value) if not member.startswith("_")):
+        found = getattr(value, member)
+        if inspect.ismethod(found) or inspect.isfunction(found):
+            yield from _signature(f"{name}.{member}", found)
+        else:
+            yield f"python {name}.{member}"
+
+
+def python(repo):
+    for name in passdown.__all__:
+        value = getattr(passdown, name)
+        if isinstance(value, type) and issubclass(value, Exception):
+            yield from (f"python {name} is a {base.__name__}" for base in value.__mro__)
+            continue
+        yield from _signature(name, value)
+        if hasattr(value, "_fields"):
+            yield from _members(name, value)
+    with repo.open() as memory:
+        yield from _members("Passdown", memory)
+        for part in PARTS.split():
+            yield from _members(f"Passdown.{part}", getattr(memory, part))
+
+
+def mcp(repo):
+    opening = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    server = repo.start("mcp")
+    for message in (
+        {"id": 1, "method": "initialize", "params": opening},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+        answer = json.loads(server.stdout.readline()) if "id" in message else None
+    server.communicate("")
+    for tool in answer["result"]["tools"]:
+        name, schema = f"tool {tool['name']}", tool["inputSchema"]
+        yield name
+        if tool.get("annotations", {}).get("readOnlyHint"):
+            yield f"{name} is read-only"
+        yield from (f"needs {name}: {argument}" for argument in schema.get("required", ()))
+        for argument, shape in schema["properties"].items():
+            yield f"{name}: {argument} is {shape['type']}"
+            yield from (f"{name}: {argument} = {choice}" for choice in shape.get("enum", ()))
+
+
+def page(repo):
+    return (f"route {method} {route.path}" for route in routes(repo.path) for method in route.methods)
+
+
+def _fields(value, path):
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield f"{path}.{name}"
+            if name not in _KEYED_BY_DATA:
+                yield from _fields(item, f"{path}.{name}")
+    elif isinstance(value, list):
+        yield f"{path}[]"
+        for item in value:
+            yield from _fields(item, f"{path}[]")
+
+
+def json_fields(repo):
+    """Runs every command that ends by itself, in a project that holds a little of everything."""
+    found, grouped = [], {name.split()[0] for name, _ in commands() if " " in name}
+
+    def run(*arguments, **options):
+        printed = repo.json(*arguments, **options)
+        name = " ".join(arguments[: 2 if arguments[0] in grouped else 1])
+        flags = "".join(f" {word}" for word in arguments if word in ("--explain", "--transcripts", "--to", "--share"))
+        found.extend([f"json {name}", *_fields(printed, f"json {name}{flags}: ")])
+        return printed
+
+    for n in range(3):
+        linting(Path.home(), f"session-{n}", repo.path)
+    memories = Path.home() / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(repo.path)) / "memory"
+    memories.mkdir(parents=True)
+    (memories / "staging.md").write_text("Staging resets every night.\n")
+    repo.git("init", "-q", "--bare", repo.path.parent / "remote.git")
+    repo.git("remote", "add", "origin", repo.path.parent / "remote.git")
+    repo.write("auth.py", "def sign(): ...\n")
+    agent = {"CLAUDE_CODE_SESSION_ID": "one", "PASSDOWN_AGENT_EPISODE_ID": "e", "PASSDOWN_AGENT_MODEL": "m"}
+
+    run("init", "--harness", "claude", "--team", "--yes")
+    run("task", "create", "auth", "Implement JWT", "--exit", "Tests pass", "--adr", "id=1,title=JWT", env=agent)
+    run("claim", "auth", env=agent)
+    run("focus", "auth", env=agent)
+    run("whoami", env=agent)
+    first = run("note", "decision", "Sign with RS256", "--why", "Others verify", "--file", "auth.py")["id"]
+    twin = run("note", "fact", "Staging needs a VPN connection")["id"]
+    other = run("note", "fact", "Staging needs the VPN connection")["id"]
+    failure = run("note", "failure", "Login loops", "--task", "auth")["id"]
+    run("handoff", "--from", "engineer", "--to", "tester", "Ready")
+    run("role", "save", "engineer", "--decision", "Use JWT")
+    repo.tool("Edit", file_path="auth.py")
+    work = run("resume")[0]["id"]
+    for line in (
+        *("status", "notes", "review", f"pin {first}", f"confirm {first}", f"merge {twin} {other}"),
+        *(f"resolve {failure}", f"show {first}", "show auth", f"forget {failure}", "brief", "brief --explain"),
+        *("search RS256", "search --transcripts parser", f"resume {work}", "semantic off", "completion bash"),
+        *("task list", "task show auth", "task summary auth", "task update auth --module auth", "task file auth a.py"),
+        *("task stage auth Planning", "task check auth 1", "release auth --force", "task ready", "task complete auth"),
+        *("role load engineer", "role list", "role clear engineer", "workflow list", "log", "episodes", "coverage"),
+        *("reflect", "judge session-1 --failure", "export", "export --to out", "import out", "backup copy.db"),
+        *("sync", "verify", "rebuild", "doctor", "off", "on"),
+    ):
+        run(*line.split())
+    run("memories", "--share", run("memories")[0]["id"])
+    flow = run("workflow", "start", "bug-fix", "Fix the todo app, built with Django")["id"]
+    run("workflow", "step", flow, "1", "--artifact", "auth.py")
+    run("workflow", "set", flow, "database=SQLite")
+    run("workflow", "status")
+    run("workflow", "resume")
+    run("workflow", "render", "-", feed="[DATABASE] {{other}}")
+    lesson = run("lesson", "list")[0]["id"]
+    for verb in ("accept", "list", "promote", "reject"):
+        run("lesson", verb, *([] if verb == "list" else [lesson]))
+    run("prune")
+    run("uninstall")
+    return found
+
+
+def surface(repo):
+    return {*command_line(), *python(repo), *mcp(repo), *page(repo), *json_fields(repo)}
+
+
+def of_this_process():
+    with tempfile.TemporaryDirectory() as folder:
+        return surface(Repo(Path(folder).resolve() / "project"))
+
+
+def of_another(environment):
+    script = "from tests.release import surface; print(*surface.of_this_process(), sep='\\n')"
+    return set(subprocess.check_output([sys.executable, "-c", script], env=environment, text=True).splitlines())
