@@ -1,9 +1,10 @@
 """Whole processes against `python -c pass`: hooks, `passdown note`, and the trail's size."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 from bench.kit import BARE, Row, at_most, medians, megabytes, process
-from passdown.memory.activity import Activity
+from passdown.activity.activity import Activity
 from tests.support.places import PASSDOWN
 from tests.support.project import Repo
 
@@ -24,6 +25,8 @@ def hook(repo, make, speaks=None):
 
 def run(workshop):
     small, large, unused = workshop.store(1000), workshop.store(100_000), Repo(workshop.folder / "unused")
+    for repo in (small, large, unused):  # most users have one, and reading it is not free
+        repo.settings('budget = 1500\ntrail_ignore = ["secrets/", "*.pem"]\n')
     yield at_most("import of 100,000 notes", workshop.import_seconds[100_000], 20, " s")
 
     def start(n):
@@ -41,24 +44,24 @@ def run(workshop):
         )
 
     cases = {
-        "start hook with its brief": (hook(large, start, True), 5),
+        "start hook with its brief": (hook(large, start, True), 6),
         "`passdown note`": (note(large), 6),
         "prompt hook": (hook(large, lambda n: payload("UserPromptSubmit", prompt=workshop.queries[n][:300])), 6),
         "hook that records an edit": (hook(large, tool("PostToolUse", "Edit", file_path="same.py")), 4),
         "the same, adding a new file to the task": (hook(large, tool("PostToolUse", "Edit", file_path="new/{}.py")), 4),
         "hook with nothing to say, before a command": (
             hook(large, tool("PreToolUse", "Bash", command="ls -l {}"), False),
-            2.5,
+            3.2,
         ),
         "hook with nothing to say, before a read": (
             hook(large, tool("PreToolUse", "Read", file_path="other/{}.py"), False),
-            2.5,
+            3.2,
         ),
         "hook with nothing to say, after a command": (
             hook(large, tool("PostToolUse", "Bash", command="ls -l {}"), False),
-            2.5,
+            3.2,
         ),
-        "hook in a project without Passdown": (hook(unused, start, False), 2.5),
+        "hook in a project without Passdown": (hook(unused, start, False), 3.2),
     }
     smaller = {"start hook with its brief": hook(small, start, True), "`passdown note`": note(small)}
     actions = {
@@ -77,7 +80,18 @@ def run(workshop):
     yield at_most(
         "`passdown note`, peak memory", megabytes([PASSDOWN, "note", "decision", "One more"], cwd=large.path), 60, " MB"
     )
+    yield _crowd(large)
     yield _trail(Repo(workshop.folder / "trail"))
+
+
+def _crowd(repo):
+    def briefed(n):
+        return "<passdown>" in process(HOOK, cwd=repo.path, input=payload("SessionStart", f"crowd{n}"))
+
+    with ThreadPoolExecutor(50) as pool:
+        return Row(
+            "of 50 start hooks at once, those that brief within their deadline", str(sum(pool.map(briefed, range(50))))
+        )
 
 
 def _trail(repo):

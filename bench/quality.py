@@ -7,12 +7,12 @@ from statistics import mean
 import yaml
 
 from bench.kit import Row, at_least, at_most, needs, read_lines
+from passdown.activity.activity import Activity
 from passdown.brief.tokens import estimate_tokens
 from passdown.formats.specification import extract
+from passdown.harnesses import sources
 from passdown.mcp.tools import TOOLS
-from passdown.memory.activity import Activity
 from passdown.memory.workflow import STACK
-from passdown.reflect import library
 from tests.support import places
 from tests.support.project import Repo
 
@@ -92,7 +92,7 @@ def _prompts(workshop):
     from passdown.harnesses.transcript import Source
 
     paths = sorted(places.unpack("transcripts", workshop.folder / "prompts").glob(".claude/projects/*/*.jsonl"))
-    transcripts = (library.read(Source(path.stem, "claude", str(path), "", "", "")) for path in paths)
+    transcripts = (sources.read(Source(path.stem, "claude", str(path), "", "", "")) for path in paths)
     return [
         step.activity.text for transcript in transcripts for step in transcript.steps if step.activity.kind == "prompt"
     ]

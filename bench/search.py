@@ -1,18 +1,33 @@
 """Recall on the public data, through `import` and the public search; and speed at 100,000 notes."""
 
+import json
+import lzma
+import random
 import re
 from statistics import mean
+from unittest.mock import patch
 
 import apsw
 
 from bench.kit import Row, at_least, at_most, medians, needs, read_lines
+from passdown.base.clock import epoch, stamp
 from passdown.brief.tokens import estimate_tokens
+from passdown.search import ranking
+from passdown.search.words import STOP
 from tests.support.places import DATA
 from tests.support.project import Repo
 
+CROWD, AMONG = 100_000, ", among 100,000 notes"
+TARGETS = {
+    ("pm", "words"): 0.45,
+    ("pm", "words and meaning"): 0.5,
+    ("LoCoMo", "words"): 0.65,
+    ("LoCoMo", "words and meaning"): 0.68,
+}
+
 
 class Baseline:
-    """Plain FTS5: BM25, Porter stems, any word."""
+    """Plain FTS5: BM25, Porter stems, any word but stop words."""
 
     def __init__(self, texts):
         self._db = apsw.Connection(":memory:")
@@ -21,7 +36,8 @@ class Baseline:
             self._db.executemany("INSERT INTO notes VALUES(?)", [(text,) for text in texts])
 
     def search(self, query):
-        words = " OR ".join(f'"{word}"' for word in dict.fromkeys(re.findall(r"\w+", query.lower())))
+        said = dict.fromkeys(re.findall(r"\w+", query.lower()))
+        words = " OR ".join(f'"{word}"' for word in [word for word in said if word not in STOP] or said)
         return [text for (text,) in self._db.execute("SELECT text FROM notes(?) ORDER BY rank LIMIT 10", (words,))]
 
 
@@ -36,29 +52,55 @@ def recalls(folder, search):
         yield mean(texts.get(id) in found for id in query["relevant"])
 
 
+def _methods(repo, texts):
+    """Each way of searching, by name. One must be used up before the next is taken."""
+    yield "BM25 baseline", Baseline(texts).search
+    with repo.open() as memory, repo.workspace() as workspace:
+
+        def search(query):
+            return [hit.text for hit in memory.search(query)]
+
+        def as_a_hook(query):
+            return [note.text for note, _, _ in ranking.matching_notes(workspace.log.db, query, 10, ranking.QUICK)]
+
+        yield "words", search
+        with patch.dict(ranking.LENT, clear=True):
+            yield "words, with no score lent by neighbours", search
+        yield "words, at a hook's effort", as_a_hook
+        if len(texts) < CROWD:
+            memory.use_semantic_search(True)
+            yield "words and meaning", search
+            memory.use_semantic_search(False)
+
+
+def _crowd(folder):
+    """The notes among pairs of another project's commit messages, which are spread over the same dates."""
+    notes = read_lines(folder / "notes.jsonl")
+    with lzma.open(needs(DATA / "long-history" / "commits.jsonl.xz"), "rt") as lines:
+        messages = [json.loads(line)["message"][:1500] for line in lines]
+    chance, times = random.Random(3), sorted(epoch(note["created_at"]) for note in notes)
+    others = [
+        {"text": "\n".join(chance.sample(messages, 2)), "created_at": stamp(chance.uniform(times[0], times[-1]))}
+        for _ in range(CROWD - len(notes))
+    ]
+    return sorted(notes + others, key=lambda note: epoch(note["created_at"]))
+
+
 def run(workshop):
-    folders, scores = sorted(needs(DATA / "recall").iterdir()), {}
-    repos = {folder: Repo(workshop.folder / f"recall-{folder.name}") for folder in folders}
-    for method in ("baseline", "words", "words and meaning"):
-        for folder, repo in repos.items():
-            with repo.open() as memory:
-                memory.storage.import_files(folder / "notes.jsonl")
-                memory.use_semantic_search(method == "words and meaning")
-                baseline = Baseline(note["text"] for note in read_lines(folder / "notes.jsonl"))
-                search = (
-                    baseline.search
-                    if method == "baseline"
-                    else lambda query, memory=memory: [hit.text for hit in memory.search(query)]
-                )
-                scores.setdefault((method, "pm" if folder.name == "pm" else "LoCoMo"), []).extend(
-                    recalls(folder, search)
-                )
-                memory.use_semantic_search(False)
-    for name, targets in (("pm", (0.45, 0.5)), ("LoCoMo", (0.65, 0.68))):
-        yield Row(f"Recall@10 on {name}, BM25 baseline", f"{mean(scores['baseline', name]):.3f}")
-        for method, target in zip(("words", "words and meaning"), targets, strict=True):
-            yield at_least(f"Recall@10 on {name}, {method}", mean(scores[method, name]), target)
-    yield _briefs(repos[DATA / "recall" / "pm"], DATA / "recall" / "pm")
+    scores, repos = {}, {}
+    sets = {"": needs(DATA / "recall"), ", second set": needs(DATA / "second" / "recall")}
+    cases = [(folder, suffix) for suffix, parent in sets.items() for folder in sorted(parent.iterdir())]
+    for n, (folder, suffix) in enumerate([*cases, (DATA / "recall" / "pm", AMONG)]):
+        notes = _crowd(folder) if suffix == AMONG else read_lines(folder / "notes.jsonl")
+        name, repo = ("pm" if folder.name == "pm" else "LoCoMo") + suffix, Repo(workshop.folder / f"recall-{n}")
+        repos[name] = repo
+        repo.run("import", repo.write("notes.jsonl", "".join(json.dumps(note) + "\n" for note in notes)))
+        for method, search in _methods(repo, [note["text"] for note in notes]):
+            scores.setdefault((name, method), []).extend(recalls(folder, search))
+    for (name, method), found in scores.items():
+        measure, target = f"Recall@10 on {name}, {method}", TARGETS.get((name, method))
+        yield at_least(measure, mean(found), target) if target else Row(measure, f"{mean(found):.3f}")
+    yield _briefs(repos["pm"], DATA / "recall" / "pm")
     yield from _speed(workshop)
 
 

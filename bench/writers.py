@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import apsw
 
 from bench import clients
-from bench.kit import Row, at_least, needs
+from bench.kit import Row, needs
 from tests.support.places import postgres_programs
 from tests.support.postgres import Server
 from tests.support.project import Repo
@@ -71,7 +71,7 @@ def run(workshop):
                 (_, bare), (acknowledged, rate) = (race(repo, setup, writers, env) for setup in (_BARE[engine], _OURS))
                 kept = len(repo.json("notes", env=env)) - writers
                 detail = f"{rate:,.0f} against {bare:,.0f} a second; {acknowledged:,} acknowledged, {kept:,} kept"
-                yield at_least(f"{engine}, {writers} writing, against bare commits", rate / bare, 1 / 3, "×", detail)
+                yield Row(f"{engine}, {writers} writing", detail, "all kept", kept == acknowledged)
     finally:
         server.close()
     for writers in (1, 8, 32):

@@ -11,10 +11,11 @@ import pytest
 
 import passdown
 from passdown.base.settings import Settings
+from passdown.mcp.arguments import schema
 from passdown.mcp.tools import TOOLS
 from tests.conftest import need
+from tests.release.surface import PARTS, commands
 from tests.support.places import PASSDOWN, ROOT, USER_HOME
-from tests.test_terminal import every_command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(sh|python|toml)\n(.*?)^```")  # `console` blocks need a person, a server or an id
@@ -40,17 +41,62 @@ def test_the_examples_run(repo, page):
             assert done.returncode == 0, f"{code}\n{done.stderr}"
 
 
-def test_every_public_name_is_documented_and_every_link_leads_somewhere():
-    names = {
-        "cli.md": [command.name for command in every_command()],
-        "mcp.md": TOOLS,
-        "settings.md": Settings.__annotations__,
-        "api.md": [name for name in passdown.__all__ if getattr(passdown, name)],
-    }
-    for page, wanted in names.items():
-        assert not set(wanted) - set(re.findall(r"\w+", (ROOT / "docs" / page).read_text())), page
+def rows(page):
+    """The cells of a page's tables."""
+    lines = (ROOT / "docs" / page).read_text().replace(r"\|", " ").splitlines()
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines if line.startswith("| ")]
+
+
+def spans(text):
+    return re.findall("`([^`]+)`", text)
+
+
+def test_the_table_of_commands_has_every_command_and_only_real_options():
+    real, listed = dict(commands()), set()
+    for row in rows("cli.md")[1:]:
+        group = ""
+        for span in spans(row[0]):
+            first, second, *_ = *span.split(), ""
+            name = next((n for n in (f"{first} {second}", f"{group} {first}", first) if n in real), first)
+            group = name.split()[0] if " " in name else group
+            listed |= {name, name.split()[0]}
+            options = {option for parameter in getattr(real.get(name), "params", ()) for option in parameter.opts}
+            assert set(re.findall(r"--[\w-]+", span)) <= options, span
+    assert listed == {*real, "passdown"}
+
+
+def test_the_table_of_tools_has_each_tools_own_arguments():
+    listed = {row[0].strip("`"): row[1] for row in rows("mcp.md") if re.fullmatch(r"`\w+`", row[0])}
+    assert listed.keys() == TOOLS.keys()
+    for name, tool in TOOLS.items():
+        assert set(re.findall(r"\w+", listed[name])) - {"or"} == schema(tool.arguments)["properties"].keys()
+        assert re.findall(r"\*\*(\w+)", listed[name]) == schema(tool.arguments).get("required", [])
+
+
+def test_the_tables_of_settings_have_every_setting_and_its_default():
+    listed = {name: row[1] for row in rows("settings.md") for name in spans(row[0]) if len(row) == 3}
+    assert listed.keys() == Settings.__annotations__.keys()
+    for name, said in listed.items():
+        default = getattr(Settings, name)
+        assert not isinstance(default, int) or str(default).lower() in said.split(", ")
+
+
+def test_the_api_page_has_every_public_name_and_only_real_calls(memory):
+    assert set(passdown.__all__) <= set(re.findall(r"(?:`|passdown\.)(\w+)", (ROOT / "docs" / "api.md").read_text()))
+    listed = {part: spans(row[1]) for row in rows("api.md")[1:] for part in spans(row[0]) or [""]}
+    assert listed.keys() >= set(PARTS.split()) - {"settings"}
+    for part, calls in listed.items():
+        assert [call for call in calls if not callable(getattr(getattr(memory, part, memory), call, None))] == []
+
+
+def test_every_link_and_anchor_leads_somewhere():
     for page in PAGES:
-        assert all((page.parent / link).exists() for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()))
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            headings = re.findall(r"(?m)^#+ (.+)", target.read_text()) if anchor else []
+            slugs = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)
 
 
 def test_the_readme_shows_the_demos_real_brief():

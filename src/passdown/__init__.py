@@ -15,7 +15,6 @@ if TYPE_CHECKING:
         StoreError,
     )
     from passdown.brief.material import Brief
-    from passdown.memory.finder import Hit
     from passdown.memory.note import Note
     from passdown.memory.roles import RoleMemory
     from passdown.memory.task import Task
@@ -23,13 +22,14 @@ if TYPE_CHECKING:
     from passdown.provenance.analysis import evaluate_coverage, group_by_episode, summarize_models, summarize_provenance
     from passdown.provenance.context import agent_context, agent_environment
     from passdown.provenance.workset import Workset, affinity
+    from passdown.search.hit import Hit
     from passdown.store.event import Event
 
 _HOMES = {
     "api": "Passdown",
     "base.errors": "AmbiguousId Conflict InvalidInput NotFound PassdownError ReadOnlyStore StoreError",
     "brief.material": "Brief",
-    "memory.finder": "Hit",
+    "search.hit": "Hit",
     "memory.note": "Note",
     "memory.roles": "RoleMemory",
     "memory.task": "Task",

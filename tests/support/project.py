@@ -3,9 +3,11 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 from passdown import Passdown
+from passdown.base.project import Project
 from tests.support.places import PASSDOWN
 
 GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
@@ -40,6 +42,13 @@ class Repo:
 
     def open(self):
         return Passdown.open(self.path)
+
+    def workspace(self):
+        """What lies behind the API, for tests of the layers below it."""
+        from passdown.api.opening import open_workspace  # the release, which also runs this file, has neither
+        from passdown.conversations.calls import Calls
+
+        return closing(open_workspace(Project(self.path), Calls(), wait=60))
 
     def write(self, name, text):
         (path := self.path / name).parent.mkdir(parents=True, exist_ok=True)

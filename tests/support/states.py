@@ -1,5 +1,8 @@
 """Ways to fill a memory, and to compare two."""
 
+import subprocess
+import sys
+
 from passdown.base.values import plain
 
 # Prints each note's text once its write is acknowledged, and goes on after a refusal.
@@ -47,3 +50,12 @@ def state_of(memory):
             "workflows": memory.workflows.list(all=True),
         }
     )
+
+
+def writers(repo, how_many, writes):
+    return [
+        subprocess.Popen(
+            [sys.executable, "-c", WRITER, str(n), str(writes)], cwd=repo.path, stdout=subprocess.PIPE, text=True
+        )
+        for n in range(how_many)
+    ]

@@ -5,6 +5,7 @@ import time
 
 from passdown.base.clock import stamp
 
+EDIT, TEST = ("Edit", {"file_path": "a.py"}, None), {"command": "pytest"}
 LINT = "Exit code 1\nsrc/a.py:3:1: F401 `os` imported but unused RAW_OUTPUT"
 
 

@@ -3,55 +3,63 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cached_property
+from threading import RLock
+from typing import TYPE_CHECKING
 
-from passdown.api.callers import Origin, resolve
-from passdown.api.opening import open_ledger, personal_ledger
-from passdown.base.hints import TYPE_CHECKING
+from passdown.api.opening import open_workspace, personal_workspace
 from passdown.base.project import Project
+from passdown.conversations.callers import Origin, whoami
+from passdown.conversations.calls import Calls
 from passdown.store.sqlite import WAIT_SECONDS
 
 if TYPE_CHECKING:
     from typing import Self
 
-    from passdown.api.conversations import Conversations
-    from passdown.api.history import History, Story
-    from passdown.api.lessons import Lessons
-    from passdown.api.overview import Overview
+    from passdown.activity.activity import Activity, Reply
     from passdown.api.reflection import Reflection
-    from passdown.api.searching import Searcher
-    from passdown.api.setup import Setup
     from passdown.api.storage import Storage
     from passdown.api.workflows import Workflows
     from passdown.base.settings import Settings
     from passdown.base.values import Json
     from passdown.brief.material import Brief
-    from passdown.memory.activity import Activity, Reply
-    from passdown.memory.finder import Hit
-    from passdown.memory.ledger import Caller, Ledger
+    from passdown.brief.overview import Overview
+    from passdown.conversations.recent import Conversations
+    from passdown.install.setup import Setup
+    from passdown.learn.lessons import Lessons
+    from passdown.learn.review import Concern
+    from passdown.memory.claims import Claims
+    from passdown.memory.history import History, Story
     from passdown.memory.note import Note
     from passdown.memory.notes import Notes
-    from passdown.memory.review import Concern
     from passdown.memory.roles import Roles
     from passdown.memory.task import Task
     from passdown.memory.tasks import Tasks
-    from passdown.memory.working import Working
+    from passdown.memory.workspace import Workspace
+    from passdown.search.hit import Hit
+    from passdown.search.searcher import Searcher
 
 
 class Passdown:
-    """A project's memory. Its parts load on first use.
-
-    `notices` collects what a writer should be told, such as that a secret was masked.
-    """
+    """A project's memory. Its parts load on first use."""
 
     def __init__(self, project: Project, *, wait: float = WAIT_SECONDS) -> None:
         self.project = project
-        self.notices: list[str] = []
         self._wait = wait
-        self._origin = Origin()
-        self._known: Caller | None = None
+        self._calls = Calls()
+        self._opening = RLock()  # threads must share one of each workspace
+        self._shared: Workspace | None = None
+        self._own: Workspace | None = None
+
+    @property
+    def notices(self) -> list[str]:
+        """What a writer should be told, such as that a secret was masked."""
+        return self._calls.notices
+
+    @notices.setter
+    def notices(self, notices: list[str]) -> None:
+        self._calls.notices[:] = notices
 
     @classmethod
     def open(cls, path: str | os.PathLike[str] = ".") -> Self:
@@ -59,10 +67,8 @@ class Passdown:
         return cls(Project(path))
 
     def close(self) -> None:
-        for name in ("_ledger", "_personal"):
-            if ledger := self.__dict__.get(name):
-                ledger.log.close()
-                ledger.trail.close()
+        for workspace in filter(None, (self._shared, self._own)):
+            workspace.close()
 
     def __enter__(self) -> Self:
         return self
@@ -70,49 +76,44 @@ class Passdown:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @contextmanager
-    def acting(self, origin: Origin) -> Iterator[None]:
-        """For ways in: the calls inside the block come from this origin."""
-        outer, self._origin, self._known = self._origin, origin, None
-        try:
-            yield
-        finally:
-            self._origin, self._known = outer, None
+    def acting(self, origin: Origin, notices: list[str] | None = None) -> AbstractContextManager[None]:
+        """For ways in: this thread's or task's calls inside the block come from the origin. Given a list, their
+        notices go there."""
+        return self._calls.of(origin, notices)
 
-    def _caller(self) -> Caller:
-        if self._known is None:
-            self._known = resolve(self._ledger, self._origin)
-        return self._known
+    @property
+    def _workspace(self) -> Workspace:
+        with self._opening:
+            self._shared = self._shared or open_workspace(self.project, self._calls, self._wait)
+            return self._shared
 
-    @cached_property
-    def _ledger(self) -> Ledger:
-        return open_ledger(self.project, self._caller, self.notices, self._wait)
-
-    @cached_property
-    def _personal(self) -> Ledger:
-        return personal_ledger(self._ledger, self._wait)
+    @property
+    def _personal(self) -> Workspace:
+        with self._opening:
+            self._own = self._own or personal_workspace(self._workspace, self._calls, self._wait)
+            return self._own
 
     @cached_property
-    def _working(self) -> Working:
-        from passdown.memory.working import Working
+    def _claims(self) -> Claims:
+        from passdown.memory.claims import Claims
 
-        return Working(self._ledger)
+        return Claims(self._workspace)
 
     @cached_property
     def _searcher(self) -> Searcher:
-        from passdown.api.searching import Searcher
+        from passdown.search.searcher import Searcher
 
-        return Searcher(self._ledger, self._personal)
+        return Searcher(self._workspace, self._personal)
 
     @property
     def settings(self) -> Settings:
-        return self._ledger.settings
+        return self._workspace.settings
 
     @cached_property
     def notes(self) -> Notes:
         from passdown.memory.notes import Notes
 
-        return Notes(self._ledger)
+        return Notes(self._workspace)
 
     @cached_property
     def personal(self) -> Notes:
@@ -125,63 +126,64 @@ class Passdown:
     def tasks(self) -> Tasks:
         from passdown.memory.tasks import Tasks
 
-        return Tasks(self._ledger)
+        return Tasks(self._workspace)
 
     @cached_property
     def roles(self) -> Roles:
         from passdown.memory.roles import Roles
 
-        return Roles(self._ledger)
+        return Roles(self._workspace)
 
     @cached_property
     def workflows(self) -> Workflows:
         from passdown.api.workflows import Workflows
 
-        return Workflows(self._ledger, self._personal)
+        return Workflows(self._workspace, self._personal)
 
     @cached_property
     def history(self) -> History:
-        from passdown.api.history import History
+        from passdown.harnesses.registry import full_name
+        from passdown.memory.history import History
 
-        return History(self._ledger, self._personal)
+        return History(self._workspace, self._personal, full_name)
 
     @cached_property
     def conversations(self) -> Conversations:
-        from passdown.api.conversations import Conversations
+        from passdown.conversations.recent import Conversations
 
-        return Conversations(self._ledger)
+        return Conversations(self._workspace)
 
     @cached_property
     def reflection(self) -> Reflection:
         from passdown.api.reflection import Reflection
 
-        return Reflection(self._ledger)
+        return Reflection(self._workspace)
 
     @cached_property
     def lessons(self) -> Lessons:
-        from passdown.api.lessons import Lessons
+        from passdown.learn.lessons import Lessons
 
-        return Lessons(self._ledger, self.reflection)
+        return Lessons(self._workspace, self.reflection)
 
     @cached_property
     def storage(self) -> Storage:
         from passdown.api.storage import Storage
 
-        return Storage(self._ledger)
+        return Storage(self._workspace)
 
     @cached_property
     def setup(self) -> Setup:
-        from passdown.api.setup import Setup
+        from passdown.install.setup import Setup
 
-        return Setup(self.project, lambda: self._ledger)
+        return Setup(self.project, lambda: self._workspace)
 
     def brief(
         self, *, role: str | None = None, task: str | None = None, query: str | None = None, budget: int | None = None
     ) -> Brief:
         """What an agent should know, within the budget. A role or task that is not given is restored, never guessed."""
-        from passdown.api.briefing import make_brief
+        from passdown.brief.make import make_brief
 
-        return make_brief(self._ledger, self._personal, role=role, task=task, query=query, budget=budget)
+        return make_brief(self._workspace, self._personal, role=role, task=task, query=query, budget=budget)
 
     def search(
         self,
@@ -206,11 +208,7 @@ class Passdown:
 
     def notes_with(self, id: str) -> Notes:
         """`notes` or `personal`, whichever holds the note."""
-        from passdown.memory.lookup import note_ids
-
-        return (
-            self.personal if not note_ids(self._ledger.current, id) and note_ids(self._personal.log, id) else self.notes
-        )
+        return self.personal if self.history.is_personal(id) else self.notes
 
     def forget(self, id: str) -> list[str]:
         """Erase a note, or a task with its notes, from every file of the store. Returns the ids erased."""
@@ -223,37 +221,33 @@ class Passdown:
 
     def claim(self, task: str, *, force: bool = False, minutes: float | None = None) -> Task:
         """Take a lease on a task. Of many who try at once, one gets it, and the rest get a Conflict that names them."""
-        return self.tasks.get(self._working.claim(task, force=force, minutes=minutes))
+        return self.tasks.get(self._claims.claim(task, force=force, minutes=minutes))
 
     def release(self, task: str, *, force: bool = False) -> Task:
-        return self.tasks.get(self._working.release(task, force=force))
+        return self.tasks.get(self._claims.release(task, force=force))
 
     def focus(self, task: str | None) -> Task | None:
         """Make a task the one in hand for this conversation, or with None no task."""
-        return self.tasks.get(focused) if (focused := self._working.focus(task)) else None
+        return self.tasks.get(focused) if (focused := self._claims.focus(task)) else None
 
     def status(self, limit: int = 5) -> Overview:
         """The latest open tasks, handoffs, failures and conversations, and what to do next."""
-        from passdown.api.overview import overview
+        from passdown.brief.overview import overview
 
-        return overview(self._ledger, limit)
+        return overview(self._workspace, self.conversations.list(limit), limit)
 
     def review(self, limit: int = 50) -> list[Concern]:
         """Stale, conflicting, duplicate and long-open notes."""
-        from passdown.memory.review import review
+        from passdown.learn.review import review
 
-        self._ledger.log.catch_up()
-        return review(self._ledger, limit)
+        return review(self._workspace, limit)
 
     def whoami(self) -> Json:
         """The provenance that a write would get now, and how each dimension was resolved."""
-        caller, workset = self._caller(), self._working.workset()
-        identity = caller.identify()
-        own = {"team_role": caller.role, "focus": workset.focus, "claims": list(workset.claims)}
-        return {"harness": None, "instance": None, **identity.provenance, "outcomes": identity.outcomes, **own}
+        return whoami(self._workspace)
 
     def observe(self, harness: str, activity: Activity) -> Reply | None:
         """For hooks: take note of what an agent did, and answer. None while Passdown is off."""
-        from passdown.api.attending import attend
+        from passdown.conversations.responder import respond
 
-        return attend(self, harness, activity)
+        return respond(self.project, lambda: self._workspace, lambda: self._personal, self._calls, harness, activity)

@@ -1,10 +1,11 @@
 """Reading files as people save them, and writing them whole or not at all."""
 
 import codecs
+import json
 import os
+from typing import Any
 
 from passdown.base.errors import InvalidInput
-from passdown.base.hints import Any
 
 MAX_DOCUMENT = 16 << 20  # bytes in a file that is read whole
 MAX_DEPTH = 64
@@ -30,7 +31,7 @@ def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(encoding_of(data).removesuffix("-sig"))  # the mark is taken off below
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InvalidInput(f"{path}, line {line}: not UTF-8, and its encoding is unknown; save it as UTF-8") from error
@@ -41,8 +42,6 @@ def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
 
 def read_json(text: str, path: str, line: int = 1) -> Any:
     """One JSON document that starts at `line` of the file."""
-    import json
-
     try:
         value = json.loads(text, parse_constant=lambda _: None)
     except json.JSONDecodeError as error:

@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from passdown.base.errors import InvalidInput
-from passdown.base.hints import Any
 from passdown.base.project import user_folder
 
 USER_ONLY = frozenset(
@@ -32,22 +32,18 @@ class Settings:
     reflections_days: int = 730
     reflections_keep: int = 5000
 
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, store: str | None = None) -> None:
+        """`store` is a folder in which the files' parsed forms may be kept."""
         self.ignored: list[str] = []
-        self._load(user_file(), trusted=True)
-        self._load(os.path.join(root, ".passdown", "config.toml"), trusted=False)
+        self._load(user_file(), store, trusted=True)
+        self._load(os.path.join(root, ".passdown", "config.toml"), store, trusted=False)
 
-    def _load(self, path: str, *, trusted: bool) -> None:
+    def _load(self, path: str, store: str | None, *, trusted: bool) -> None:
         if not os.path.exists(path):
             return
-        import tomllib
+        from passdown.base.toml import read_toml
 
-        from passdown.base.files import read_text
-
-        try:
-            found = tomllib.loads(read_text(path, 1 << 20))
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            raise InvalidInput(f"{path} is not valid TOML: {error}") from error
+        found = read_toml(path, store and os.path.join(store, f"settings-{'user' if trusted else 'project'}.json"))
         for spelled, value in found.items():
             name = spelled.lower().replace("-", "_")
             if name not in Settings.__annotations__:

@@ -1,48 +1,16 @@
-"""JSON and digests for typed values.
+"""Compact JSON, digests, and reading JSON of any shape."""
 
-Values are named tuples, and JSON goes straight to the standard library's C core: msgspec or dataclasses would cost
-a hook more than all its work, and even the `json` package, through `re`, a fifth of it.
-"""
-
-import _json
-import sys
+import json
 from collections.abc import Mapping
-
-from passdown.base.hints import Any
-
-try:  # CPython's own, as its `random` module takes it: hashlib would load OpenSSL
-    _sha256 = __import__("_sha2" if sys.version_info >= (3, 12) else "_sha256").sha256
-except ImportError:
-    from hashlib import sha256 as _sha256
+from typing import Any
 
 Json = dict[str, Any]
-
-
-class _Reading:
-    strict, object_hook, object_pairs_hook = True, None, None
-    parse_float, parse_int, parse_constant = float, int, float
-
-
-def _unknown(value: object) -> Any:
-    raise TypeError(f"{type(value).__name__} cannot be written as JSON")
-
-
-_core: Any = _json
-_scan = _core.make_scanner(_Reading)
-_write = _core.make_encoder(None, _unknown, _core.encode_basestring, None, ":", ",", False, False, False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
 
 
 def encode(value: object) -> str:
-    """Compact JSON, with no character escaped that need not be."""
-    return "".join(_write(value, 0))
-
-
-def decode(text: str) -> Any:
-    """JSON that a program wrote. For people's files there is `files.read_json`, which explains their faults."""
-    try:
-        return _scan(text.lstrip(), 0)[0]
-    except (StopIteration, SystemError) as error:  # the core can raise the usual error only once `json` is loaded
-        raise ValueError("not valid JSON") from error
+    """With no character escaped that need not be."""
+    return _ENCODER.encode(value)
 
 
 def plain(value: Any) -> Any:
@@ -57,8 +25,9 @@ def plain(value: Any) -> Any:
 
 
 def sha256(text: str) -> str:
-    quickest = getattr(sys.modules.get("hashlib"), "sha256", _sha256)  # OpenSSL's is faster, once it is loaded
-    return str(quickest(text.encode("utf-8", "surrogatepass")).hexdigest())
+    import hashlib  # it loads OpenSSL, which a hook with nothing to say can do without
+
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 def key_of(*parts: object, length: int = 16) -> str:

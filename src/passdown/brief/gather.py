@@ -3,17 +3,19 @@
 import time
 from collections.abc import Sequence
 
+from passdown.activity.conversation import conversation
 from passdown.base.clock import DAY, epoch
 from passdown.brief.material import Candidate, Material
-from passdown.memory import continuity, record, search, task
-from passdown.memory.ledger import Ledger
+from passdown.memory import task
+from passdown.memory.claims import Claims
 from passdown.memory.note import KINDS, Note, from_view, path_key, paths_in
 from passdown.memory.situation import restore
 from passdown.memory.staleness import Tree
 from passdown.memory.task import Task
 from passdown.memory.team import CROSS_READS
-from passdown.memory.working import Working
+from passdown.memory.workspace import Workspace
 from passdown.provenance.workset import Workset, affinity
+from passdown.search import ranking
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 
@@ -22,17 +24,17 @@ _LISTED_TASKS = 8
 _CHECKED_FOR_STALENESS = 60
 
 
-def _task(ledger: Ledger, task_id: str | None) -> Task | None:
-    return task.from_state(task_id, ledger.state(f"task:{task_id}")) if task_id else None
+def _task(workspace: Workspace, task_id: str | None) -> Task | None:
+    return task.from_state(task_id, workspace.state(f"task:{task_id}")) if task_id else None
 
 
-def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Material:
-    db, caller, working = ledger.log.db, ledger.caller(), Working(ledger)
-    role, role_basis, task_id, basis, mine, here, workset = restore(ledger, role, task_name)
-    in_hand = _task(ledger, task_id)
+def situation(workspace: Workspace, role: str | None, task_name: str | None) -> Material:
+    db, caller, claims = workspace.log.db, workspace.caller(), Claims(workspace)
+    role, role_basis, task_id, basis, mine, here, workset = restore(workspace, role, task_name)
+    in_hand = _task(workspace, task_id)
     adopted = [note for note in mine if note.to in (role, None) and (in_hand or len({n.task for n in mine}) == 1)]
     others = [] if in_hand else here or task_view.ids(db, open_only=True)
-    lineage = working.ancestors(in_hand.id) if in_hand else []
+    lineage = claims.ancestors(in_hand.id) if in_hand else []
     return Material(
         role=role,
         role_basis=role_basis,
@@ -40,43 +42,41 @@ def situation(ledger: Ledger, role: str | None, task_name: str | None) -> Materi
         task_basis=basis,
         handoffs=adopted,
         unadopted=[note for note in mine if note not in adopted],
-        other_tasks=[found for id in others[:_LISTED_TASKS] if (found := _task(ledger, id))],
+        other_tasks=[found for id in others[:_LISTED_TASKS] if (found := _task(workspace, id))],
         other_task_count=len(others),
         tasks_elsewhere=not here,
-        ancestors=[found for id in lineage[:2] if (found := _task(ledger, id))],
+        ancestors=[found for id in lineage[:2] if (found := _task(workspace, id))],
         waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task_view.OPEN]
         if in_hand
         else (),
-        lost=working.lost(),
+        lost=claims.lost(),
         holder=caller.key,
         affinity=affinity(Workset(focus=task_id, ancestors={task_id or "": lineage})) | affinity(workset),
     )
 
 
-def with_surroundings(ledger: Ledger, material: Material, *, own_work: bool, step: int | None) -> Material:
+def with_surroundings(workspace: Workspace, material: Material, *, own_work: bool, step: int | None) -> Material:
     """Adds the role's own state, the workflow, and where conversations on this branch stopped."""
-    caller = ledger.caller()
+    caller = workspace.caller()
     if material.role:
-        state = ledger.state(f"role:{material.role}")
-        material = material._replace(
-            handoff_to=state["fields"].get("handoff_to"), active_files=record.values(state, "files")
-        )
+        state = workspace.state(f"role:{material.role}")
+        material = material._replace(handoff_to=state.fields.get("handoff_to"), active_files=state.values("files"))
     if material.task and material.task.workflow:
         from passdown.memory import stepping
 
-        workflow = stepping.load(ledger, material.task.id)
+        workflow = stepping.load(workspace, material.task.id)
         for_role = (
             s.number for s in workflow.steps if s.number in workflow.steps_ready and s.agent.lower() == material.role
         )
         step = step or next(for_role, workflow.current_step)
-        material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(ledger, workflow))
-    if not ledger.settings.trail:
+        material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(workspace, workflow))
+    if not workspace.settings.trail:
         return material
-    own = ledger.trail.get(caller.key)
-    recent = ledger.trail.worked(time.time() - RECENT_WORK, branch=ledger.project.branch or "", limit=4)
-    others = [continuity.conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
+    own = workspace.trail.get(caller.key)
+    recent = workspace.trail.worked(time.time() - RECENT_WORK, branch=workspace.project.branch or "", limit=4)
+    others = [conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
     return material._replace(
-        own_work=continuity.conversation(caller.key, own) if own_work and own.get("work") else None,
+        own_work=conversation(caller.key, own) if own_work and own.seen else None,
         others_work=[
             work
             for position, work in enumerate(others[:3])
@@ -95,9 +95,11 @@ def files_in_hand(material: Material) -> list[str]:
     return list(dict.fromkeys(map(path_key, named)))[:60]
 
 
-def with_notes(ledger: Ledger, material: Material, query: str | None, budget: int, outside: Sequence[Note]) -> Material:
+def with_notes(
+    workspace: Workspace, material: Material, query: str | None, budget: int, outside: Sequence[Note]
+) -> Material:
     """Adds the notes that could earn a place. `outside` are those from beyond the project's store."""
-    db, depth, counts = ledger.log.db, max(20, budget // 60), note_view.open_counts(ledger.log.db)
+    db, depth, counts = workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db)
     rows = note_view.flagged(db, note_view.PINNED, 4 * depth) + note_view.on_paths(db, files_in_hand(material), 4)
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
         for task_id in [None, *material.affinity][:20]:
@@ -116,11 +118,13 @@ def with_notes(ledger: Ledger, material: Material, query: str | None, budget: in
         [*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""]
     )
     matches = (
-        search.matching_notes(db, about, 2 * depth, search.THOROUGH if query else search.QUICK) if about.strip() else []
+        ranking.matching_notes(db, about, 2 * depth, ranking.THOROUGH if query else ranking.QUICK)
+        if about.strip()
+        else []
     )
     found |= {note.id: Candidate(note, at, score / matches[0][2]) for note, at, score in matches}
     candidates = [candidate for candidate in found.values() if candidate.note.kind != "handoff"]
-    tree = Tree(ledger.project.root)
+    tree = Tree(workspace.project.root)
     anchored = sorted(
         (c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at)
     )

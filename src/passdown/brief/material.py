@@ -1,14 +1,12 @@
 """What a brief is made from, and what it comes out as."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from passdown.base.hints import TYPE_CHECKING, NamedTuple
-from passdown.memory.continuity import Conversation
+from passdown.activity.conversation import Conversation
 from passdown.memory.note import Note
 from passdown.memory.task import Task
-
-if TYPE_CHECKING:
-    from passdown.memory.workflow import Workflow
+from passdown.memory.workflow import Workflow
 
 
 class Candidate(NamedTuple):
@@ -34,7 +32,7 @@ class Material(NamedTuple):
     waiting_on: Sequence[str] = ()
     lost: Mapping[str, str] = {}
     holder: str = ""
-    workflow: "Workflow | None" = None
+    workflow: Workflow | None = None
     step: int | None = None
     damaged: Mapping[str, str] = {}
     handoff_to: str | None = None

@@ -1,23 +1,13 @@
-"""Fits lines into a budget in the order of their claims. Pure."""
+"""Fits lines into a budget in the order of their priorities. Pure."""
 
 from collections.abc import Callable, Sequence
 
-from passdown.base.hints import NamedTuple
+from passdown.brief.lines import Line
 from passdown.brief.tokens import estimate_tokens
 
-STRICT = 45  # up to this claim, nothing gets in while something with a better claim is left out
+STRICT = 45  # up to this priority, nothing gets in while something with a better priority is left out
 _SHARE = 0.65  # beyond it, one sort of line leaves this much room for the sorts after it
 _MISSES = 4
-
-
-class Line(NamedTuple):
-    """`render` takes how many characters of each stored text to show."""
-
-    claim: int
-    heading: str
-    render: Callable[[int], str]
-    length: int = 240
-    key: str = ""
 
 
 class Packer:
@@ -53,7 +43,7 @@ class Packer:
             if position in self._chosen or not self._admit(line):
                 continue
             # The first of its sort is shortened rather than lost, and a long one leaves room for those after it.
-            first = line.claim <= STRICT and (line.length > 240 or not misses)
+            first = line.priority <= STRICT and (line.length > 240 or not misses)
             lengths = [line.length >> n for n in range(6) if line.length >> n >= 40] if first else [line.length]
             roomy = line.length > 240 and self._place(position, line, lengths, self.tokens * 3 // 5)
             if not roomy and not self._place(position, line, lengths, floor) and (misses := misses + 1) >= _MISSES:
@@ -62,20 +52,20 @@ class Packer:
 
     def pack(self, lines: Sequence[Line]) -> list[str]:
         """Short forms first, so that more lines get in; then what was cut is lengthened with the room left."""
-        claims: dict[int, list[int]] = {}
+        priorities: dict[int, list[int]] = {}
         for position, line in enumerate(lines):
-            claims.setdefault(line.claim, []).append(position)
-        for claim in sorted(claims):
-            shared = claim > STRICT and self.tokens > 400
+            priorities.setdefault(line.priority, []).append(position)
+        for priority in sorted(priorities):
+            shared = priority > STRICT and self.tokens > 400
             if (
-                not self._fill(lines, claims[claim], int(self.tokens * (1 - _SHARE)) if shared else 0)
-                and claim <= STRICT
+                not self._fill(lines, priorities[priority], int(self.tokens * (1 - _SHARE)) if shared else 0)
+                and priority <= STRICT
             ):
                 break
         else:
-            for claim in sorted(claims):
-                self._fill(lines, claims[claim], 0)
-        for position in sorted(self._chosen, key=lambda position: lines[position].claim):
+            for priority in sorted(priorities):
+                self._fill(lines, priorities[priority], 0)
+        for position in sorted(self._chosen, key=lambda position: lines[position].priority):
             self._lengthen(position, lines[position])
         sections: dict[str, list[str]] = {}
         for position in sorted(self._chosen):

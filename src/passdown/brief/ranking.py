@@ -1,20 +1,20 @@
 """Which notes belong in a brief, in what order, and why. Pure."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 from passdown.base.clock import DAY
-from passdown.base.hints import NamedTuple
+from passdown.brief.lines import ASKED_FOR, PERSONAL, PINNED
 from passdown.brief.material import Candidate, Material
 from passdown.memory.note import KINDS, Note, path_key
 from passdown.memory.team import CROSS_READS
 
-PINNED, ASKED_FOR, PERSONAL = 25, 35, 42  # among the kinds' own claims on the budget
 _HALF_LIFE = 30 * DAY
 _OUTLIVE_THEIR_TASK = ("decision", "lesson", "failure")
 
 
 class Ranked(NamedTuple):
-    claim: int  # lower goes first
+    priority: int  # lower goes first
     score: float
     reasons: list[str]
     candidate: Candidate
@@ -23,7 +23,7 @@ class Ranked(NamedTuple):
 def rank(material: Material, files: Collection[str]) -> list[Ranked]:
     newest = max((candidate.at for candidate in material.candidates), default=0.0)
     ranked = (_judge(candidate, material, files, newest) for candidate in material.candidates)
-    return sorted(filter(None, ranked), key=lambda r: (r.claim, -r.score, -r.candidate.at, r.candidate.note.id))
+    return sorted(filter(None, ranked), key=lambda r: (r.priority, -r.score, -r.candidate.at, r.candidate.note.id))
 
 
 def _belongs(candidate: Candidate, material: Material, on_files: bool) -> bool:
@@ -64,14 +64,14 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
         score = score * 0.4 - 1
         reasons.append(f"possibly stale: {candidate.stale}")
     return Ranked(
-        _claim(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate
+        _priority(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate
     )
 
 
-def _claim(note: Note, asked_for: bool) -> int:
-    claim = KINDS[note.kind][1]
+def _priority(note: Note, asked_for: bool) -> int:
+    priority = KINDS[note.kind][1]
     if note.pinned:
-        return min(claim, PINNED)
+        return min(priority, PINNED)
     if note.personal:
         return KINDS["lesson"][1] + 5 if note.origin else PERSONAL
-    return min(claim, ASKED_FOR) if asked_for else claim
+    return min(priority, ASKED_FOR) if asked_for else priority

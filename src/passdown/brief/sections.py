@@ -3,24 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
+from passdown.activity.conversation import Conversation
 from passdown.base.text import count
+from passdown.brief.lines import BACKGROUND, CHOICES, FILES, STOPPED, TASK, Line, fixed, quoted
 from passdown.brief.material import Material
-from passdown.brief.packing import Line
 from passdown.brief.quoting import inert, listed, note_line, quote
-from passdown.memory.continuity import Conversation
 from passdown.memory.note import KINDS
 from passdown.memory.task import Task
 
-TASK, _STOPPED, _CHOICES, FILES, _BACKGROUND = 10, 27, 28, 60, 85
 _CRITERIA = 12
-
-
-def fixed(claim: int, heading: str, text: str) -> Line:
-    return Line(claim, heading, lambda _: text)
-
-
-def quoted(claim: int, heading: str, label: str, text: str, length: int = 240) -> Line:
-    return Line(claim, heading, lambda size: label + quote(text, size), length)
 
 
 def opening(material: Material) -> Iterator[Line]:
@@ -45,7 +36,7 @@ def opening(material: Material) -> Iterator[Line]:
     for note in material.unadopted[:6]:
         remarks = f", to {inert(note.to or 'anyone', 60)}" + (f", task {inert(note.task, 128)}" if note.task else "")
         heading = "Handoffs waiting (none adopted; choose with `passdown brief --role R --task T`)"
-        yield Line(_STOPPED, heading, partial(note_line, note, remarks=remarks), 160, note.id)
+        yield Line(STOPPED, heading, partial(note_line, note, remarks=remarks), 160, note.id)
 
 
 def task_lines(material: Material) -> Iterator[Line]:
@@ -55,8 +46,8 @@ def task_lines(material: Material) -> Iterator[Line]:
             f"{count(material.other_task_count, 'open task')} {where} (none adopted; take one with `passdown focus ID`)"
         )
         for other in material.other_tasks:
-            claim = _BACKGROUND if material.tasks_elsewhere else _CHOICES
-            yield fixed(claim, heading, f"- {other.id}: {quote(other.title, 100)}")
+            priority = BACKGROUND if material.tasks_elsewhere else CHOICES
+            yield fixed(priority, heading, f"- {other.id}: {quote(other.title, 100)}")
         return
     facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
     heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
@@ -81,15 +72,11 @@ def task_lines(material: Material) -> Iterator[Line]:
         yield quoted(TASK + 2 if position < _CRITERIA else FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
         yield quoted(FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
-    if material.workflow:
-        from passdown.brief.steps import step_lines
-
-        yield from step_lines(material, material.workflow)
 
 
 def stopped_lines(material: Material) -> Iterator[Line]:
     if material.own_work:
-        yield from work_lines(material.own_work, "Your own work so far", _STOPPED - 1)
+        yield from work_lines(material.own_work, "Your own work so far", STOPPED - 1)
     for position, work in enumerate(material.others_work):
         state = "active in the last 15 minutes, so it may still be running" if work.state == "live" else work.state
         who = inert(", ".join(filter(None, (work.harness, work.role))), 80)
@@ -97,34 +84,34 @@ def stopped_lines(material: Material) -> Iterator[Line]:
         yield from work_lines(
             work._replace(summary=None) if work.message and not work.message_outdated else work,
             heading,
-            _STOPPED if position == 0 else FILES - 2,
+            STOPPED if position == 0 else FILES - 2,
         )
 
 
-def work_lines(work: Conversation, heading: str, claim: int) -> Iterator[Line]:
+def work_lines(work: Conversation, heading: str, priority: int) -> Iterator[Line]:
     if work.files:
         yield fixed(
-            claim, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}"
+            priority, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}"
         )
     if work.command:
         result = {True: "passed", False: "FAILED", None: "result unknown"}[work.passed]
         yield fixed(
-            claim,
+            priority,
             heading,
             f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}",
         )
     if work.also_failing:
-        yield fixed(claim, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
+        yield fixed(priority, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
     for todo in work.todos[:6]:
-        yield quoted(claim, heading, "- To do: ", todo, 160)
+        yield quoted(priority, heading, "- To do: ", todo, 160)
     if len(work.todos) > 6:
-        yield fixed(claim, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
+        yield fixed(priority, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
     for label, text in (
         ("Last message, from before its latest edits" if work.message_outdated else "Last message", work.message),
         ("Summary at its last compaction", work.summary),
     ):
         if text:
-            yield quoted(max(claim, FILES - 14), heading, f"- {label}: ", text, 400)
+            yield quoted(max(priority, FILES - 14), heading, f"- {label}: ", text, 400)
 
 
 def background_lines(material: Material) -> Iterator[Line]:
@@ -152,7 +139,7 @@ def _background(task: Task, heading: str) -> Iterator[Line]:
             yield Line(FILES, heading, partial(_list_line, label, items))
     for title, text in task.sections.items():
         if text.strip("- \n.").lower() not in ("none", "n/a"):
-            yield quoted(_BACKGROUND, heading, f"- {inert(title or 'Notes', 60)}: ", text)
+            yield quoted(BACKGROUND, heading, f"- {inert(title or 'Notes', 60)}: ", text)
 
 
 def _list_line(label: str, items: list[str], length: int) -> str:

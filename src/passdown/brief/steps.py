@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
+from passdown.brief.lines import FILES, TASK, Line, fixed, quoted
 from passdown.brief.material import Material
-from passdown.brief.packing import Line
 from passdown.brief.quoting import inert, listed, quote
-from passdown.brief.sections import FILES, TASK, fixed, quoted
 from passdown.memory.note import KINDS
 from passdown.memory.workflow import LIST_VARIABLES, STACK, Workflow, reference
 

@@ -1,5 +1,6 @@
 """What all commands share: the common options, the open memory, and output that stored text cannot abuse."""
 
+import json
 import os
 import re
 import sys
@@ -10,10 +11,10 @@ from typing import Any
 import click
 
 from passdown.api import Passdown
-from passdown.api.callers import Origin
 from passdown.base.errors import InvalidInput
 from passdown.base.text import MAX_TEXT, printable, whole
 from passdown.base.values import plain
+from passdown.conversations.callers import Origin
 
 _STYLES: dict[str, dict[str, Any]] = {
     "dim": {"dim": True},
@@ -129,8 +130,6 @@ def warn(message: str) -> None:
 
 
 def print_json(value: object) -> None:
-    import json
-
     text = json.dumps(plain(value), indent=2 if sys.stdout.isatty() else None, ensure_ascii=False)
     print_encoded(text)
 
@@ -138,8 +137,6 @@ def print_json(value: object) -> None:
 def print_encoded(text: str) -> None:
     """JSON text, escaped further where the console could not show a character or would obey it."""
     if not text.isascii() or "\x7f" in text:
-        import json
-
         unsafe = (
             "[\x7f-\x9f\u202a-\u202e\u2066-\u2069]" if sys.stdout.encoding.lower().startswith("utf") else "[^\x00-\x7e]"
         )

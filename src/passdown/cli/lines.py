@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
 def note_line(note: "Note", length: int = 200) -> Line:
     marks = [
-        note.status != "open" and note.status,
+        not note.is_open and note.status,
         note.pinned and "pinned",
         note.personal and "personal",
         note.role,
         note.to and f"to {note.to}",
     ]
     about = ", ".join([note.created_at[:10], *(mark for mark in marks if isinstance(mark, str))])
-    kind = (f"{clip(note.kind, 10):<11}", "bad" if note.kind == "failure" and note.status == "open" else "bold")
+    kind = (f"{clip(note.kind, 10):<11}", "bad" if note.kind == "failure" and note.is_open else "bold")
     return [(note.short_id, "id"), "  ", kind, clip(note.text, length), (f"  ({about})", "dim")]
 
 

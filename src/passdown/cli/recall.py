@@ -13,8 +13,8 @@ from passdown.cli.lines import event_line, note_line, note_lines, task_line, tas
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
-    from passdown.api.overview import Overview
-    from passdown.memory.continuity import Conversation
+    from passdown.activity.conversation import Conversation
+    from passdown.brief.overview import Overview
 
 
 def _conversation_line(work: "Conversation") -> Line:
@@ -107,7 +107,7 @@ def search(
     for hit in hits:
         marks = (
             hit.created_at and hit.created_at[:10],
-            hit.status != "open" and hit.status,
+            not hit.is_open and hit.status,
             hit.personal and "personal",
             hit.stale and f"possibly stale: {hit.stale}",
             hit.path,
@@ -145,7 +145,7 @@ def show(call: Call, id: str) -> None:
 @click.option("--handoff", "receiver", metavar="ROLE", help="Turn it into a handoff to this role.")
 def resume(call: Call, id: str | None, feature: str | None, receiver: str | None) -> None:
     """List recent conversations, or show where one stopped."""
-    from passdown.api.conversations import account
+    from passdown.activity.conversation import account
 
     conversations = call.memory.conversations
     if (feature is not None and receiver) or (id is None and (feature is not None or receiver)):

@@ -10,7 +10,7 @@ from passdown.base.text import count
 from passdown.cli.kit import Call, Line, command, command_group, text_of
 
 if TYPE_CHECKING:
-    from passdown.api.lessons import Lesson
+    from passdown.learn.lessons import Lesson
 
 T = TypeVar("T")
 lesson = command_group("lesson", "Accept lessons, and see whether they work.", "lesson list")

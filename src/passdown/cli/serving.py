@@ -4,9 +4,9 @@ import sys
 
 import click
 
-from passdown import harnesses
 from passdown.base.errors import PassdownError
 from passdown.cli.kit import Call, command, print_file
+from passdown.harnesses import registry
 
 
 @command("mcp")
@@ -42,7 +42,7 @@ def ui(call: Call, port: int, no_open: bool) -> None:
 
 
 @command("hook claude < payload.json")
-@click.argument("harness", type=click.Choice(harnesses.known()))
+@click.argument("harness", type=click.Choice(registry.keys()))
 def hook(call: Call, harness: str) -> None:
     """Answer a harness's hook. `init` wires this up."""
     from passdown.hooks import run

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passdown import harnesses
 from passdown.base.errors import PassdownError
 from passdown.base.text import count
 from passdown.base.values import Json, plain
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.reflection import progress
 from passdown.cli.storage import import_lines
+from passdown.harnesses import registry
 
 if TYPE_CHECKING:
-    from passdown.harnesses.installer import Change
+    from passdown.install.installer import Change
 
 
 def _change_lines(call: Call, changes: Sequence["Change"], dry_run: bool) -> Iterator[Line]:
@@ -38,7 +38,7 @@ def _change_lines(call: Call, changes: Sequence["Change"], dry_run: bool) -> Ite
     for (key, action, path, reason), times in counted.items():
         verb = "left alone" if reason else f"would be {action}" if dry_run else action
         detail = f": {reason}" if reason else f" ({count(times, 'file')})" * (times > 1)
-        yield [(f"{harnesses.part(key).TITLE:<12}", "bold"), f"{path} ", (verb + detail, "warn" if reason else "dim")]
+        yield [(f"{registry.get(key).title:<12}", "bold"), f"{path} ", (verb + detail, "warn" if reason else "dim")]
 
 
 def _check(changes: Sequence["Change"]) -> None:
@@ -90,7 +90,7 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
     "--harness",
     "names",
     multiple=True,
-    type=click.Choice(harnesses.known(), case_sensitive=False),
+    type=click.Choice(registry.keys(), case_sensitive=False),
     help="Default: all that are found.",
 )
 @click.option("--shared", is_flag=True, help="Write a set-up to commit, with no absolute path.")

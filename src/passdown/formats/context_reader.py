@@ -12,6 +12,7 @@ from passdown.base.values import Json
 from passdown.formats import context_layout as layout
 from passdown.formats.document import Document, line_of, located, read_status, task_id_from
 from passdown.memory.note import Note
+from passdown.memory.notes import kind_name
 from passdown.memory.record import item_key
 from passdown.memory.task import LISTS
 from passdown.memory.tasks import entry_key, field_name
@@ -196,7 +197,7 @@ class _Reader:
             )
         if not text.strip() or any(note.text == text and note.kind == kind for note in self.notes[-200:]):
             return False
-        self.notes.append(Note("", kind, text, why, self.id, created_at=created))
+        self.notes.append(Note("", kind_name(kind), text, why, self.id, created_at=created))
         if prefix != (f"- [{created}] " if kind == "decision" else "- "):
             self.sets["spelling"][f"{kind}:{item_key(text)}"] = [prefix, ""]
         return True

@@ -9,9 +9,8 @@ from passdown.base.errors import InvalidInput
 from passdown.base.values import Json
 from passdown.formats import context_layout as layout
 from passdown.formats.document import read_status
-from passdown.memory import record
 from passdown.memory.note import Note
-from passdown.memory.record import item_key
+from passdown.memory.record import Record, item_key
 from passdown.memory.task import LISTS, Task
 
 
@@ -19,10 +18,10 @@ def stamped(text: str, version: str) -> str:
     return f"{text}\n<!-- passdown: version {version}; leave this line when you edit the file -->\n"
 
 
-def write(task: Task, state: Json, notes: Sequence[Note]) -> str:
-    kept = record.entries(state, "sections")
+def write(task: Task, state: Record, notes: Sequence[Note]) -> str:
+    kept = state.entries("sections")
     preamble = kept.pop("preamble", {}).get("before", "")
-    blocks = [*_header(task, record.entries(state, "header")), preamble]
+    blocks = [*_header(task, state.entries("header")), preamble]
     for name in dict.fromkeys([*([] if "request" in kept else ["request"]), *kept, *layout.SECTIONS]):
         section = kept.get(name) or {"heading": f"## {layout.SECTIONS[name][0]}", "before": "", "after": ""}
         body = "\n".join(_body(name, task, state, notes, section["before"]))
@@ -62,15 +61,15 @@ def _request(text: str) -> str:
     )
 
 
-def _body(name: str, task: Task, state: Json, notes: Sequence[Note], before: str) -> Iterator[str]:
-    spelling = record.entries(state, "spelling")
+def _body(name: str, task: Task, state: Record, notes: Sequence[Note], before: str) -> Iterator[str]:
+    spelling = state.entries("spelling")
 
     def item(key: str, text: str, usual: str = "- ", *, under: str = name, trust: bool = True) -> str:
         prefix, suffix = spelling.get(f"{under}:{key}", (usual, "")) if trust else (usual, "")
         indent = " " * len(marker[0] if (marker := re.match(r" *\S+ ", prefix)) else "- ")
         return prefix + re.sub(r"\n(?=.)", f"\n{indent}", text.replace("\r\n", "\n").replace("\r", "\n")) + suffix
 
-    entries = record.entries(state, name)
+    entries = state.entries(name)
     if name == "request":
         yield _request(task.request)
     elif name in LISTS:
@@ -93,7 +92,7 @@ def _body(name: str, task: Task, state: Json, notes: Sequence[Note], before: str
         yield from (item(item_key(note.text), note.text) for note in notes if note.kind == name)
     elif name == "progress":
         stages = [item(item_key(stage), stage, under="stages") for stage in task.completed_stages]
-        yield from _progress(task, record.entries(state, "header"), stages, before)
+        yield from _progress(task, state.entries("header"), stages, before)
 
 
 def _reference(entry: dict[str, str]) -> str:

@@ -11,17 +11,17 @@ from typing import NamedTuple
 from passdown.base.errors import InvalidInput
 from passdown.base.text import check_name, check_text
 from passdown.base.values import Json, encode, key_of
-from passdown.memory import record
-from passdown.memory.ledger import Ledger
-from passdown.memory.note import Note, fingerprint, mark
+from passdown.memory.note import OPEN, Note, fingerprint, mark
 from passdown.memory.notes import Notes, creation, resolution
-from passdown.memory.record import Delta
+from passdown.memory.record import Delta, Record
 from passdown.memory.staleness import Tree
+from passdown.memory.task import TaskStatus
+from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft
 
 Digests = dict[str, str]
 _VERSIONS = 20
-_STATUSES = {
+_STATUSES: dict[TaskStatus, tuple[str, ...]] = {
     "completed": ("complete", "done", "closed", "finished", "resolved"),
     "blocked": ("blocked", "paused", "on hold"),
     "archived": ("archived", "cancel", "abandoned", "deleted"),
@@ -40,7 +40,7 @@ class Document(NamedTuple):
     lasting: Sequence[str] = ()
 
 
-def read_status(text: str) -> str:
+def read_status(text: str) -> TaskStatus:
     said = "".join(c if c.isalpha() else " " for c in text.lower()).strip()
     return next((status for status, words in _STATUSES.items() if said.startswith(words)), "in_progress")
 
@@ -63,9 +63,9 @@ def digests(document: Document) -> Digests:
     return {key: key_of([value], length=8) for key, value in found.items()}
 
 
-def versions(ledger: Ledger, subject: str, format: str) -> dict[str, Digests]:
+def versions(workspace: Workspace, subject: str, format: str) -> dict[str, Digests]:
     """What the latest exports of a subject held, by stamp. They are digests, so no forgotten text lingers."""
-    kept: dict[str, Digests] = json.loads(ledger.log.get(f"exported:{format}:{subject}") or "{}")
+    kept: dict[str, Digests] = json.loads(workspace.log.get(f"exported:{format}:{subject}") or "{}")
     return kept
 
 
@@ -73,10 +73,10 @@ def stamp_of(document: Document) -> str:
     return key_of(digests(document), length=10)
 
 
-def remember_version(ledger: Ledger, document: Document) -> None:
-    kept, stamp = versions(ledger, document.subject, document.format), stamp_of(document)
+def remember_version(workspace: Workspace, document: Document) -> None:
+    kept, stamp = versions(workspace, document.subject, document.format), stamp_of(document)
     newest = [*((old, held) for old, held in kept.items() if old != stamp), (stamp, digests(document))][-_VERSIONS:]
-    ledger.log.set(f"exported:{document.format}:{document.subject}", encode(dict(newest)))
+    workspace.log.set(f"exported:{document.format}:{document.subject}", encode(dict(newest)))
 
 
 def new_note(note: Note, identity: str, tree: Tree) -> Draft:
@@ -87,13 +87,13 @@ def new_note(note: Note, identity: str, tree: Tree) -> Draft:
     return Draft("note.added", f"note:{id}", data, note.created_at or None, key=id)
 
 
-def merge(ledger: Ledger, document: Document, *, mirrored: bool = False) -> int:
+def merge(workspace: Workspace, document: Document, *, mirrored: bool = False) -> int:
     """Take a file in, and return how many events that took. Call it inside a write."""
-    if ledger.log.is_forgotten(document.subject):
+    if workspace.log.is_forgotten(document.subject):
         return 0
-    state, now = ledger.state(document.subject), digests(document)
-    exported = versions(ledger, document.subject, document.format)
-    imported = dict(record.entries(state, "imports").get(document.format, {}))
+    state, now = workspace.state(document.subject), digests(document)
+    exported = versions(workspace, document.subject, document.format)
+    imported = dict(state.entries("imports").get(document.format, {}))
     same_line = imported.pop("version", "") == (document.version or "") and not (mirrored and exported)
     base = imported if imported and (same_line or not exported) else exported.get(document.version or "")
     # With no way to tell which version it was made from, only what no version held is an edit, and nothing is removed.
@@ -103,25 +103,27 @@ def merge(ledger: Ledger, document: Document, *, mirrored: bool = False) -> int:
     if not changed and not removed:
         return 0
     delta = _delta(state, document, changed, removed, has_base=base is not None)
-    drafts = _note_drafts(ledger, document, changed, removed)
+    drafts = _note_drafts(workspace, document, changed, removed)
     key = None
     if not mirrored:
-        key = key_of(document.subject, document.format, state["fields"].get("imported") or "", now)
+        key = key_of(document.subject, document.format, state.fields.get("imported") or "", now)
         delta.put("imports", document.format, {**now, "version": document.version or ""})
         delta.set("imported", key)
-    is_new, kind = state["made"] is None, document.subject.partition(":")[0]
+    is_new, kind = state.made is None, document.subject.partition(":")[0]
     type = "task.created" if is_new and kind == "task" else f"{kind}.changed"
     drafts.insert(
         0, Draft(type, document.subject, delta.data, document.fields.get("created_at") if is_new else None, key)
     )
-    ledger.append(*drafts, bookkeeping=True)
+    workspace.append(*drafts, bookkeeping=True)
     return sum(bool(draft.data) for draft in drafts)
 
 
-def _delta(state: Json, document: Document, changed: set[str], removed: Mapping[str, str], *, has_base: bool) -> Delta:
+def _delta(
+    state: Record, document: Document, changed: set[str], removed: Mapping[str, str], *, has_base: bool
+) -> Delta:
     delta = Delta(state)
     for name, value in document.fields.items():
-        if state["made"] is None:
+        if state.made is None:
             delta.init(**{name: value})
         elif f"field/{name}" in changed and (has_base or value not in (None, "in_progress")):
             delta.set(name, value)
@@ -131,22 +133,24 @@ def _delta(state: Json, document: Document, changed: set[str], removed: Mapping[
                 delta.put(name, key, value)
     for path, digest in removed.items():
         name, _, key = path.partition("/")
-        entry = state["sets"].get(name, {}).get(key)
-        if entry and key_of([entry[0]], length=8) == digest:  # else it has changed since its remover saw it
+        entry = state.entry(name, key)
+        if entry and key_of([entry.value], length=8) == digest:  # else it has changed since its remover saw it
             delta.drop(name, key)
     return delta
 
 
-def _note_drafts(ledger: Ledger, document: Document, changed: set[str], removed: Mapping[str, str]) -> list[Draft]:
+def _note_drafts(
+    workspace: Workspace, document: Document, changed: set[str], removed: Mapping[str, str]
+) -> list[Draft]:
     kind, _, name = document.subject.partition(":")
     owned = []
-    if kind == "role" or ledger.state(document.subject)["made"]:
-        owned = Notes(ledger).list(
+    if kind == "role" or workspace.state(document.subject).made:
+        owned = Notes(workspace).list(
             all=True, task=name if kind == "task" else None, role=name if kind == "role" else None
         )
     held = {_note_key(note._replace(kind="fact", to=None)): note for note in owned if note.kind == "handoff"}
-    held |= {_note_key(note): note for note in sorted(owned, key=lambda note: note.status == "open")}
-    drafts, tree, forgotten = [], Tree(ledger.project.root), ledger.log.marks()
+    held |= {_note_key(note): note for note in sorted(owned, key=lambda note: note.is_open)}
+    drafts, tree, forgotten = [], Tree(workspace.project.root), workspace.log.marks()
     for key, note in {_note_key(note): note for note in document.notes}.items():
         if key not in changed or mark(note.text) in forgotten:
             continue
@@ -154,11 +158,11 @@ def _note_drafts(ledger: Ledger, document: Document, changed: set[str], removed:
             check_text(note.text, f"a {note.kind}")
             drafts.append(new_note(note, fingerprint(note), tree))
         elif old.resolution == _REMOVED and old.status == "resolved":
-            drafts.append(Draft("note.reopened", f"note:{old.id}", {"set": {"status": "open", "why": note.why}}))
+            drafts.append(Draft("note.reopened", f"note:{old.id}", {"set": {"status": OPEN, "why": note.why}}))
         elif note.why and note.why != old.why:
             drafts.append(Draft("note.changed", f"note:{old.id}", {"set": {"why": note.why}}))
     gone = (held[key] for key in removed if key in held)
-    return drafts + [resolution(n.id, _REMOVED) for n in gone if n.status == "open" and n.kind not in document.lasting]
+    return drafts + [resolution(n.id, _REMOVED) for n in gone if n.is_open and n.kind not in document.lasting]
 
 
 _REMOVED = "removed from the file it came from"

@@ -3,18 +3,19 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
-from passdown.base.errors import InvalidInput
+from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.values import Json, encode, plain
 from passdown.formats import context_writer, role_json, task_json
-from passdown.formats.document import Document, stamp_of
+from passdown.formats.document import Document, remember_version, stamp_of
 from passdown.formats.importing import read_document
 from passdown.memory import lookup, stepping
-from passdown.memory.ledger import Ledger
 from passdown.memory.notes import Notes
 from passdown.memory.roles import Roles
 from passdown.memory.tasks import Tasks
+from passdown.memory.workspace import Workspace
 from passdown.store import tasks as task_view
 
 FORMATS = ("history", "notes", "context.md", "task.json", "context.json", "session.json")
@@ -30,30 +31,30 @@ class Exported(NamedTuple):
     document: Document | None = None
 
 
-def _content(ledger: Ledger, format: str, name: str) -> str | Json:
+def _content(workspace: Workspace, format: str, name: str) -> str | Json:
     if format == "context.json":
         return role_json.write(
-            Roles(ledger).load(name, raw_entries=None),
-            ledger.state(f"role:{name}"),
-            os.path.basename(ledger.project.main_root),
+            Roles(workspace).load(name, raw_entries=None),
+            workspace.state(f"role:{name}"),
+            os.path.basename(workspace.project.main_root),
         )
-    task, state = Tasks(ledger).get(name), ledger.state(f"task:{name}")
+    task, state = Tasks(workspace).get(name), workspace.state(f"task:{name}")
     if format == "context.md":
         return context_writer.write(
-            task, state, [*task.decisions, *Notes(ledger).list(kind="constraint", task=name)[::-1]]
+            task, state, [*task.decisions, *Notes(workspace).list(kind="constraint", task=name)[::-1]]
         )
     if format == "task.json":
         return task_json.write(task, state)
     from passdown.formats import session_json
 
-    return session_json.write(stepping.load(ledger, name), state)
+    return session_json.write(stepping.load(workspace, name), state)
 
 
-def export_one(ledger: Ledger, format: str, name: str) -> Exported:
+def export_one(workspace: Workspace, format: str, name: str) -> Exported:
     """One task's or role's file, stamped with its version so that later edits to it can be told apart."""
-    content, path = _content(ledger, format, name), f"{_FOLDERS[format]}/{name}/{format}"
+    content, path = _content(workspace, format, name), f"{_FOLDERS[format]}/{name}/{format}"
     document, _ = read_document(
-        ledger, content if isinstance(content, str) else encode(content), os.path.join(ledger.project.root, path)
+        workspace, content if isinstance(content, str) else encode(content), os.path.join(workspace.project.root, path)
     )
     if isinstance(content, str):
         return Exported(path, context_writer.stamped(content, stamp_of(document)), document)
@@ -64,7 +65,7 @@ def export_one(ledger: Ledger, format: str, name: str) -> Exported:
     )
 
 
-def export(ledger: Ledger, format: str, task: str | None) -> Iterator[Exported]:
+def export(workspace: Workspace, format: str, task: str | None) -> Iterator[Exported]:
     format = _ALIASES.get(format.lower(), format.lower())
     if format not in FORMATS:
         raise InvalidInput(f"{format!r} is not a format; use one of {', '.join(FORMATS)}")
@@ -73,19 +74,30 @@ def export(ledger: Ledger, format: str, task: str | None) -> Iterator[Exported]:
     if format == "history":
         from passdown.store.wire import to_line
 
-        yield Exported("history.jsonl", "".join(map(to_line, ledger.log.stored())))
+        yield Exported("history.jsonl", "".join(map(to_line, workspace.log.stored())))
     elif format == "notes":
-        notes = Notes(ledger).list(all=True, task=task)[::-1]
+        notes = Notes(workspace).list(all=True, task=task)[::-1]
         yield Exported(
             "notes.jsonl", "".join(encode({k: v for k, v in plain(note).items() if v}) + "\n" for note in notes)
         )
     else:
         if format == "context.json":
-            names = [memory.role for memory in Roles(ledger).list()]
+            names = [memory.role for memory in Roles(workspace).list()]
         else:
             names = (
-                [lookup.task_id(ledger.log, task)]
+                [lookup.task_id(workspace.log, task)]
                 if task
-                else task_view.ids(ledger.log.db, open_only=False, workflows=format == "session.json")
+                else task_view.ids(workspace.log.db, open_only=False, workflows=format == "session.json")
             )
-        yield from (export_one(ledger, format, name) for name in names)
+        yield from (export_one(workspace, format, name) for name in names)
+
+
+def render(workspace: Workspace, format: str, task: str | None) -> list[Exported]:
+    """One consistent export. Its versions are remembered, so that later edits to its files can be told apart."""
+    log = workspace.current
+    with log.db.transaction("DEFERRED"):
+        files = list(export(workspace, format, task))
+    with suppress(StoreError), log.db.transaction():  # a read-only store can still export
+        for document in filter(None, (file.document for file in files)):
+            remember_version(workspace, document)
+    return files

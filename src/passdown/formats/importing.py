@@ -13,8 +13,8 @@ from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
 from passdown.memory import artifacts, stepping
-from passdown.memory.ledger import Ledger
 from passdown.memory.tasks import field_name
+from passdown.memory.workspace import Workspace
 
 _NAMES = ("context.md", "task.json", "context.json", "session.json")
 _PASSED_OVER = frozenset({".git", "node_modules", ".venv", "venv", "__pycache__"})
@@ -91,13 +91,13 @@ def _format(path: str) -> str:
     return "document"
 
 
-def read_document(ledger: Ledger, text: str, path: str) -> tuple[Document, list[tuple[str, str]]]:
+def read_document(workspace: Workspace, text: str, path: str) -> tuple[Document, list[tuple[str, str]]]:
     """A file's content, masked, and the artifacts that must be copied for it."""
     if path.lower().endswith((".md", ".markdown")) or text.lstrip().startswith("#"):
-        return context_reader.read(ledger.accept.masked(text, path), path), []
+        return context_reader.read(workspace.accept.masked(text, path), path), []
     if not (path.lower().endswith(".json") or text.lstrip().startswith("{")):
         raise InvalidInput(f"{path}, line 1: not a format that Passdown reads: {', '.join(_NAMES)}, JSONL or a backup")
-    found = as_dict(ledger.accept.masked(read_json(text, path), path))
+    found = as_dict(workspace.accept.masked(read_json(text, path), path))
     keys = set(map(field_name, found))
     try:
         if keys & role_json.KEYS or ("role" in keys and os.path.basename(path).lower() == "context.json"):
@@ -105,26 +105,26 @@ def read_document(ledger: Ledger, text: str, path: str) -> tuple[Document, list[
         if "session_id" in keys and os.path.basename(path).lower() != "task.json":
             from passdown.formats import session_json
 
-            return session_json.read(found, path, ledger.project.root)
+            return session_json.read(found, path, workspace.project.root)
         return task_json.read(found, path), []
     except InvalidInput as error:
         quoted = re.search(r"(?<!\w)['`](.+?)['`]", str(error))
         raise located(path, line_of(text, quoted[1]) if quoted else 1, error) from error
 
 
-def _history(ledger: Ledger, path: str, format: str) -> int:
+def _history(workspace: Workspace, path: str, format: str) -> int:
     from passdown.memory.shapes import validate
     from passdown.store import backup, wire
 
     events = (
         backup.read(path, validate) if format == "backup" else wire.read_lines(notes_jsonl.lines(path), path, validate)
     )
-    if faults := wire.faults_between(ledger.log, events):
+    if faults := wire.faults_between(workspace.log, events):
         raise InvalidInput(f"{path}: {next(iter(faults.values()))}")
-    return ledger.log.receive(events)
+    return workspace.log.receive(events)
 
 
-def import_paths(ledger: Ledger, paths: Sequence[str]) -> list[Imported]:
+def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
     files = []
     for path in paths:
         if not (found := list(_files(path))):
@@ -132,30 +132,32 @@ def import_paths(ledger: Ledger, paths: Sequence[str]) -> list[Imported]:
         files += found
     formats = {file: _format(file) for file in files}
     documents = {
-        file: read_document(ledger, read_text(file), file) for file, format in formats.items() if format == "document"
+        file: read_document(workspace, read_text(file), file)
+        for file, format in formats.items()
+        if format == "document"
     }
     done = []
-    with ledger.write():
+    with workspace.write():
         for file, format in formats.items():
             if format in ("history", "backup"):
-                done.append(Imported(file, format, _history(ledger, file, format)))
+                done.append(Imported(file, format, _history(workspace, file, format)))
         for file, (document, _) in documents.items():
             try:
                 done.append(
-                    Imported(file, document.format, merge(ledger, document), document.subject.partition(":")[2])
+                    Imported(file, document.format, merge(workspace, document), document.subject.partition(":")[2])
                 )
             except InvalidInput as error:
                 raise located(file, 1, error) from error
         done += [
-            Imported(file, format, notes_jsonl.take_in(ledger, file))
+            Imported(file, format, notes_jsonl.take_in(workspace, file))
             for file, format in formats.items()
             if format == "notes"
         ]
         if streams := [file for file, format in formats.items() if format == "pm-history"]:
-            done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(ledger, streams)))
+            done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(workspace, streams)))
         if any(entry.format == "context.json" and entry.events for entry in done):
-            role_json.close_answered(ledger)
+            role_json.close_answered(workspace)
         for source, target in (copy for _, copies in documents.values() for copy in copies):
-            artifacts.keep(ledger.project.root, source, target)
-        stepping.index_artifacts(ledger)
+            artifacts.keep(workspace.project.root, source, target)
+        stepping.index_artifacts(workspace)
     return done

@@ -9,8 +9,8 @@ from passdown.base.values import Json, encode
 from passdown.formats.document import merge, remember_version
 from passdown.formats.exporting import export_one
 from passdown.formats.importing import read_document
-from passdown.memory.ledger import Ledger
 from passdown.memory.note import from_view
+from passdown.memory.workspace import Workspace
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 
@@ -20,16 +20,16 @@ SESSION = ".claude/context/session.json"
 class Mirror:
     """For each work tree, the store keeps how far the files are current, and how each was when last seen."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._name = f"mirror:{ledger.project.root}"
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._name = f"mirror:{workspace.project.root}"
 
     def _kept(self) -> Json:
-        kept: Json = json.loads(self._ledger.log.get(self._name) or '{"position": 0, "files": {}}')
+        kept: Json = json.loads(self._workspace.log.get(self._name) or '{"position": 0, "files": {}}')
         return kept
 
     def _signature(self, path: str) -> str | None:
-        full = os.path.join(self._ledger.project.root, path)
+        full = os.path.join(self._workspace.project.root, path)
         return f"{(stat := os.stat(full)).st_mtime_ns}:{stat.st_size}" if os.path.isfile(full) else None
 
     def _absorb(self, path: str, files: Json) -> bool:
@@ -37,11 +37,11 @@ class Mirror:
         if (signature := self._signature(path)) in (None, files.get(path)):
             return True
         try:
-            full = inside(self._ledger.project.root, path)
-            document, _ = read_document(self._ledger, read_text(full), full)
-            merge(self._ledger, document, mirrored=True)
+            full = inside(self._workspace.project.root, path)
+            document, _ = read_document(self._workspace, read_text(full), full)
+            merge(self._workspace, document, mirrored=True)
         except PassdownError as error:
-            self._ledger.tell(f"edits to a mirrored file were not taken in, and it is not being updated: {error}")
+            self._workspace.tell(f"edits to a mirrored file were not taken in, and it is not being updated: {error}")
             return False
         files[path] = signature
         return True
@@ -51,26 +51,26 @@ class Mirror:
         kept = self._kept()
         for path in list(kept["files"]):
             self._absorb(path, kept["files"])
-        self._ledger.log.set(self._name, encode(kept))
+        self._workspace.log.set(self._name, encode(kept))
 
     def write_out(self) -> None:
         """The change itself is already safe, so a fault here is only reported."""
-        ledger = self._ledger
+        workspace = self._workspace
         try:
-            with ledger.log.write():
+            with workspace.log.write():
                 kept = self._kept()
                 for task_id in self._changed(kept):
                     self._refresh(f".tmp/sessions/{task_id}/context.md", "context.md", task_id, kept["files"])
-                    if "workflow" in ledger.state(f"task:{task_id}")["fields"] or ledger.log.is_forgotten(
+                    if "workflow" in workspace.state(f"task:{task_id}").fields or workspace.log.is_forgotten(
                         f"task:{task_id}"
                     ):
                         self._refresh(SESSION, "session.json", task_id, kept["files"])
-                ledger.log.set(self._name, encode({**kept, "position": ledger.log.last_seq()}))
+                workspace.log.set(self._name, encode({**kept, "position": workspace.log.last_seq()}))
         except (PassdownError, OSError) as error:
-            ledger.tell(f"the change is stored, but the mirrored files were not updated: {error}")
+            workspace.tell(f"the change is stored, but the mirrored files were not updated: {error}")
 
     def _changed(self, kept: Json) -> list[str]:
-        log, mirrored = self._ledger.log, [path.split("/")[2] for path in kept["files"] if path != SESSION]
+        log, mirrored = self._workspace.log, [path.split("/")[2] for path in kept["files"] if path != SESSION]
         if not kept["position"]:
             return task_view.ids(log.db, open_only=True)[::-1]
         changed = []
@@ -84,14 +84,14 @@ class Mirror:
         return list(dict.fromkeys(changed))
 
     def _refresh(self, path: str, format: str, task_id: str, files: Json) -> None:
-        ledger = self._ledger
-        if ledger.log.is_forgotten(f"task:{task_id}"):
-            full = inside(ledger.project.root, path)
+        workspace = self._workspace
+        if workspace.log.is_forgotten(f"task:{task_id}"):
+            full = inside(workspace.project.root, path)
             if path in files and os.path.exists(full) and (path != SESSION or task_id in read_text(full)):
                 os.remove(full)
-        elif ledger.state(f"task:{task_id}")["made"] and self._absorb(path, files):
-            exported = export_one(ledger, format, task_id)
+        elif workspace.state(f"task:{task_id}").made and self._absorb(path, files):
+            exported = export_one(workspace, format, task_id)
             assert exported.document is not None
-            remember_version(ledger, exported.document)
-            write_file(inside(ledger.project.root, path), exported.text, durable=False)
+            remember_version(workspace, exported.document)
+            write_file(inside(workspace.project.root, path), exported.text, durable=False)
             files[path] = self._signature(path)

@@ -8,12 +8,12 @@ from passdown.base.errors import InvalidInput
 from passdown.base.files import encoding_of, read_json
 from passdown.base.values import Json, as_text
 from passdown.formats.document import located, new_note, task_id_from
-from passdown.memory.ledger import Ledger, role_name
-from passdown.memory.note import Note, fingerprint, from_view, mark
+from passdown.memory.note import OPEN, Note, fingerprint, from_view, mark
 from passdown.memory.notes import kind_name
 from passdown.memory.record import Delta
 from passdown.memory.staleness import Tree
 from passdown.memory.tasks import field_name
+from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
 from passdown.store.event import Draft
 
@@ -38,7 +38,7 @@ def lines(path: str) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _note(ledger: Ledger, given: object) -> Note:
+def _note(workspace: Workspace, given: object) -> Note:
     if not isinstance(given, dict):
         raise InvalidInput("a note must be a JSON object with `text`")
     found: Json = given if given.keys() <= _KEYS else {_key(key): value for key, value in given.items()}
@@ -50,57 +50,57 @@ def _note(ledger: Ledger, given: object) -> Note:
     return Note(
         "",
         kind_name(found.get("kind") or "fact"),
-        ledger.accept.text(found["text"], "`text`"),
-        why=ledger.accept.optional(found.get("why"), "`why`"),
+        workspace.accept.text(found["text"], "`text`"),
+        why=workspace.accept.optional(found.get("why"), "`why`"),
         task=task_id_from(str(task)) if task else None,
         role=role_name(role) if role else None,
-        files=ledger.accept.texts(files, "`files`") if files else (),
-        status="open" if as_text(found.get("status")).lower() not in ("resolved", "superseded") else "resolved",
+        files=workspace.accept.texts(files, "`files`") if files else (),
+        status=OPEN if as_text(found.get("status")).lower() not in ("resolved", "superseded") else "resolved",
         created_at=read_time(created) if created else "",
         to=role_name(to) if to else None,
-        author=ledger.accept.optional(as_text(found.get("author")).strip()[:256], "`author`"),
+        author=workspace.accept.optional(as_text(found.get("author")).strip()[:256], "`author`"),
         pinned=found.get("pinned") is True,
-        resolution=ledger.accept.optional(found.get("resolution"), "`resolution`"),
-        command=ledger.accept.optional(found.get("command"), "`command`"),
-        origin=ledger.accept.masked(str(origin)[:256], "`id`") if origin is not None else None,
+        resolution=workspace.accept.optional(found.get("resolution"), "`resolution`"),
+        command=workspace.accept.optional(found.get("command"), "`command`"),
+        origin=workspace.accept.masked(str(origin)[:256], "`id`") if origin is not None else None,
     )
 
 
 _key = lru_cache(256)(field_name)
 
 
-def take_in(ledger: Ledger, path: str, entries: Iterable[tuple[int, object]] | None = None) -> int:
+def take_in(workspace: Workspace, path: str, entries: Iterable[tuple[int, object]] | None = None) -> int:
     """Returns how many events it took. Call it inside a write."""
-    log, tree, added = ledger.log, Tree(ledger.project.root), 0
+    log, tree, added = workspace.log, Tree(workspace.project.root), 0
     forgotten = log.marks()
     batch: dict[str, Draft] = {}
     for number, given in entries or ((number, read_json(line, path, number)) for number, line in lines(path)):
         try:
-            note = _note(ledger, given)
+            note = _note(workspace, given)
         except InvalidInput as error:
             raise located(path, number, error) from error
         if (identity := fingerprint(note)) in batch or len(batch) >= _BATCH:
-            ledger.append(*batch.values(), bookkeeping=True)
+            workspace.append(*batch.values(), bookkeeping=True)
             batch.clear()
         if forgotten and mark(note.text) in forgotten:
             continue
         held = view.alike(log.db, identity)
-        if draft := _amendment(ledger, from_view(held[-1][2]), note) if held else new_note(note, identity, tree):
+        if draft := _amendment(workspace, from_view(held[-1][2]), note) if held else new_note(note, identity, tree):
             batch[identity] = draft
             added += 1
-    ledger.append(*batch.values(), bookkeeping=True)
+    workspace.append(*batch.values(), bookkeeping=True)
     return added
 
 
-def _amendment(ledger: Ledger, held: Note, note: Note) -> Draft | None:
+def _amendment(workspace: Workspace, held: Note, note: Note) -> Draft | None:
     """A reason that the note has never had is an edit; one that it once had is a stale copy."""
     if (not note.why or note.why == held.why) and set(note.files) <= set(held.files):
         return None
     subject = f"note:{held.id}"
-    delta = Delta(ledger.state(subject))
+    delta = Delta(workspace.state(subject))
     past = (
         event.data.get(part, {}).get("why")
-        for event in ledger.log.events_of(subject)
+        for event in workspace.log.events_of(subject)
         if event.data
         for part in ("init", "set")
     )

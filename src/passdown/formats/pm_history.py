@@ -13,13 +13,13 @@ from passdown.base.text import is_name, whole
 from passdown.base.values import Json, as_dict, as_list, as_text, encode, key_of
 from passdown.formats.document import located, read_status, task_id_from
 from passdown.formats.notes_jsonl import lines
-from passdown.memory.ledger import Ledger
-from passdown.memory.note import Note, mark
+from passdown.memory.note import Kind, Note, mark
 from passdown.memory.notes import creation, resolution
 from passdown.memory.record import item_key, tag_of
+from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft
 
-_NOTES = {"comments": "fact", "notes": "fact", "learnings": "lesson"}
+_NOTES: dict[str, Kind] = {"comments": "fact", "notes": "fact", "learnings": "lesson"}
 _TEXTS = ("title", "description", "body", "status", "parent", "acceptance_criteria", "blocked_by")
 _FOLLOWED = frozenset({*_NOTES, *_TEXTS, "dependencies"})
 _AS_FOUND = {
@@ -78,8 +78,8 @@ def _patch(item: Json, operation: Json) -> set[str]:
 
 
 class _Stream:
-    def __init__(self, ledger: Ledger, path: str, forgotten: frozenset[str]) -> None:
-        self.ledger, self.path, self._forgotten = ledger, path, forgotten
+    def __init__(self, workspace: Workspace, path: str, forgotten: frozenset[str]) -> None:
+        self.workspace, self.path, self._forgotten = workspace, path, forgotten
         name = os.path.basename(path).rpartition(".")[0]
         self.id = task_id_from(name)
         self.is_item = not name.startswith("_")  # `_workspace` logs the tool's own settings
@@ -91,7 +91,7 @@ class _Stream:
 
     def drafts(self) -> Iterator[Draft]:
         """The events of the entries that are not in the history yet."""
-        known = {event.key for event in self.ledger.log.events_of(self.subject)}
+        known = {event.key for event in self.workspace.log.events_of(self.subject)}
         repeats: Counter[str] = Counter()
         for position, (number, line) in enumerate(lines(self.path)):
             entry = as_dict(read_json(line, self.path, number))
@@ -113,7 +113,9 @@ class _Stream:
             notes = [draft for name in _NOTES if name in touched for draft in self._note_drafts(name, at, entry)]
             if key not in known:
                 type = "pm.entry" if not self.is_item else "task.changed" if position else "task.created"
-                yield Draft(type, self.subject, self.ledger.accept.masked(data, self.path), at, key, _provenance(entry))
+                yield Draft(
+                    type, self.subject, self.workspace.accept.masked(data, self.path), at, key, _provenance(entry)
+                )
                 yield from notes
 
     def related(self, kind: str) -> list[str]:
@@ -138,7 +140,7 @@ class _Stream:
         delta: Json = {"init" if first else "set": changed} if changed else {}
         for name, values in (("blockers", self.related("blocked_by")), ("criteria", [criteria] if criteria else [])):
             now, tags = (
-                {item_key(self.ledger.accept.masked(value, self.path)): value for value in values},
+                {item_key(self.workspace.accept.masked(value, self.path)): value for value in values},
                 self._tags[name],
             )
             for gone in tags.keys() - now.keys():
@@ -153,7 +155,7 @@ class _Stream:
         before, self._notes[name] = self._notes[name], set(now)
         who, drafts = {**_provenance(entry), "bookkeeping": True}, []
         for raw in [*(text for text in now if text not in before), *sorted(before - now.keys())]:
-            text = self.ledger.accept.masked(raw, self.path)
+            text = self.workspace.accept.masked(raw, self.path)
             id = key_of("pm", self.id, name, text)
             if not text.strip() or not self.is_item or mark(text) in self._forgotten:
                 continue
@@ -162,7 +164,7 @@ class _Stream:
                 signed = (
                     who
                     if author == who["author"]
-                    else {"author": self.ledger.accept.masked(author, self.path), "bookkeeping": True}
+                    else {"author": self.workspace.accept.masked(author, self.path), "bookkeeping": True}
                 )
                 data = creation(Note(id, _NOTES[name], text, task=self.id))
                 drafts.append(
@@ -180,20 +182,20 @@ def _time(value: object, otherwise: str) -> str:
         return otherwise
 
 
-def take_in(ledger: Ledger, paths: Sequence[str]) -> int:
+def take_in(workspace: Workspace, paths: Sequence[str]) -> int:
     """Returns how many events it took. Call it inside a write."""
-    added, blocks, forgotten = 0, list[tuple[str, str]](), ledger.log.marks()
+    added, blocks, forgotten = 0, list[tuple[str, str]](), workspace.log.marks()
     for path in paths:
-        stream = _Stream(ledger, path, forgotten)
-        if not ledger.log.is_forgotten(stream.subject):
+        stream = _Stream(workspace, path, forgotten)
+        if not workspace.log.is_forgotten(stream.subject):
             drafts = list(stream.drafts())
-            ledger.append(*drafts)
+            workspace.append(*drafts)
             added += len(drafts)
             blocks += [(stream.id, blocked) for blocked in stream.related("blocks")]
     for blocker, blocked in blocks:  # pm may record a blocker on either of the two items
-        key, state = key_of("pm", blocker, "blocks", blocked), ledger.state(f"task:{blocked}")
-        if state["made"] and key not in (event.key for event in ledger.log.events_of(f"task:{blocked}")):
+        key, state = key_of("pm", blocker, "blocks", blocked), workspace.state(f"task:{blocked}")
+        if state.made and key not in (event.key for event in workspace.log.events_of(f"task:{blocked}")):
             link = {"put": {"blockers": {item_key(blocker): blocker}}}
-            ledger.append(Draft("task.changed", f"task:{blocked}", link, state["updated_at"], key), bookkeeping=True)
+            workspace.append(Draft("task.changed", f"task:{blocked}", link, state.updated_at, key), bookkeeping=True)
             added += 1
     return added

@@ -8,14 +8,13 @@ from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, as_text, encode, plain
 from passdown.formats.document import Document
 from passdown.formats.task_json import VERSION
-from passdown.memory import record
-from passdown.memory.ledger import Ledger, role_name
 from passdown.memory.note import Note
 from passdown.memory.notes import resolution
-from passdown.memory.record import item_key
+from passdown.memory.record import Record, item_key
 from passdown.memory.roles import LISTS, RoleMemory, bare_handoff
 from passdown.memory.tasks import field_name
 from passdown.memory.team import waiting_handoffs
+from passdown.memory.workspace import Workspace, role_name
 
 KEYS = frozenset({*LISTS, "raw_entries", "handoff_to", "active_files"})
 
@@ -62,16 +61,16 @@ def read(given: Json, path: str) -> Document:
     )
 
 
-def write(memory: RoleMemory, state: Json, project: str) -> Json:
-    return {"version": 1, "role": memory.role, "project": project, **plain(memory), **record.entries(state, "extra")}
+def write(memory: RoleMemory, state: Record, project: str) -> Json:
+    return {"version": 1, "role": memory.role, "project": project, **plain(memory), **state.entries("extra")}
 
 
-def close_answered(ledger: Ledger) -> None:
+def close_answered(workspace: Workspace) -> None:
     """Every role's file names its last handoff. One whose receiver has since passed the work on no longer waits."""
-    waiting = [note for note in waiting_handoffs(ledger) if note.branch is None and note.task is None]
+    waiting = [note for note in waiting_handoffs(workspace) if note.branch is None and note.task is None]
     answered = (
         n
         for n in waiting
         if any(later.role == n.to and epoch(later.created_at) > epoch(n.created_at) for later in waiting)
     )
-    ledger.append(*(resolution(note.id, "answered by a later handoff") for note in answered), bookkeeping=True)
+    workspace.append(*(resolution(note.id, "answered by a later handoff") for note in answered), bookkeeping=True)

@@ -12,8 +12,9 @@ from passdown.base.values import Json, as_dict, as_list, as_text, plain
 from passdown.formats import definitions
 from passdown.formats.document import Document, read_status, task_id_from
 from passdown.formats.task_json import VERSION
-from passdown.memory import artifacts, record
+from passdown.memory import artifacts
 from passdown.memory.note import Note
+from passdown.memory.record import Record
 from passdown.memory.stepping import definition
 from passdown.memory.tasks import field_name
 from passdown.memory.workflow import LIST_VARIABLES, Step, Workflow
@@ -21,8 +22,8 @@ from passdown.memory.workflow import LIST_VARIABLES, Step, Workflow
 Copy = tuple[str, str]  # an artifact's source, and its place in the project
 
 
-def write(workflow: Workflow, state: Json) -> Json:
-    return record.entries(state, "extra") | dict(plain(workflow)) | {"request": state["fields"].get("request", "")}
+def write(workflow: Workflow, state: Record) -> Json:
+    return state.entries("extra") | dict(plain(workflow)) | {"request": state.fields.get("request", "")}
 
 
 def _numbers(listed: object) -> list[int]:

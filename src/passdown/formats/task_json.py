@@ -8,8 +8,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.text import check_text
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, read_status, task_id_from
-from passdown.memory import record
-from passdown.memory.record import item_key
+from passdown.memory.record import Record, item_key
 from passdown.memory.task import MAPS, Task
 from passdown.memory.tasks import KEYED, entry_key, field_name
 
@@ -73,15 +72,15 @@ def read(found: Json, path: str) -> Document:
     return Document(f"task:{id}", "task.json", fields, dict(sets), version=version or None)
 
 
-def write(task: Task, state: Json) -> Json:
-    spelling, written = record.entries(state, "spelling"), dict[str, object](id=task.id)
+def write(task: Task, state: Record) -> Json:
+    spelling, written = state.entries("spelling"), dict[str, object](id=task.id)
     for field, names in _TEXTS.items():
         key, raw = spelling.get(f"json:{field}", (names[0], ""))
         if value := getattr(task, field):
             written[key] = raw if raw and read_status(raw) == value else value
     for name, key in (*_LISTS.items(), *_REFERENCES.items()):
-        if (values := record.values(state, name)) or key in ("context_files", "reference_files", "exit_criteria"):
+        if (values := state.values(name)) or key in ("context_files", "reference_files", "exit_criteria"):
             written[key] = values
     if met := [criterion.text for criterion in task.exit_criteria if criterion.done]:
         written[_MET] = met
-    return written | task.architecture | task.priorities | record.entries(state, "extra")
+    return written | task.architecture | task.priorities | state.entries("extra")

@@ -1,12 +1,13 @@
 """What harnesses remember and load by themselves. It is only ever read."""
 
 import os
+from collections.abc import Iterable
 
-from passdown import harnesses
 from passdown.base.clock import stamp
 from passdown.base.project import Project
 from passdown.base.secrets import mask
 from passdown.base.values import key_of
+from passdown.harnesses.protocol import Harness
 from passdown.memory.note import Note
 
 _MAX_READ = 256 << 10
@@ -35,16 +36,15 @@ def memory(harness: str, path: str, text: str) -> Note:
     )
 
 
-def memories(project: Project) -> list[Note]:
-    """Every harness's own memories of this project, as they are now."""
-    readers = (harnesses.part(key, "memories") for key in harnesses.known() if harnesses.has_part(key, "memories"))
-    return [note for reader in readers for note in reader.read(project)]
+def memories(harnesses: Iterable[Harness], project: Project) -> list[Note]:
+    """Their own memories of this project, as they are now."""
+    return [note for harness in harnesses for note in harness.memories(project)]
 
 
-def instruction_text(key: str, root: str) -> str:
+def instruction_text(harness: Harness, root: str) -> str:
     """The instruction files that a harness loads, with those that they import as `@file`."""
     texts = []
-    for path in harnesses.part(key).instructions(root):
+    for path in harness.instructions(root):
         texts.append(text := read(path))
         imported = [word[1:] for word in text.split() if word.startswith("@") and word.endswith(".md")]
         texts += [read(os.path.join(os.path.dirname(path), os.path.expanduser(name))) for name in imported[:20]]

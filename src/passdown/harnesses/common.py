@@ -1,13 +1,18 @@
 """What the harnesses' hook formats share."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from passdown.base.hints import NamedTuple
+from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
+from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.memory.activity import Activity, Reply
+from passdown.harnesses.protocol import Sighting, Transcripts
 
-EVENTS = {
+if TYPE_CHECKING:
+    from passdown.memory.note import Note
+
+EVENTS: Mapping[str, Moment] = {
     "SessionStart": "start",
     "SubagentStart": "start",
     "UserPromptSubmit": "prompt",
@@ -21,17 +26,6 @@ EVENTS = {
 }
 
 
-class Sighting(NamedTuple):
-    """What a harness says of itself in a shell's environment or an MCP request."""
-
-    session: str | None = None
-    parent: str | None = None
-    call: str | None = None
-    model: str | None = None
-    effort: str | None = None
-    version: str | None = None
-
-
 def folder(variable: str, *default: str) -> str:
     return os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
 
@@ -42,7 +36,7 @@ def version_in(text: str | None) -> str | None:
     return ".".join(parts) if len(parts) == 3 and all(part.isdigit() for part in parts) else None
 
 
-def envelope(payload: Json, kinds: Mapping[str, str] = EVENTS) -> Activity | None:
+def envelope(payload: Json, kinds: Mapping[str, Moment] = EVENTS) -> Activity | None:
     """The fields that every command hook has."""
     if (kind := kinds.get(as_text(payload.get("hook_event_name")))) is None:
         return None
@@ -64,19 +58,11 @@ def envelope(payload: Json, kinds: Mapping[str, str] = EVENTS) -> Activity | Non
     )
 
 
-def answer(payload: Json, reply: Reply) -> Json:
-    specific = {"additionalContext": reply.context} if reply.context else {}
-    if reply.refusal:
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
-    output: Json = {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **specific}} if specific else {}
-    return output | ({"systemMessage": reply.notice} if reply.notice else {})
-
-
-def on_file(tool: str, path: object) -> Json:
+def on_file(tool: Tool, path: object) -> ToolUse:
     return {"tool": tool, "paths": [path] if path and isinstance(path, str) else []}
 
 
-def todo_list(items: object, field: str) -> Json:
+def todo_list(items: object, field: str) -> ToolUse:
     listed = [as_dict(item) for item in as_list(items)]
     todos = {
         str(n): (as_text(i.get(field)), i.get("status") not in ("completed", "cancelled")) for n, i in enumerate(listed)
@@ -84,14 +70,65 @@ def todo_list(items: object, field: str) -> Json:
     return {"tool": "todo", "todos": todos, "all_todos": True}
 
 
-def own_call(arguments: Json) -> Json:
+def own_call(arguments: Json) -> ToolUse:
     return {"tool": "own", "command": " ".join(map(str, arguments.values()))}
 
 
-def patched(patch: str) -> Json:
+def patched(patch: str) -> ToolUse:
     """The files that an `apply_patch` changes."""
     marks = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
     return {
         "tool": "edit",
         "paths": [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(marks)],
     }
+
+
+class CommandHooks:
+    """Defaults for a `Harness`. `hooks` maps each event that is hooked to its matcher of tools."""
+
+    key: str
+    hooks: Mapping[str, str | None] = {}
+
+    def home(self) -> str:
+        return os.path.join(os.path.expanduser("~"), f".{self.key}")
+
+    def folder(self, payload: Json) -> str | None:
+        return as_text(payload.get("cwd")) or None
+
+    def parse(self, payload: Json) -> Activity | None:
+        return envelope(payload)
+
+    def answer(self, payload: Json, reply: Reply) -> Json:
+        specific = {"additionalContext": reply.context} if reply.context else {}
+        if reply.refusal:
+            specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
+        output: Json = (
+            {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **specific}} if specific else {}
+        )
+        return output | ({"systemMessage": reply.notice} if reply.notice else {})
+
+    def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
+        return None
+
+    def in_mcp(self, meta: Json) -> Sighting:
+        return Sighting()
+
+    def instructions(self, root: str) -> list[str]:
+        return []
+
+    def is_present(self, project: Project) -> bool:
+        from shutil import which
+
+        return bool(which(self.key)) or any(
+            map(os.path.isdir, (self.home(), os.path.join(project.root, f".{self.key}")))
+        )
+
+    def samples(self, folder: str) -> Mapping[str, Json]:
+        usual = {"session_id": "doctor", "cwd": folder, "source": "startup"}
+        return {event: {"hook_event_name": event, **usual} for event in self.hooks}
+
+    def transcripts(self) -> Transcripts | None:
+        return None
+
+    def memories(self, project: Project) -> Sequence["Note"]:
+        return ()

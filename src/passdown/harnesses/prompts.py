@@ -2,6 +2,7 @@
 
 from passdown.memory.team import CROSS_READS
 
+SIGNATURE = "Written by Passdown"  # in every file that is wholly ours
 _SWITCH = (
     "passdown {0}\n\nIf Passdown has not just confirmed that it is {0}, run `passdown {0}`. Then say so in one line."
 )

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from passdown.activity.activity import Activity, Moment, ToolUse
 from passdown.base.clock import stamp
 from passdown.base.files import tail
 from passdown.base.text import whole
 from passdown.base.values import Json, as_dict, as_text
-from passdown.memory.activity import Activity
 
 MAX_LINE = 128 << 20
 _KEPT = 3000
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     """A transcript that has been found but not read. `version` changes whenever reading it would give more."""
 
     id: str
-    key: str  # the harness's package
+    key: str  # the harness's
     path: str
     project: str
     ended_at: str
@@ -61,9 +61,10 @@ class Transcript:
         self.subagents: list[Transcript] = []
         self._calls: dict[str, int] = {}
 
-    def said(self, kind: str, line: int, at: str, text: str = "") -> None:
+    def said(self, kind: Moment, line: int, at: str, text: str = "") -> None:
         if kind == "prompt":
-            kind, text = ("interrupt", "") if text.startswith("[Request interrupted") else (kind, typed(text))
+            kind = "interrupt" if text.startswith("[Request interrupted") else kind
+            text = typed(text) if kind == "prompt" else ""
         if text.strip() or kind in ("interrupt", "compacted"):
             self.steps.append(Step(line, at, Activity(kind, self.id, text=_bounded(text, 4 * _KEPT))))
 
@@ -74,7 +75,7 @@ class Transcript:
         if isinstance(tokens, int):
             self.tokens[message] = max(tokens, self.tokens.get(message, 0))
 
-    def called(self, call: str, line: int, at: str, name: str, described: Json) -> bool:
+    def called(self, call: str, line: int, at: str, name: str, described: ToolUse) -> bool:
         """False for a call that is already here."""
         if call in self._calls:
             return False

@@ -1,24 +1,26 @@
 """`passdown hook HARNESS`: a payload in, an answer out. Whatever goes wrong, it exits 0 in time and logs the fault."""
 
-import _thread
 import gc
+import json
 import os
 import sys
+import threading
 import time
 
 from passdown.base.project import Project
-from passdown.base.values import decode, encode
+from passdown.base.values import encode
+from passdown.harnesses import registry
 
 DEADLINE = 1.7  # seconds
 MAX_PAYLOAD = 64 << 20
-_LOCK_WAIT = 1.0
+LOCK_WAIT = 1.0
 
 
 def run(key: str, folder: str | None = None) -> None:
     """Never returns: tearing the interpreter down would take longer than the hook."""
     gc.disable()
     where = [folder or "."]
-    _thread.start_new_thread(_give_up, (key, where))
+    threading.Thread(target=_give_up, args=(key, where), daemon=True).start()
     try:
         if output := _answer(key, sys.stdin.buffer.read(MAX_PAYLOAD), where):
             sys.stdout.buffer.write(output.encode(errors="replace"))
@@ -44,18 +46,17 @@ def _log(key: str, folder: str, fault: str) -> None:
 
 
 def _answer(key: str, raw: bytes, where: list[str]) -> str:
-    payload = decode(raw.decode(errors="replace").removeprefix("\ufeff"))
-    if isinstance(cwd := payload.get("cwd"), str) and os.path.isdir(cwd):
+    payload = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
+    harness = registry.get(key)
+    if (cwd := harness.folder(payload)) and os.path.isdir(cwd):
         where[0] = cwd
     if not (project := Project(where[0])).in_use:
         return ""
-    from passdown import harnesses
     from passdown.api import Passdown
 
-    harness = harnesses.part(key)
     if (activity := harness.parse(payload)) is None:
         return ""
-    with Passdown(project, wait=_LOCK_WAIT) as memory:
+    with Passdown(project, wait=LOCK_WAIT) as memory:
         reply = memory.observe(key, activity)
     output = harness.answer(payload, reply) if reply else None
     return encode(output) if output else ""

@@ -9,13 +9,14 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from passdown import __version__, harnesses
+from passdown import __version__
 from passdown.api import Passdown
-from passdown.api.callers import Origin
 from passdown.base.errors import PassdownError
 from passdown.base.text import whole
 from passdown.base.values import Json, as_dict
-from passdown.mcp.arguments import accept
+from passdown.conversations.callers import Origin
+from passdown.harnesses import registry
+from passdown.mcp.arguments import accept, schema
 from passdown.mcp.tools import TOOLS
 
 INSTRUCTIONS = (
@@ -31,9 +32,7 @@ _CLIENT_INFO = "io.modelcontextprotocol/clientInfo"
 
 def _is_wanted(memory: Passdown, client: Json) -> bool:
     """A harness may have this server for all of a user's projects. Any other client was pointed here on purpose."""
-    return memory.project.in_use or all(
-        client.get("name") != harnesses.part(key).MCP_CLIENT for key in harnesses.known()
-    )
+    return memory.project.in_use or all(client.get("name") != harness.mcp_client for harness in registry.known())
 
 
 def call(memory: Passdown, name: str, given: Mapping[str, Any], client: Json, meta: Json) -> tuple[str, bool]:
@@ -42,13 +41,13 @@ def call(memory: Passdown, name: str, given: Mapping[str, Any], client: Json, me
         return f"There is no tool {name!r}. The tools are {', '.join(TOOLS)}.", True
     if why := memory.project.off_because:
         return f"Passdown is off ({why}), so nothing was read or stored.", True
-    memory.notices.clear()
+    notices: list[str] = []
     try:
-        with memory.acting(Origin(words=" ".join(map(str, given.values())), client=client, meta=meta)):
-            answer = tool.run(memory, **accept(name, tool.parameters, given))
+        with memory.acting(Origin(words=" ".join(map(str, given.values())), client=client, meta=meta), notices):
+            answer = tool.run(memory, accept(name, tool.arguments, given))
     except (PassdownError, OSError) as error:
         return whole(str(error).replace("--force", "force=true")), True
-    return whole("\n".join([answer, *(f"Note: {notice}" for notice in memory.notices)])), False
+    return whole("\n".join([answer, *(f"Note: {notice}" for notice in notices)])), False
 
 
 def build(memory: Passdown) -> Server[Any]:
@@ -71,7 +70,7 @@ def build(memory: Passdown) -> Server[Any]:
                 types.Tool(
                     name=name,
                     description=tool.description,
-                    input_schema=tool.schema,
+                    input_schema=schema(tool.arguments),
                     annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
                 )
                 for name, tool in offered.items()

@@ -3,25 +3,32 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar, get_args
+
+import msgspec
 
 from passdown.base.errors import InvalidInput
 from passdown.base.values import Json
 from passdown.memory.tasks import field_name
 
-# Each parameter's type: "string", "array", "integer", "boolean", "object", or a tuple of choices. `name!` is required.
-Parameters = Mapping[str, str | tuple[str, ...]]
+A = TypeVar("A", bound=msgspec.Struct)
 
 
-def schema(parameters: Parameters) -> Json:
-    def shape(kind: str | tuple[str, ...]) -> Json:
-        if isinstance(kind, tuple):
-            return {"type": "string", "enum": list(kind)}
-        return {"type": kind, "items": {"type": "string"}} if kind == "array" else {"type": kind}
-
-    required = [name[:-1] for name in parameters if name.endswith("!")]
-    properties = {name.rstrip("!"): shape(kind) for name, kind in parameters.items()}
-    return {"type": "object", "properties": properties, **({"required": required} if required else {})}
+@cache
+def schema(arguments: type[msgspec.Struct]) -> Json:
+    """Without titles, defaults and nulls: every word is paid for in each conversation."""
+    (full,) = msgspec.json.schema_components([arguments])[1].values()
+    properties: Json = {}
+    for field in msgspec.structs.fields(arguments):
+        shape = full["properties"][field.encode_name]
+        shape = shape.get("anyOf", [shape])[0]
+        properties[field.encode_name] = (
+            {"type": "string", "enum": list(get_args(field.type))}  # in the order declared
+            if "enum" in shape
+            else {key: shape[key] for key in ("type", "items") if key in shape}
+        )
+    return {"type": "object", "properties": properties} | ({"required": full["required"]} if full["required"] else {})
 
 
 def _parsed(value: Any) -> Any:
@@ -37,9 +44,9 @@ def _text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _coerced(name: str, kind: str | tuple[str, ...], value: Any) -> Any:
-    said = _text(value).strip().lower()
-    if kind == "string":
+def _coerced(name: str, shape: Json, value: Any) -> Any:
+    kind, choices, said = shape["type"], shape.get("enum", ()), _text(value).strip().lower()
+    if kind == "string" and not choices:
         return _text(value)
     if kind == "array":
         items = parsed if isinstance(parsed := _parsed(value), list) else [value]
@@ -50,28 +57,27 @@ def _coerced(name: str, kind: str | tuple[str, ...], value: Any) -> Any:
         return int(digits)
     if kind == "boolean" and said in ("true", "false", "1", "0", "yes", "no"):
         return said in ("true", "1", "yes")
-    if isinstance(kind, tuple) and said in kind:
+    if said in choices:
         return said
     raise InvalidInput(
-        f"`{name}` must be {'one of ' + ', '.join(kind) if isinstance(kind, tuple) else 'of type ' + kind}, not "
-        f"{said[:60]!r}."
+        f"`{name}` must be {'one of ' + ', '.join(choices) if choices else 'of type ' + kind}, not {said[:60]!r}."
     )
 
 
-def accept(tool: str, parameters: Parameters, given: Mapping[str, Any]) -> Json:
+def accept(tool: str, arguments: type[A], given: Mapping[str, Any]) -> A:
     """A string may stand for a list, JSON may come inside a string, and null is the same as absent."""
-    kinds = {name.rstrip("!"): kind for name, kind in parameters.items()}
-    usage = f"{tool} takes: {', '.join(name.replace('!', ' (required)') for name in parameters)}."
+    kinds, required = schema(arguments)["properties"], schema(arguments).get("required", ())
+    usage = f"{tool} takes: {', '.join(name + ' (required)' * (name in required) for name in kinds)}."
     if len(given) == 1 and (only := next(iter(given))) not in kinds and isinstance(inner := _parsed(given[only]), dict):
         given = inner
     accepted = {}
     for spelled, value in given.items():
         name = next((name for name in (field_name(spelled), field_name(spelled) + "s") if name in kinds), None)
-        if value is None or (value in ("", "null") and name and kinds[name] != "string"):
+        if value is None or (value in ("", "null") and name and kinds[name] != {"type": "string"}):
             continue
         if name is None:
             raise InvalidInput(f"Unknown argument `{spelled[:60]}`; nothing was done. {usage}")
         accepted[name] = _coerced(name, kinds[name], value)
-    if missing := [name[:-1] for name in parameters if name.endswith("!") and name[:-1] not in accepted]:
+    if missing := [name for name in required if name not in accepted]:
         raise InvalidInput(f"Missing `{'`, `'.join(missing)}`. {usage}")
-    return accepted
+    return msgspec.convert(accepted, arguments)

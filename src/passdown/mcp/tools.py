@@ -3,28 +3,24 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
 from passdown.api import Passdown
 from passdown.base.errors import InvalidInput
 from passdown.base.text import clip, count
-from passdown.base.values import Json, encode, plain
-from passdown.mcp.arguments import Parameters, schema
-from passdown.memory.note import KINDS
-from passdown.memory.roles import LISTS
+from passdown.base.values import encode, plain
+from passdown.mcp import inputs
 from passdown.memory.tasks import field_name
 
 _LAST = 50  # of each of a role's lists, and of tasks
-_TEXT, _LIST = "string", "array"
 
 
 class Tool(NamedTuple):
     description: str
-    parameters: Parameters
-    run: Callable[..., str]
+    arguments: type[Struct]
+    run: Callable[[Passdown, Any], str]
     read_only: bool = False
-
-    @property
-    def schema(self) -> Json:
-        return schema(self.parameters)
 
 
 def _compact(value: Any) -> Any:
@@ -45,13 +41,29 @@ def _needs(action: str, **values: object) -> None:
         raise InvalidInput(f"The action {action} needs `{'` and `'.join(missing)}`.")
 
 
-def _note(memory: Passdown, kind: str, text: str, **details: Any) -> str:
-    note = memory.notes.add(kind, text, **{name: value for name, value in details.items() if value})
+def _brief(memory: Passdown, given: inputs.Brief) -> str:
+    return memory.brief(role=given.role, task=given.task, query=given.query, budget=given.budget).text
+
+
+def _note(memory: Passdown, given: inputs.Note) -> str:
+    note = memory.notes.add(
+        given.kind,
+        given.text,
+        why=given.why,
+        files=given.files,
+        task=given.task or None,
+        role=given.role or None,
+        supersedes=given.supersedes or None,
+    )
     return f"Recorded {note.kind} {note.short_id}."
 
 
-def _search(memory: Passdown, query: str, limit: int = 10, kind: str | None = None, task: str | None = None) -> str:
-    hits = memory.search(query, limit, kind=kind or None, task=task or None)
+def _resolve(memory: Passdown, given: inputs.Resolve) -> str:
+    return f"Resolved {memory.notes_with(given.id).resolve(given.id, given.why).short_id}."
+
+
+def _search(memory: Passdown, given: inputs.Search) -> str:
+    hits = memory.search(given.query, given.limit, kind=given.kind or None, task=given.task or None)
     shown = [
         {
             **hit._asdict(),
@@ -65,33 +77,22 @@ def _search(memory: Passdown, query: str, limit: int = 10, kind: str | None = No
     return _json({"hits": shown}) if hits else "No match."
 
 
-def _show(memory: Passdown, id: str) -> str:
-    subject, events, stale = memory.show(id)
+def _show(memory: Passdown, given: inputs.Show) -> str:
+    subject, events, stale = memory.show(given.id)
     story = [f"{e.occurred_at[:16]} {e.provenance.get('author')}: {memory.history.describe(e)}" for e in events[-20:]]
     return _json({**plain(subject), "stale": stale, "history": story})
 
 
-def _handoff(memory: Passdown, to: str, text: str, task: str | None = None, **sender: str) -> str:
-    if not (role := sender.get("from") or memory.whoami()["team_role"]):
+def _handoff(memory: Passdown, given: inputs.Handoff) -> str:
+    if not (role := given.sender or memory.whoami()["team_role"]):
         raise InvalidInput("Give `from`: your own role, such as engineer.")
-    note = memory.handoff(role, to, text, task=task or None)
+    note = memory.handoff(role, given.to, given.text, task=given.task or None)
     return f"Handed off to the {note.to} as {note.short_id}."
 
 
-def _task(
-    memory: Passdown,
-    action: str,
-    id: str = "",
-    text: str = "",
-    items: list[str] | None = None,
-    fields: Json | None = None,
-    force: bool = False,
-) -> str:
-    tasks, items, details = (
-        memory.tasks,
-        items or [],
-        {field_name(name): value for name, value in (fields or {}).items()},
-    )
+def _task(memory: Passdown, given: inputs.Task) -> str:
+    action, id, text, items, force = given.action, given.id, given.text, given.items, given.force
+    tasks, details = memory.tasks, {field_name(name): value for name, value in given.fields.items()}
     if action in ("list", "ready"):
         found = tasks.list() if action == "list" else tasks.ready()
         listed = [
@@ -124,15 +125,8 @@ def _task(
     return _json(tasks.summary(actions[action]().id))
 
 
-def _workflow(
-    memory: Passdown,
-    action: str,
-    id: str = "",
-    text: str = "",
-    step: int | None = None,
-    artifacts: list[str] | None = None,
-    variables: Json | None = None,
-) -> str:
+def _workflow(memory: Passdown, given: inputs.Workflow) -> str:
+    action, id, text, step = given.action, given.id, given.text, given.step
     workflows = memory.workflows
     if action == "render":
         _needs(action, text=text)
@@ -143,31 +137,25 @@ def _workflow(
     elif action in ("step", "skip"):
         _needs(action, step=step)
         id, step = (
-            workflows.step(workflows.status(id or None).id, step or 0, artifacts or [], skip=action == "skip").id,
+            workflows.step(workflows.status(id or None).id, step or 0, given.artifacts, skip=action == "skip").id,
             None,
         )
     elif action == "set":
-        _needs(action, variables=variables)
-        id = workflows.set(workflows.status(id or None).id, variables or {}).id
+        _needs(action, variables=given.variables)
+        id = workflows.set(workflows.status(id or None).id, given.variables).id
     if action in ("status", "set"):
         found = workflows.status(id or None)
         return _json(found._replace(steps=[]))
     return workflows.resume(id or None, step=step).brief.text
 
 
-def _reflect(
-    memory: Passdown,
-    arguments: str = "",
-    accept: str = "",
-    session: str = "",
-    success: bool | None = None,
-    frictions: list[str] | None = None,
-) -> str:
-    if accept:
-        return f"Accepted: {memory.lessons.accept(accept).text}"
-    if session:
-        return f"Judged: {memory.reflection.judge(session, success=success, frictions=frictions)['verdict']}."
-    words = arguments.replace("--last=", "--last ").replace("--since=", "--since ").split()
+def _reflect(memory: Passdown, given: inputs.Reflect) -> str:
+    if given.accept:
+        return f"Accepted: {memory.lessons.accept(given.accept).text}"
+    if given.session:
+        judged = memory.reflection.judge(given.session, success=given.success, frictions=given.frictions)
+        return f"Judged: {judged['verdict']}."
+    words = given.arguments.replace("--last=", "--last ").replace("--since=", "--since ").split()
     values = {
         flag: words.pop(at + 1)
         for flag in ("--last", "--since")
@@ -185,103 +173,56 @@ def _reflect(
     ).text
 
 
-def _load(memory: Passdown, role: str) -> str:
-    loaded = plain(memory.roles.load(role))
+def _load(memory: Passdown, given: inputs.Role) -> str:
+    loaded = plain(memory.roles.load(given.role))
     earlier = sum(max(len(value) - _LAST, 0) for value in loaded.values() if isinstance(value, list))
     shown = {name: value[-_LAST:] if isinstance(value, list) else value for name, value in loaded.items()}
     return encode(shown | ({"left_out": f"{earlier} earlier entries; use search"} if earlier else {}))
 
 
-def _save(memory: Passdown, role: str, **entries: Any) -> str:
-    saved = memory.roles.save(role, **entries)
+def _save(memory: Passdown, given: inputs.RoleSave) -> str:
+    saved = memory.roles.save(**asdict(given))
     return (
         f"Saved the {saved.role}'s memory: {count(len(saved.previous_decisions), 'decision')}, "
         f"{count(len(saved.ng_history), 'open NG item')}."
     )
 
 
-_ROLE_LISTS = (*LISTS, "active_files")
+def _clear(memory: Passdown, given: inputs.Role) -> str:
+    return f"Cleared {count(memory.roles.clear(given.role), 'note')}."
+
+
 TOOLS = {
-    "brief": Tool(
-        "What you should know now: task, handoff, failures, decisions.",
-        {"role": _TEXT, "task": _TEXT, "query": _TEXT, "budget": "integer"},
-        lambda memory, **given: str(memory.brief(**given).text),
-        True,
-    ),
-    "note": Tool(
-        "Record what the next agent must know. supersedes: id of a note it replaces.",
-        {
-            "kind!": tuple(KINDS),
-            "text!": _TEXT,
-            "why": _TEXT,
-            "files": _LIST,
-            "task": _TEXT,
-            "role": _TEXT,
-            "supersedes": _TEXT,
-        },
-        _note,
-    ),
-    "resolve": Tool(
-        "Close a note, such as a fixed failure.",
-        {"id!": _TEXT, "why": _TEXT},
-        lambda memory, id, why=None: f"Resolved {memory.notes_with(id).resolve(id, why).short_id}.",
-    ),
-    "search": Tool(
-        "Search notes, tasks and artifacts.",
-        {"query!": _TEXT, "limit": "integer", "kind": _TEXT, "task": _TEXT},
-        _search,
-        True,
-    ),
-    "show": Tool("A note or task in full.", {"id!": _TEXT}, _show, True),
-    "handoff": Tool(
-        "Pass work from your role to another: what is done, what is next.",
-        {"from": _TEXT, "to!": _TEXT, "text!": _TEXT, "task": _TEXT},
-        _handoff,
-    ),
+    "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, True),
+    "note": Tool("Record what the next agent must know. supersedes: id of a note it replaces.", inputs.Note, _note),
+    "resolve": Tool("Close a note, such as a fixed failure.", inputs.Resolve, _resolve),
+    "search": Tool("Search notes, tasks and artifacts.", inputs.Search, _search, True),
+    "show": Tool("A note or task in full.", inputs.Show, _show, True),
+    "handoff": Tool("Pass work from your role to another: what is done, what is next.", inputs.Handoff, _handoff),
     "task": Tool(
         "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "
         "items its outputs. "
         "check: tick items. fields: status, files, context_files, reference_files, next_step, parent, blocked_by.",
-        {
-            "action!": ("create", "list", "ready", "update", "stage", "check", "complete", "claim", "release", "focus"),
-            "id": _TEXT,
-            "text": _TEXT,
-            "items": _LIST,
-            "fields": "object",
-            "force": "boolean",
-        },
+        inputs.Task,
         _task,
     ),
     "workflow": Tool(
         "Multi-step work. start: id is new-project, feature, bug-fix or a file, text the request. step: complete one. "
         "resume: brief for the next. render: text is a template.",
-        {
-            "action!": ("start", "status", "step", "skip", "resume", "set", "render"),
-            "id": _TEXT,
-            "text": _TEXT,
-            "step": "integer",
-            "artifacts": _LIST,
-            "variables": "object",
-        },
+        inputs.Workflow,
         _workflow,
     ),
     "reflect": Tool(
-        (
-            "Recurring trouble in past transcripts. arguments: [--sessions] [--last N] [theme]. Or accept a lesson "
-            "id, or judge a session."
-        ),
-        {"arguments": _TEXT, "accept": _TEXT, "session": _TEXT, "success": "boolean", "frictions": _LIST},
+        "Recurring trouble in past transcripts. arguments: [--sessions] [--last N] [theme]. Or accept a lesson "
+        "id, or judge a session.",
+        inputs.Reflect,
         _reflect,
     ),
-    "role_memory_load": Tool("Load any role's memory.", {"role!": _TEXT}, _load, True),
+    "role_memory_load": Tool("Load any role's memory.", inputs.Role, _load, True),
     "role_memory_save": Tool(
         "Save a role's memory. Decisions, ng_history (failures) and raw append; the rest replace.",
-        {"role!": _TEXT, **dict.fromkeys(_ROLE_LISTS, _LIST), "handoff_to": _TEXT, "raw": _TEXT},
+        inputs.RoleSave,
         _save,
     ),
-    "role_memory_clear": Tool(
-        "Empty a role's memory.",
-        {"role!": _TEXT},
-        lambda memory, role: f"Cleared {count(memory.roles.clear(role), 'note')}.",
-    ),
+    "role_memory_clear": Tool("Empty a role's memory.", inputs.Role, _clear),
 }

@@ -2,10 +2,10 @@
 
 import hashlib
 import os
+from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
 from passdown.base.files import inside, write_file
-from passdown.base.hints import NamedTuple
 from passdown.base.secrets import mask
 from passdown.base.text import slug
 

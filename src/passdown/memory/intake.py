@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from passdown.base.errors import InvalidInput
-from passdown.base.hints import Any
 from passdown.base.project import Project
 from passdown.base.secrets import mask
 from passdown.base.text import MAX_ITEMS, check_text, count, whole

@@ -1,14 +1,24 @@
 """What a note is."""
 
+import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
-from passdown.base.hints import NamedTuple
-from passdown.base.values import Json, decode, key_of
-from passdown.memory import record
+from passdown.base.values import Json, encode, key_of
+from passdown.store import notes as view
+from passdown.store import tasks as task_view
+from passdown.store.sqlite import Database
 
-# Each kind, with its heading in a brief and the order of its claim on the budget. A new kind needs only a line here.
-KINDS = {
+if TYPE_CHECKING:
+    from passdown.memory.record import Record
+
+Kind = Literal["handoff", "exclusion", "constraint", "failure", "scope", "decision", "risk", "lesson", "fact"]
+Status = Literal["open", "resolved", "superseded"]
+OPEN: Final = view.OPEN
+
+# Each kind's heading in a brief, and its priority there: the lowest is placed first.
+KINDS: dict[Kind, tuple[str, int]] = {
     "handoff": ("Handoff to you", 0),
     "exclusion": ("Excluded scope: do not touch", 20),
     "constraint": ("Constraints", 30),
@@ -22,16 +32,16 @@ KINDS = {
 
 
 class Note(NamedTuple):
-    """One thing worth remembering. `status` is open, resolved or superseded."""
+    """One thing worth remembering. A note from a later version may be of a kind that is not in `KINDS`."""
 
     id: str
-    kind: str
+    kind: Kind
     text: str
     why: str | None = None
     task: str | None = None
     role: str | None = None
     files: Sequence[str] = ()
-    status: str = "open"
+    status: Status = OPEN
     created_at: str = ""
     updated_at: str = ""
     author: str | None = None
@@ -54,35 +64,64 @@ class Note(NamedTuple):
     def short_id(self) -> str:
         return self.id[:8]
 
+    @property
+    def is_open(self) -> bool:
+        return self.status == OPEN
+
+    @property
+    def ends_with_task(self) -> bool:
+        return self.task is not None and self.kind in ("exclusion", "constraint")
+
 
 _FIELDS = ("why", "task", "role", "branch", "to", "resolution", "command", "origin", "confirmed_at")
 
 
-def from_state(note_id: str, state: Json) -> Note | None:
-    fields = state["fields"]
-    if state["made"] is None or "kind" not in fields or "text" not in fields:
+def from_state(note_id: str, state: "Record") -> Note | None:
+    fields = state.fields
+    if state.made is None or "kind" not in fields or "text" not in fields:
         return None
-    replaced = record.values(state, "superseded_by")
+    replaced = state.values("superseded_by")
+    texts: Json = {name: fields.get(name) for name in _FIELDS}
     return Note(
         note_id,
         fields["kind"],
         fields["text"],
-        files=record.values(state, "files"),
-        status="superseded" if replaced else fields.get("status", "open"),
-        updated_at=state["updated_at"],
+        files=state.values("files"),
+        status="superseded" if replaced else fields.get("status", OPEN),
+        updated_at=state.updated_at,
         pinned=fields.get("pinned", False),
-        supersedes=record.values(state, "supersedes"),
+        supersedes=state.values("supersedes"),
         superseded_by=replaced,
         anchors=fields.get("anchors", {}),
-        **(
-            state["made"] | ({"author": fields["author"], "harness": None, "model": None} if "author" in fields else {})
-        ),
-        **{name: fields.get(name) for name in _FIELDS},
+        created_at=state.made.created_at,
+        author=fields.get("author", state.made.author),
+        harness=None if "author" in fields else state.made.harness,
+        model=None if "author" in fields else state.made.model,
+        **texts,
     )
 
 
+# The order of a note's values in the notes view of format 1. It is not `Note`'s, which may gain fields.
+_COLUMNS = (
+    *("id", "kind", "text", "why", "task", "role", "files", "status", "created_at", "updated_at", "author", "harness"),
+    *("model", "branch", "to", "pinned", "supersedes", "superseded_by", "resolution", "command", "origin", "anchors"),
+    *("confirmed_at", "personal", "similar"),
+)
+
+
+def to_view(note: Note) -> str:
+    return encode([getattr(note, name) for name in _COLUMNS])
+
+
 def from_view(value: str) -> Note:
-    return Note(*decode(value))
+    return Note(**dict(zip(_COLUMNS, json.loads(value), strict=True)))
+
+
+def in_force(db: Database, notes: Sequence[Note]) -> list[Note]:
+    """Those that hold now: open, and not a rule of a task that has ended."""
+    statuses = task_view.statuses(db, bound) if (bound := [n.task or "" for n in notes if n.ends_with_task]) else {}
+    ended = {id for id, status in statuses.items() if status not in task_view.OPEN}
+    return [note for note in notes if note.is_open and not (note.ends_with_task and note.task in ended)]
 
 
 def mark(text: str) -> str:

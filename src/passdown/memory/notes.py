@@ -10,19 +10,19 @@ from passdown.base.clock import stamp
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.text import clip
 from passdown.base.values import Json
-from passdown.memory import lookup, words
-from passdown.memory.ledger import Ledger, role_name
-from passdown.memory.note import KINDS, Note, fingerprint, from_view
+from passdown.memory import lookup
+from passdown.memory.claims import Claims
+from passdown.memory.note import KINDS, OPEN, Kind, Note, fingerprint, from_view
 from passdown.memory.record import Delta
 from passdown.memory.staleness import Tree
-from passdown.memory.working import Working
+from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
 from passdown.store.event import Draft
 
 _INITIAL = ("kind", "text", "why", "task", "role", "to", "branch", "command", "origin", "resolution", "author")
 
 
-def kind_name(kind: str) -> str:
+def kind_name(kind: str) -> Kind:
     name = kind.strip().lower() if isinstance(kind, str) else ""
     if name not in KINDS:
         raise InvalidInput(f"{kind!r} is not a kind of note; use one of {', '.join(KINDS)}")
@@ -34,7 +34,7 @@ def creation(note: Note) -> Json:
     delta.init(
         **{name: getattr(note, name) for name in _INITIAL}, pinned=note.pinned or None, anchors=note.anchors or None
     )
-    if note.status != "open":
+    if not note.is_open:
         delta.init(status="resolved")
     delta.add("files", note.files)
     delta.add("supersedes", note.supersedes)
@@ -46,8 +46,8 @@ def resolution(note_id: str, why: str | None) -> Draft:
 
 
 class Notes:
-    def __init__(self, ledger: Ledger, *, personal: bool = False) -> None:
-        self._ledger = ledger
+    def __init__(self, workspace: Workspace, *, personal: bool = False) -> None:
+        self._workspace = workspace
         self._personal = personal
 
     def add(
@@ -70,61 +70,61 @@ class Notes:
         The task defaults to the one that the caller focused or claimed, and the role to the caller's. An empty
         string means none.
         """
-        ledger = self._ledger
+        workspace = self._workspace
         note = Note(
             os.urandom(8).hex(),
             kind_name(kind),
-            ledger.accept.text(text, "the note's text"),
-            why=ledger.accept.optional(why, "the reason"),
+            workspace.accept.text(text, "the note's text"),
+            why=workspace.accept.optional(why, "the reason"),
             role=role_name(role) if role else None,
-            files=ledger.accept.paths(files),
+            files=workspace.accept.paths(files),
             pinned=pinned,
             to=role_name(to) if to else None,
-            command=ledger.accept.optional(command, "the command"),
-            origin=ledger.accept.optional(origin, "the origin"),
+            command=workspace.accept.optional(command, "the command"),
+            origin=workspace.accept.optional(origin, "the origin"),
         )
-        with ledger.write():
+        with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
             note = self._placed(note, task, role, old)
             note = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         return self._with_similar(note) if note.kind == "decision" and not old else note
 
     def _placed(self, note: Note, task: str | None, role: str | None, old: builtins.list[Note]) -> Note:
-        ledger = self._ledger
+        workspace = self._workspace
         if self._personal:
             return note
         if task is None:
-            task = old[0].task if old else Working(ledger).workset().in_hand
+            task = old[0].task if old else Claims(workspace).workset().in_hand
         elif task:
-            task = lookup.task_id(ledger.log, task)
+            task = lookup.task_id(workspace.log, task)
         note = note._replace(
             task=task or None,
-            role=ledger.caller().role if role is None else note.role,
-            branch=ledger.project.branch,
+            role=workspace.caller().role if role is None else note.role,
+            branch=workspace.project.branch,
             files=note.files or [path for replaced in old for path in replaced.files],
             pinned=note.pinned or any(replaced.pinned for replaced in old),
         )
-        return note._replace(anchors=Tree(ledger.project.root).anchors(note)) if note.files else note
+        return note._replace(anchors=Tree(workspace.project.root).anchors(note)) if note.files else note
 
     def _record(self, note: Note) -> Note:
-        ledger = self._ledger
-        alike = (from_view(row[2]) for row in view.alike(ledger.log.db, fingerprint(note)))
+        workspace = self._workspace
+        alike = (from_view(row[2]) for row in view.alike(workspace.log.db, fingerprint(note)))
         repeats = [n for n in alike if n.status != "superseded" and n.id not in note.supersedes]
         if note.kind == "handoff":
-            repeats = [n for n in repeats if n.branch == note.branch and n.status == "open"]
-        if repeat := min(repeats, key=lambda n: n.status != "open", default=None):
+            repeats = [n for n in repeats if n.branch == note.branch and n.is_open]
+        if repeat := min(repeats, key=lambda n: not n.is_open, default=None):
             note = note._replace(id=repeat.id)
-            ledger.append(self._repetition(note, repeat))
+            workspace.append(self._repetition(note, repeat))
         else:
-            ledger.append(Draft("note.added", f"note:{note.id}", creation(note)))
+            workspace.append(Draft("note.added", f"note:{note.id}", creation(note)))
         for id in note.supersedes:
-            delta = Delta(ledger.state(f"note:{id}"))
+            delta = Delta(workspace.state(f"note:{id}"))
             delta.add("superseded_by", [note.id])
-            ledger.append(Draft("note.superseded", f"note:{id}", delta.data), bookkeeping=True)
+            workspace.append(Draft("note.superseded", f"note:{id}", delta.data), bookkeeping=True)
         return self.get(note.id)
 
     def _repetition(self, note: Note, repeat: Note) -> Draft:
-        delta = Delta(self._ledger.state(f"note:{note.id}"))
+        delta = Delta(self._workspace.state(f"note:{note.id}"))
         for name in ("why", "pinned", "command", "origin"):
             if value := getattr(note, name):
                 delta.set(name, value)
@@ -132,20 +132,16 @@ class Notes:
             delta.set("anchors", {**repeat.anchors, **note.anchors})
         delta.add("files", note.files)
         delta.add("supersedes", note.supersedes)
-        if repeat.status == "open":
+        if repeat.is_open:
             return Draft("note.changed", f"note:{note.id}", delta.data)
-        delta.set("status", "open")
-        self._ledger.tell(f"{repeat.short_id} had been resolved, and is open again")
+        delta.set("status", OPEN)
+        self._workspace.tell(f"{repeat.short_id} had been resolved, and is open again")
         return Draft("note.reopened", f"note:{note.id}", delta.data)
 
     def _with_similar(self, note: Note) -> Note:
-        from passdown.memory.search import QUICK, matching_notes
-
-        own = words.stems(note.text)
-        hits = matching_notes(self._ledger.log.db, note.text, 8, QUICK // 4, kind="decision")
-        close = [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]
+        close = self._workspace.index.close_decisions(self._workspace.log.db, note)
         for other in close:
-            self._ledger.tell(
+            self._workspace.tell(
                 f'close to the open decision {other.short_id} "{clip(other.text, 160)}". If the new one replaces it, '
                 f"record it again with supersedes {other.short_id}"
             )
@@ -156,7 +152,7 @@ class Notes:
         return note._replace(personal=True) if self._personal else note
 
     def get(self, id: str) -> Note:
-        log = self._ledger.current
+        log = self._workspace.current
         found = view.get(log.db, lookup.note_id(log, id))
         assert found is not None
         return self._read(found)
@@ -172,29 +168,29 @@ class Notes:
         offset: int = 0,
     ) -> builtins.list[Note]:
         """Open notes, or all, the most recently recorded first."""
-        log = self._ledger.current
+        log = self._workspace.current
         where = view.filters(
             kind=kind and kind_name(kind),
             task=task and lookup.task_id(log, task),
             role=role and role_name(role),
-            status=None if all else "open",
+            open_only=not all,
         )
         return [self._read(found) for found in view.select(log.db, where, limit, offset)]
 
     def counts(self) -> dict[str, int]:
         """How many notes of each kind are open."""
-        return view.open_counts(self._ledger.current.db)
+        return view.open_counts(self._workspace.current.db)
 
     def resolve(self, id: str, why: str | None = None) -> Note:
-        why = self._ledger.accept.optional(why, "the reason")
-        with self._ledger.write():
+        why = self._workspace.accept.optional(why, "the reason")
+        with self._workspace.write():
             note = self.get(id)
             if note.status == "superseded":
                 raise Conflict(
                     f"{note.short_id} was superseded by {', '.join(note.superseded_by)}; resolve that instead"
                 )
-            if note.status == "open" or (why and why != note.resolution):
-                self._ledger.append(resolution(note.id, why))
+            if note.is_open or (why and why != note.resolution):
+                self._workspace.append(resolution(note.id, why))
             return self.get(note.id)
 
     def pin(self, id: str, pinned: bool = True) -> Note:
@@ -203,23 +199,23 @@ class Notes:
 
     def confirm(self, id: str) -> Note:
         """Say that a note still holds for the code as it is now."""
-        anchors = Tree(self._ledger.project.root).anchors(self.get(id))
+        anchors = Tree(self._workspace.project.root).anchors(self.get(id))
         return self._change(id, anchors=anchors, confirmed_at=stamp())
 
     def merge(self, keep: str, *others: str) -> Note:
         """Let one open note supersede others that repeat it."""
-        with self._ledger.write():
+        with self._workspace.write():
             note, old = self.get(keep), [self.get(other) for other in others]
-            if note.status != "open" or not old or note.id in {replaced.id for replaced in old}:
+            if not note.is_open or not old or note.id in {replaced.id for replaced in old}:
                 raise Conflict("a merge needs an open note to keep, and at least one other note")
             files = [path for replaced in old for path in replaced.files]
             return self._record(note._replace(files=files, supersedes=[replaced.id for replaced in old]))
 
     def _change(self, id: str, **fields: object) -> Note:
-        with self._ledger.write():
+        with self._workspace.write():
             note = self.get(id)
-            delta = Delta(self._ledger.state(f"note:{note.id}"))
+            delta = Delta(self._workspace.state(f"note:{note.id}"))
             for name, value in fields.items():
                 delta.set(name, value)
-            self._ledger.append(Draft("note.changed", f"note:{note.id}", delta.data))
+            self._workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
             return self.get(note.id)

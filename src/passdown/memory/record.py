@@ -9,70 +9,149 @@ Events are folded in clock order, so the state depends only on the set of events
 - `claim` takes, renews or releases a lease.
 """
 
+import json
 from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
 
-from passdown.base.hints import Any
 from passdown.base.values import Json, as_dict, as_text, key_of
+from passdown.memory.versions import current_delta
+from passdown.store import tasks as task_view
 from passdown.store.event import Event
-
-TYPES = frozenset(
-    {
-        *("note.added", "note.changed", "note.resolved", "note.reopened", "note.superseded"),
-        *("task.created", "task.changed", "task.claimed", "task.released"),
-        *("workflow.started", "workflow.stepped", "role.changed"),
-    }
-)
+from passdown.store.log import Log
 
 
-def is_known(event: Event) -> bool:
-    return event.type in TYPES and event.version == 1
+class Made(NamedTuple):
+    created_at: str
+    author: str | None
+    harness: str | None
+    model: str | None
 
 
-def empty() -> Json:
-    return {"fields": {}, "sets": {}, "made": None, "updated_at": None, "branches": [], "claim": None, "lost": {}}
+class Claim(NamedTuple):
+    holder: str
+    name: str
+    since: str
+    until: str
 
 
-def fold(events: Iterable[Event], state: Json | None = None) -> Json:
-    state = state or empty()
+class Entry(NamedTuple):
+    """`tags` names the puts that stand behind the value."""
+
+    value: Any
+    tags: list[str]
+
+
+class Record:
+    """A subject's events, folded. `fields` and `sets` are open, so that a later version's additions survive."""
+
+    def __init__(self) -> None:
+        self.fields: Json = {}
+        self.sets: dict[str, dict[str, Entry]] = {}
+        self.made: Made | None = None
+        self.updated_at = ""
+        self.branches: list[str] = []
+        self.claim: Claim | None = None
+        self.lost: dict[str, str] = {}  # who lost a claim, and to whom
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        record = cls()
+        record.fields, record.branches, record.lost = stored["fields"], stored["branches"], stored["lost"]
+        record.sets = {
+            name: {key: Entry(value=value, tags=tags) for key, (value, tags) in entries.items()}
+            for name, entries in stored["sets"].items()
+        }
+        record.made = Made(**stored["made"]) if stored["made"] else None
+        record.claim = Claim(**stored["claim"]) if stored["claim"] else None
+        record.updated_at = stored["updated_at"] or ""
+        return record
+
+    def to_json(self) -> Json:
+        return {
+            "fields": self.fields,
+            "sets": {name: {key: [e.value, e.tags] for key, e in held.items()} for name, held in self.sets.items()},
+            "made": self.made and self.made._asdict(),
+            "updated_at": self.updated_at or None,
+            "branches": self.branches,
+            "claim": self.claim and self.claim._asdict(),
+            "lost": self.lost,
+        }
+
+    def entry(self, name: str, key: str) -> Entry | None:
+        return self.sets.get(name, {}).get(key)
+
+    def entries(self, name: str) -> Json:
+        return {key: entry.value for key, entry in self.sets.get(name, {}).items()}
+
+    def values(self, name: str) -> list[Any]:
+        return [entry.value for entry in self.sets.get(name, {}).values()]
+
+
+def fold(events: Iterable[Event], state: Record | None = None) -> Record:
+    state = state or Record()
     origins = set()
     for event in events:
-        if event.data is None or not is_known(event) or event.key in origins:
+        if event.key in origins or (delta := current_delta(event)) is None:
             continue
         if event.key:
             origins.add(event.key)
-        _apply(state, event, event.data)
+        _apply(state, event, delta)
     return state
 
 
-def _apply(state: Json, event: Event, delta: Json) -> None:
+def load(log: Log, subject: str) -> Record:
+    """A note is folded afresh, since it has few events; the views keep the rest."""
+    if subject.startswith("note:"):
+        return fold(log.events_of(subject))
+    kept = task_view.state_of(log.db, subject)
+    return Record.from_json(json.loads(kept[1])) if kept else Record()
+
+
+def _apply(state: Record, event: Event, delta: Json) -> None:
     who = event.provenance
-    if state["made"] is None and "init" in delta:
-        state["made"] = {
-            "created_at": event.occurred_at,
-            "author": as_text(who.get("author")) or None,
-            "harness": as_text(who.get("harness")) or None,
-            "model": as_text(as_dict(who.get("model")).get("value")) or None,
-        }
-    state["updated_at"] = event.occurred_at
-    if event.branch and not event.key and not who.get("bookkeeping") and event.branch not in state["branches"]:
-        state["branches"].append(event.branch)
+    if state.made is None and "init" in delta:
+        state.made = Made(
+            created_at=event.occurred_at,
+            author=as_text(who.get("author")) or None,
+            harness=as_text(who.get("harness")) or None,
+            model=as_text(as_dict(who.get("model")).get("value")) or None,
+        )
+    state.updated_at = event.occurred_at
+    if event.branch and not event.key and not who.get("bookkeeping") and event.branch not in state.branches:
+        state.branches.append(event.branch)
     for name, value in delta.get("init", {}).items():
-        state["fields"].setdefault(name, value)
-    state["fields"].update(delta.get("set", {}))
+        state.fields.setdefault(name, value)
+    state.fields.update(delta.get("set", {}))
     for name, dropped in delta.get("drop", {}).items():
-        collection = state["sets"].get(name, {})
-        for key, seen in dropped.items():
-            if key in collection:
-                collection[key][1] = [tag for tag in collection[key][1] if tag not in seen]
-                if not collection[key][1]:
-                    del collection[key]
+        collection = state.sets.get(name, {})
+        for key in dropped.keys() & collection.keys():
+            if tags := [tag for tag in collection[key].tags if tag not in dropped[key]]:
+                collection[key] = collection[key]._replace(tags=tags)
+            else:
+                del collection[key]
     tag = tag_of(event.key or event.id)
     for name, added in delta.get("put", {}).items():
-        collection = state["sets"].setdefault(name, {})
+        collection = state.sets.setdefault(name, {})
         for key, value in added.items():
-            collection[key] = [value, [*collection[key][1], tag] if key in collection else [tag]]
+            collection[key] = Entry(value, [*collection[key].tags, tag] if key in collection else [tag])
     if "claim" in delta:
         _claim(state, event, delta["claim"])
+
+
+def _claim(state: Record, event: Event, claim: Json) -> None:
+    """Of claims made apart, the earliest holds, and the others are remembered as lost."""
+    held, holder = state.claim, claim["holder"]
+    state.lost.pop(holder, None)
+    if claim.get("until") is None:
+        if held and held.holder == holder:
+            state.claim = None
+    elif held is None or held.holder in (holder, claim.get("over")) or held.until < event.occurred_at:
+        if held and held.holder != holder:
+            state.lost[held.holder] = claim["name"]
+        since = held.since if held and held.holder == holder else event.occurred_at
+        state.claim = Claim(holder=holder, name=claim["name"], since=since, until=claim["until"])
+    else:
+        state.lost[holder] = held.name
 
 
 def tag_of(origin: str) -> str:
@@ -80,47 +159,23 @@ def tag_of(origin: str) -> str:
     return origin[-12:]
 
 
-def _claim(state: Json, event: Event, claim: Json) -> None:
-    """Of claims made apart, the earliest holds, and the others are remembered as lost."""
-    held, holder = state["claim"], claim["holder"]
-    state["lost"].pop(holder, None)
-    if claim.get("until") is None:
-        if held and held["holder"] == holder:
-            state["claim"] = None
-    elif held is None or held["holder"] in (holder, claim.get("over")) or held["until"] < event.occurred_at:
-        if held and held["holder"] != holder:
-            state["lost"][held["holder"]] = claim["name"]
-        since = held["since"] if held and held["holder"] == holder else event.occurred_at
-        state["claim"] = {"holder": holder, "name": claim["name"], "since": since, "until": claim["until"]}
-    else:
-        state["lost"][holder] = held["name"]
-
-
-def entries(state: Json, name: str) -> Json:
-    return {key: entry[0] for key, entry in state["sets"].get(name, {}).items()}
-
-
-def values(state: Json, name: str) -> list[Any]:
-    return [entry[0] for entry in state["sets"].get(name, {}).values()]
-
-
 class Delta:
     """Collects what really differs from a state, so that repeating a change writes nothing."""
 
-    def __init__(self, state: Json | None = None) -> None:
-        self.state = state or empty()
+    def __init__(self, state: Record | None = None) -> None:
+        self.state = state or Record()
         self.data: Json = {}
 
     def init(self, **fields: Any) -> None:
         self.data.setdefault("init", {}).update({name: value for name, value in fields.items() if value is not None})
 
     def set(self, name: str, value: Any) -> None:
-        if self.state["fields"].get(name, self.data.get("init", {}).get(name)) != value:
+        if self.state.fields.get(name, self.data.get("init", {}).get(name)) != value:
             self.data.setdefault("set", {})[name] = value
 
     def put(self, name: str, key: str, value: Any) -> None:
-        entry = self.state["sets"].get(name, {}).get(key)
-        if entry is None or entry[0] != value:
+        entry = self.state.entry(name, key)
+        if entry is None or entry.value != value:
             self.data.setdefault("put", {}).setdefault(name, {})[key] = value
 
     def add(self, name: str, items: Iterable[str]) -> None:
@@ -128,11 +183,11 @@ class Delta:
             self.put(name, item_key(item), item)
 
     def drop(self, name: str, key: str) -> None:
-        if entry := self.state["sets"].get(name, {}).get(key):
-            self.data.setdefault("drop", {}).setdefault(name, {})[key] = list(entry[1])
+        if entry := self.state.entry(name, key):
+            self.data.setdefault("drop", {}).setdefault(name, {})[key] = list(entry.tags)
 
     def replace(self, name: str, items: list[str]) -> None:
-        for key in self.state["sets"].get(name, {}).keys() - set(map(item_key, items)):
+        for key in self.state.sets.get(name, {}).keys() - set(map(item_key, items)):
             self.drop(name, key)
         self.add(name, items)
 

@@ -8,24 +8,25 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from passdown.base.errors import StoreError
-from passdown.memory import lookup, record
-from passdown.memory.ledger import Ledger, role_name
-from passdown.memory.note import Note
+from passdown.memory import lookup
+from passdown.memory.claims import Claims
+from passdown.memory.note import Kind, Note
 from passdown.memory.notes import Notes, resolution
 from passdown.memory.record import Delta
 from passdown.memory.team import waiting_handoffs
-from passdown.memory.working import Working
+from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.event import Draft
 
 # A role's lists, and the kind of note that each holds.
-LISTS = {
+LISTS: dict[str, Kind] = {
     "previous_decisions": "decision",
     "ng_history": "failure",
     "confirmed_scope": "scope",
     "excluded_scope": "exclusion",
 }
+_OTHERS = ("active_files", "handoff_to", "raw_entries")
 REPLACED = ("scope", "exclusion")
 
 
@@ -42,9 +43,9 @@ class RoleMemory(NamedTuple):
 
 
 class Roles:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._notes = Notes(ledger)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._notes = Notes(workspace)
 
     def save(
         self,
@@ -59,18 +60,18 @@ class Roles:
         raw: str | None = None,
     ) -> RoleMemory:
         """Decisions, failures and `raw` append. Scope, files and the handoff replace; None leaves them alone."""
-        ledger, role = self._ledger, role_name(role)
+        workspace, role = self._workspace, role_name(role)
         given = dict(zip(LISTS, (previous_decisions, ng_history, confirmed_scope, excluded_scope), strict=True))
-        with ledger.write():
+        with workspace.write():
             for name, kind in LISTS.items():
-                texts = ledger.accept.texts(given[name], f"an entry of {name}")
+                texts = workspace.accept.texts(given[name], f"an entry of {name}")
                 task = "" if kind in REPLACED else None
                 kept = {self._notes.add(kind, text, role=role, task=task).id for text in texts}
                 if kind in REPLACED and given[name] is not None:
                     self._close([n for n in self._notes.list(kind=kind, role=role) if n.id not in kept], "replaced")
-            delta = Delta(ledger.state(f"role:{role}"))
+            delta = Delta(workspace.state(f"role:{role}"))
             if active_files is not None:
-                delta.replace("files", ledger.accept.paths(active_files))
+                delta.replace("files", workspace.accept.paths(active_files))
             if handoff_to:
                 waiting = [n for n in self._waiting() if n.role == role and n.to == role_name(handoff_to)]
                 if raw or not waiting:
@@ -81,70 +82,70 @@ class Roles:
                 if handoff_to is not None:
                     delta.set("handoff_to", None)
                     self._close([n for n in self._waiting() if n.role == role], "withdrawn")
-            ledger.append(Draft("role.changed", f"role:{role}", delta.data))
+            workspace.append(Draft("role.changed", f"role:{role}", delta.data))
             return self.load(role)
 
     def _close(self, notes: Iterable[Note], why: str) -> None:
-        self._ledger.append(*(resolution(note.id, why) for note in notes), bookkeeping=True)
+        self._workspace.append(*(resolution(note.id, why) for note in notes), bookkeeping=True)
 
     def _waiting(self) -> builtins.list[Note]:
-        return waiting_handoffs(self._ledger)
+        return waiting_handoffs(self._workspace)
 
     def handoff(self, from_role: str, to_role: str, text: str, *, task: str | None = None) -> Note:
         """Pass work on. It answers the handoff that waited for the sender, and replaces the sender's last one."""
-        ledger, sender, receiver = self._ledger, role_name(from_role), role_name(to_role)
-        with ledger.write():
+        workspace, sender, receiver = self._workspace, role_name(from_role), role_name(to_role)
+        with workspace.write():
             earlier = [note for note in self._waiting() if sender in (note.to, note.role)]
-            task = lookup.task_id(ledger.log, task) if task else Working(ledger).workset().in_hand
+            task = lookup.task_id(workspace.log, task) if task else Claims(workspace).workset().in_hand
             if task is None and len(tasks := {note.task for note in earlier}) == 1:
                 task = tasks.pop()
             note = self._notes.add("handoff", text, role=sender, to=receiver, task=task or "")
             ended = [old for old in earlier if old.id != note.id and old.task in (task, None)]
             self._close([old for old in ended if old.to == sender], f"answered by {note.short_id}")
             self._close([old for old in ended if old.to != sender], f"replaced by {note.short_id}")
-            delta = Delta(ledger.state(f"role:{sender}"))
+            delta = Delta(workspace.state(f"role:{sender}"))
             delta.set("handoff_to", receiver)
-            ledger.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
-        if ledger.trail.get(key := ledger.caller().key).get("harness"):  # lest it later adopt its own handoff
-            with suppress(StoreError), ledger.trail.changing(key) as conversation:
-                conversation["role"] = sender
+            workspace.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
+        if workspace.trail.get(key := workspace.caller().key).harness:  # lest it later adopt its own handoff
+            with suppress(StoreError), workspace.trail.changing(key) as conversation:
+                conversation.role = sender
         return note
 
     def load(self, role: str, *, raw_entries: int | None = 5) -> RoleMemory:
         """Any role's memory, oldest first, with its last five raw entries, or with None all."""
         role = role_name(role)
         notes = [note for note in self._notes.list(role=role, all=True)[::-1] if _is_remembered(note)]
-        state = self._ledger.state(f"role:{role}")
+        state = self._workspace.state(f"role:{role}")
         raw = list(dict.fromkeys(note.text for note in notes if note.kind in ("fact", "handoff")))
         raw = [text for text in raw if text != bare_handoff(role)]
         lists = {name: [n.text for n in notes if n.kind == kind] for name, kind in LISTS.items()}
         return RoleMemory(
             role=role,
-            last_updated=max([state["updated_at"] or "", *(note.updated_at for note in notes)]) or None,
-            active_files=record.values(state, "files"),
-            handoff_to=state["fields"].get("handoff_to") or "",
+            last_updated=max([state.updated_at, *(note.updated_at for note in notes)]) or None,
+            active_files=state.values("files"),
+            handoff_to=state.fields.get("handoff_to") or "",
             raw_entries=raw if raw_entries is None else raw[-raw_entries:],
             **lists,
         )
 
     def clear(self, role: str) -> int:
         """Empty a role's memory, and return how many notes it held. The history keeps them."""
-        ledger, role = self._ledger, role_name(role)
-        with ledger.write():
+        workspace, role = self._workspace, role_name(role)
+        with workspace.write():
             notes = [note for note in self._notes.list(role=role, all=True) if _is_remembered(note)]
-            delta = Delta(ledger.state(f"role:{role}"))
+            delta = Delta(workspace.state(f"role:{role}"))
             delta.replace("files", [])
             delta.set("handoff_to", None)
-            ledger.append(
+            workspace.append(
                 *(resolution(note.id, _CLEARED) for note in notes), Draft("role.changed", f"role:{role}", delta.data)
             )
         return len(notes)
 
     def list(self) -> builtins.list[RoleMemory]:
-        db = self._ledger.current.db
+        db = self._workspace.current.db
         names = {*note_view.by_role(db), *task_view.role_names(db)}
         loaded = (self.load(name) for name in sorted(names))
-        return [memory for memory in loaded if any(memory[2:])]
+        return [memory for memory in loaded if any(getattr(memory, name) for name in (*LISTS, *_OTHERS))]
 
 
 def bare_handoff(role: str) -> str:
@@ -156,4 +157,4 @@ _CLEARED = "the role's memory was cleared"
 
 def _is_remembered(note: Note) -> bool:
     """A handoff that was answered is no longer waiting, but it is still one of its writer's raw entries."""
-    return note.status == "open" or (note.kind == "handoff" and note.resolution != _CLEARED)
+    return note.is_open or (note.kind == "handoff" and note.resolution != _CLEARED)

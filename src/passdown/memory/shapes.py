@@ -8,7 +8,7 @@ import msgspec
 from passdown.base.clock import epoch
 from passdown.base.errors import InvalidInput
 from passdown.base.text import is_name
-from passdown.memory.record import is_known
+from passdown.memory.versions import current_delta
 from passdown.store.event import Event
 
 
@@ -91,13 +91,13 @@ _ENTRIES: dict[str, Any] = {
 
 def validate(event: Event) -> None:
     """Unknown types, versions and fields pass: they are kept for a later Passdown."""
-    if event.data is None or not is_known(event):
+    if (data := current_delta(event)) is None:
         return
     kind, _, name = event.subject.partition(":")
     if not is_name(name) or (kind == "note" and not re.fullmatch("[0-9a-f]{16}", name)):
         raise InvalidInput(f"event {event.id} has the unusable subject {event.subject[:80]!r}")
     try:
-        delta = msgspec.convert(event.data, _Delta)
+        delta = msgspec.convert(data, _Delta)
         for field, value in (*delta.init.items(), *delta.set.items()):
             if field in _FIELDS:
                 msgspec.convert(value, _FIELDS[field])

@@ -1,11 +1,12 @@
 """The role and the task in hand. People run several agents at once, so where several are possible none is adopted."""
 
-from passdown.base.hints import NamedTuple
+from typing import NamedTuple
+
 from passdown.memory import lookup
-from passdown.memory.ledger import Ledger, role_name
+from passdown.memory.claims import Claims
 from passdown.memory.note import Note
 from passdown.memory.team import waiting_handoffs
-from passdown.memory.working import Working
+from passdown.memory.workspace import Workspace, role_name
 from passdown.provenance.workset import Workset
 from passdown.store import tasks as view
 
@@ -24,18 +25,18 @@ class Situation(NamedTuple):
     workset: Workset
 
 
-def restore(ledger: Ledger, role: str | None = None, task: str | None = None) -> Situation:
-    workset, role_basis, basis = Working(ledger).workset(), "", ""
-    role = role_name(role) if role else ledger.caller().role
-    task = lookup.task_id(ledger.log, task) if task else None
+def restore(workspace: Workspace, role: str | None = None, task: str | None = None) -> Situation:
+    workset, role_basis, basis = Claims(workspace).workset(), "", ""
+    role = role_name(role) if role else workspace.caller().role
+    task = lookup.task_id(workspace.log, task) if task else None
     if not task and (task := workset.in_hand):
         basis = "you focused it" if workset.focus else "you claimed it"
-    waiting = [note for note in waiting_handoffs(ledger) if not task or note.task in (task, None)]
+    waiting = [note for note in waiting_handoffs(workspace) if not task or note.task in (task, None)]
     mine = [note for note in waiting if role is None or note.to in (role, None)]
     if role is None and len({(note.to, note.task) for note in mine}) == 1 and mine[0].to:
         role, role_basis = mine[0].to, _HANDED
     several_claims = len(workset.claims) > 1
-    choices = list(workset.claims) if several_claims else view.open_on(ledger.log.db, ledger.project.branch)
+    choices = list(workset.claims) if several_claims else view.open_on(workspace.log.db, workspace.project.branch)
     if not task and not several_claims:
         handed = {note.task for note in mine or waiting}
         if len(handed) == 1 and (task := next(iter(handed))):

@@ -1,15 +1,14 @@
 """What a task is."""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple, get_args
 
 from passdown.base.clock import stamp
-from passdown.base.hints import NamedTuple
-from passdown.base.values import Json
-from passdown.memory import record
 from passdown.memory.note import Note
-from passdown.store.tasks import OPEN
+from passdown.memory.record import Claim, Record
 
-STATUSES = (*OPEN, "completed", "archived")
+TaskStatus = Literal["in_progress", "blocked", "completed", "archived"]
+STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
 LISTS = ("context_files", "reference_files", "files", "stories")
 MAPS = {
     "architecture": ("bounded_context", "module", "vertical_slice"),
@@ -22,20 +21,13 @@ class Criterion(NamedTuple):
     done: bool
 
 
-class Claim(NamedTuple):
-    holder: str
-    name: str
-    since: str
-    until: str
-
-
 class Task(NamedTuple):
     """A piece of work. `claim` is None once its lease has lapsed; `sections` holds imported text with no field."""
 
     id: str
     feature: str
     request: str
-    status: str
+    status: TaskStatus
     created_at: str
     updated_at: str
     author: str | None
@@ -69,7 +61,7 @@ class Task(NamedTuple):
 class TaskSummary(NamedTuple):
     id: str
     feature: str
-    status: str
+    status: TaskStatus
     current_stage: str | None
     completed_stages: int
     total_decisions: int
@@ -78,15 +70,15 @@ class TaskSummary(NamedTuple):
     exit_criteria_total: int
 
 
-def from_state(task_id: str, state: Json) -> Task | None:
-    if state["made"] is None:
+def from_state(task_id: str, state: Record) -> Task | None:
+    if state.made is None:
         return None
-    fields, done, claim = state["fields"], record.entries(state, "done"), state["claim"]
+    fields, done, claim = state.fields, state.entries("done"), state.claim
     outputs: dict[str, list[str]] = {}
-    for stage, output in record.values(state, "outputs"):
+    for stage, output in state.values("outputs"):
         outputs.setdefault(stage, []).append(output)
     sections: dict[str, str] = {}
-    for section in record.values(state, "sections"):
+    for section in state.values("sections"):
         title = section["heading"].lstrip("# ")
         if text := "\n".join(filter(None, (sections.get(title), section["before"], section["after"]))):
             sections[title] = text
@@ -95,28 +87,26 @@ def from_state(task_id: str, state: Json) -> Task | None:
         feature=fields.get("feature", task_id),
         request=fields.get("request", ""),
         status=fields.get("status", "in_progress"),
-        created_at=fields.get("created_at") or state["made"]["created_at"],
-        updated_at=state["updated_at"],
-        author=state["made"]["author"],
+        created_at=fields.get("created_at") or state.made.created_at,
+        updated_at=state.updated_at,
+        author=state.made.author,
         parent=fields.get("parent"),
-        branches=state["branches"],
+        branches=state.branches,
         current_stage=fields.get("stage"),
         next_step=fields.get("next_step"),
-        completed_stages=record.values(state, "stages"),
+        completed_stages=state.values("stages"),
         stage_outputs=outputs,
-        exit_criteria=[
-            Criterion(text, done.get(key, False)) for key, text in record.entries(state, "criteria").items()
-        ],
-        context_files=record.values(state, "context_files"),
-        reference_files=record.values(state, "reference_files"),
-        files=record.values(state, "files"),
-        stories=record.values(state, "stories"),
-        architecture=record.entries(state, "architecture"),
-        priorities=record.entries(state, "priorities"),
-        contracts=record.values(state, "contracts"),
-        adrs=record.values(state, "adrs"),
-        blocked_by=record.values(state, "blockers"),
-        claim=Claim(**claim) if claim and claim["until"] > stamp() else None,
+        exit_criteria=[Criterion(text, done.get(key, False)) for key, text in state.entries("criteria").items()],
+        context_files=state.values("context_files"),
+        reference_files=state.values("reference_files"),
+        files=state.values("files"),
+        stories=state.values("stories"),
+        architecture=state.entries("architecture"),
+        priorities=state.entries("priorities"),
+        contracts=state.values("contracts"),
+        adrs=state.values("adrs"),
+        blocked_by=state.values("blockers"),
+        claim=claim if claim and claim.until > stamp() else None,
         workflow=fields["workflow"]["name"] if "workflow" in fields else None,
         sections=sections,
     )

@@ -10,13 +10,13 @@ from typing import TypedDict, Unpack
 
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
 from passdown.base.text import MAX_ITEMS, check_name, clip, slug
-from passdown.memory import lookup, record
-from passdown.memory.ledger import Ledger
+from passdown.memory import lookup
+from passdown.memory.claims import Claims, release_of
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes, resolution
 from passdown.memory.record import Delta, item_key
 from passdown.memory.task import STATUSES, Task, TaskSummary, from_state
-from passdown.memory.working import Working, release_of
+from passdown.memory.workspace import Workspace
 from passdown.store import tasks as view
 from passdown.store.event import Draft
 from passdown.store.tasks import OPEN
@@ -56,13 +56,13 @@ def field_name(label: str) -> str:
 
 
 class Tasks:
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
-        self._notes = Notes(ledger)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._notes = Notes(workspace)
 
     def create(self, feature: str, request: str, **details: Unpack[Details]) -> Task:
-        ledger = self._ledger
-        feature = ledger.accept.text(feature, "the feature's name").strip()
+        workspace = self._workspace
+        feature = workspace.accept.text(feature, "the feature's name").strip()
         if (
             "/" in feature
             or "\\" in feature
@@ -72,27 +72,27 @@ class Tasks:
         ):
             raise InvalidInput(f"the feature's name {clip(feature, 80)!r} must be a short name, not a path")
         delta = Delta()
-        delta.init(feature=feature, request=ledger.accept.text(request, "the request"))
-        with ledger.write():
+        delta.init(feature=feature, request=workspace.accept.text(request, "the request"))
+        with workspace.write():
             task_id = check_name(f"{slug(feature) or 'task'}-{os.urandom(4).hex()}", "the task's id")
             self._describe(task_id, delta, details)
-            ledger.append(Draft("task.created", f"task:{task_id}", delta.data))
+            workspace.append(Draft("task.created", f"task:{task_id}", delta.data))
             return self.get(task_id)
 
     def _load(self, task_id: str) -> Task:
-        task = from_state(task_id, self._ledger.state(f"task:{task_id}"))
+        task = from_state(task_id, self._workspace.state(f"task:{task_id}"))
         assert task is not None
         return task
 
     def get(self, id: str) -> Task:
         """The task, with its decisions."""
-        task = self._load(lookup.task_id(self._ledger.current, id))
+        task = self._load(lookup.task_id(self._workspace.current, id))
         return task._replace(decisions=self._notes.list(kind="decision", task=task.id)[::-1])
 
     def list(self, *, all: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Task]:
         """Open tasks, or all, the most recently changed first. Their decisions are not loaded."""
         return [
-            self._load(id) for id in view.ids(self._ledger.current.db, open_only=not all, limit=limit, offset=offset)
+            self._load(id) for id in view.ids(self._workspace.current.db, open_only=not all, limit=limit, offset=offset)
         ]
 
     def ready(self) -> builtins.list[Task]:
@@ -100,7 +100,7 @@ class Tasks:
         return [t for t in self.list() if t.status == "in_progress" and not t.claim and not self.waiting_on(t)]
 
     def waiting_on(self, task: Task) -> builtins.list[str]:
-        return [id for id, status in view.statuses(self._ledger.log.db, task.blocked_by).items() if status in OPEN]
+        return [id for id, status in view.statuses(self._workspace.log.db, task.blocked_by).items() if status in OPEN]
 
     def summary(self, id: str) -> TaskSummary:
         task = self.get(id)
@@ -112,11 +112,11 @@ class Tasks:
 
     @contextmanager
     def _changing(self, id: str) -> Iterator[tuple[str, Delta]]:
-        with self._ledger.write():
-            task_id = lookup.task_id(self._ledger.log, id)
-            delta = Delta(self._ledger.state(f"task:{task_id}"))
+        with self._workspace.write():
+            task_id = lookup.task_id(self._workspace.log, id)
+            delta = Delta(self._workspace.state(f"task:{task_id}"))
             yield task_id, delta
-            self._ledger.append(Draft("task.changed", f"task:{task_id}", delta.data))
+            self._workspace.append(Draft("task.changed", f"task:{task_id}", delta.data))
 
     def update(
         self,
@@ -130,7 +130,7 @@ class Tasks:
         with self._changing(id) as (task_id, delta):
             self._describe(task_id, delta, details)
             if request is not None:
-                delta.set("request", self._ledger.accept.text(request, "the request"))
+                delta.set("request", self._workspace.accept.text(request, "the request"))
             if status is not None:
                 self._set_status(task_id, delta, str(status).strip().lower().replace("-", "_").replace(" ", "_"), force)
         return self.get(task_id)
@@ -152,18 +152,18 @@ class Tasks:
             ending = [
                 resolution(note.id, f"the task is {status}") for note in self._notes.list(kind="handoff", task=task_id)
             ]
-            if claim := delta.state["claim"]:
-                ending.append(release_of(task_id, claim["holder"]))
-            self._ledger.append(*ending, bookkeeping=True)
+            if claim := delta.state.claim:
+                ending.append(release_of(task_id, claim.holder))
+            self._workspace.append(*ending, bookkeeping=True)
 
     def complete_stage(self, id: str, stage: str, outputs: Iterable[str] = (), *, next: str | None = None) -> Task:
         """`next` names the stage that starts now."""
-        stage = self._ledger.accept.text(stage, "the stage")
+        stage = self._workspace.accept.text(stage, "the stage")
         with self._changing(id) as (task_id, delta):
             delta.add("stages", [stage])
-            for output in self._ledger.accept.texts(outputs, "an output"):
+            for output in self._workspace.accept.texts(outputs, "an output"):
                 delta.put("outputs", item_key(stage, output), [stage, output])
-            delta.set("stage", self._ledger.accept.optional(next, "the next stage") or stage)
+            delta.set("stage", self._workspace.accept.optional(next, "the next stage") or stage)
         return self.get(task_id)
 
     def add_decision(self, id: str, decision: str, rationale: str | None = None) -> Note:
@@ -176,20 +176,20 @@ class Tasks:
         """Tick exit criteria, each given by its number from 1, its text, or a part that only it has."""
         with self._changing(id) as (task_id, delta):
             for criterion in criteria:
-                delta.put("done", _criterion_key(record.entries(delta.state, "criteria"), str(criterion).strip()), done)
+                delta.put("done", _criterion_key(delta.state.entries("criteria"), str(criterion).strip()), done)
         return self.get(task_id)
 
     def _describe(self, task_id: str, delta: Delta, details: Details) -> None:
-        ledger = self._ledger
+        workspace = self._workspace
         if unknown := details.keys() - Details.__annotations__.keys():
             raise InvalidInput(
                 f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}"
             )
-        delta.add("context_files", ledger.accept.texts(details.get("context_files"), "a context file"))
-        delta.add("reference_files", ledger.accept.texts(details.get("reference_files"), "a reference file"))
-        delta.add("files", ledger.accept.paths(details.get("files")))
-        delta.add("stories", ledger.accept.texts(details.get("stories"), "a story"))
-        delta.add("criteria", ledger.accept.texts(details.get("exit_criteria"), "an exit criterion"))
+        delta.add("context_files", workspace.accept.texts(details.get("context_files"), "a context file"))
+        delta.add("reference_files", workspace.accept.texts(details.get("reference_files"), "a reference file"))
+        delta.add("files", workspace.accept.paths(details.get("files")))
+        delta.add("stories", workspace.accept.texts(details.get("stories"), "a story"))
+        delta.add("criteria", workspace.accept.texts(details.get("exit_criteria"), "an exit criterion"))
         for name, given in (("architecture", details.get("architecture")), ("priorities", details.get("priorities"))):
             for label, value in self._map(given or {}, name).items():
                 delta.put(name, label, value)
@@ -205,32 +205,32 @@ class Tasks:
                 if (needed := KEYED[name][-1]) not in entry:
                     raise InvalidInput(f"each of the {name} needs a `{needed}`")
                 key = entry_key(name, entry)
-                delta.put(name, key, record.entries(delta.state, name).get(key, {}) | entry)
+                delta.put(name, key, delta.state.entries(name).get(key, {}) | entry)
         for name, text in (("stage", details.get("stage")), ("next_step", details.get("next_step"))):
             if text is not None:
-                delta.set(name, ledger.accept.optional(text, f"the {name}"))
+                delta.set(name, workspace.accept.optional(text, f"the {name}"))
         self._link(task_id, delta, details)
 
     def _map(self, given: object, what: str) -> dict[str, str]:
         if not isinstance(given, Mapping):
             raise InvalidInput(f"{what} must be given as names with values")
         return {
-            field_name(str(k)): self._ledger.accept.text(str(v), f"`{k}` in {what}")
+            field_name(str(k)): self._workspace.accept.text(str(v), f"`{k}` in {what}")
             for k, v in given.items()
             if v is not None
         }
 
     def _link(self, task_id: str, delta: Delta, details: Details) -> None:
-        ledger = self._ledger
+        workspace = self._workspace
         if (parent := details.get("parent")) is not None:
-            parent = lookup.task_id(ledger.log, parent) if parent else None
-            if parent and task_id in (parent, *Working(ledger).ancestors(parent, MAX_ITEMS)):
+            parent = lookup.task_id(workspace.log, parent) if parent else None
+            if parent and task_id in (parent, *Claims(workspace).ancestors(parent, MAX_ITEMS)):
                 raise Conflict(f"{parent} cannot be the parent of {task_id}: that would make a cycle")
             delta.set("parent", parent)
-        for name in ledger.accept.texts(details.get("unblock"), "a task's id"):
-            delta.drop("blockers", item_key(lookup.task_id(ledger.log, name)))
-        for name in ledger.accept.texts(details.get("blocked_by"), "a task's id"):
-            blocker = lookup.task_id(ledger.log, name)
+        for name in workspace.accept.texts(details.get("unblock"), "a task's id"):
+            delta.drop("blockers", item_key(lookup.task_id(workspace.log, name)))
+        for name in workspace.accept.texts(details.get("blocked_by"), "a task's id"):
+            blocker = lookup.task_id(workspace.log, name)
             if path := self._blocking_path(blocker, task_id):
                 raise Conflict(f"that would make a cycle: {' waits for '.join([task_id, *path])}")
             delta.add("blockers", [blocker])
@@ -244,7 +244,7 @@ class Tasks:
                 while before := came_from[path[-1]]:
                     path.append(before)
                 return path[::-1]
-            for blocker in record.values(self._ledger.state(f"task:{at}"), "blockers"):
+            for blocker in self._workspace.state(f"task:{at}").values("blockers"):
                 if blocker not in came_from:
                     came_from[blocker] = at
                     queue.append(blocker)

@@ -1,10 +1,10 @@
 """What a workflow is: a task with steps. Pure."""
 
 from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
-from passdown.base.hints import Any, NamedTuple
 from passdown.base.values import Json
-from passdown.memory import record
+from passdown.memory.record import Record
 
 STACK = ("frontend", "backend", "database")
 TEXT_VARIABLES = ("project_name", "project_type", *STACK)
@@ -13,7 +13,7 @@ _ACRONYMS = frozenset({"prd", "ui", "ux", "api", "qa", "adr"})
 
 
 class Step(NamedTuple):
-    """`status` is open, completed or skipped. An artifact has `file`, `path` and `sha256`."""
+    """An artifact has `file`, `path` and `sha256`."""
 
     number: int
     name: str
@@ -25,16 +25,25 @@ class Step(NamedTuple):
     optional: bool = False
     condition: str | None = None
     template: str | None = None
-    status: str = "open"
+    status: Literal["open", "completed", "skipped"] = "open"
     at: str | None = None
     artifacts: Sequence[Json] = ()
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status == "open"
 
     @property
     def skippable(self) -> bool:
         return self.optional or self.condition is not None
 
 
-DEFINED = Step._fields[:-3]
+# The keys of a step's definition in the history, and of its progress.
+DEFINED = (
+    *("number", "name", "agent", "description", "instructions"),
+    *("depends_on", "creates", "optional", "condition", "template"),
+)
+_PROGRESS = ("status", "at", "artifacts")
 
 
 class Workflow(NamedTuple):
@@ -45,7 +54,7 @@ class Workflow(NamedTuple):
     last_updated: str
     project_name: str
     workflow: str
-    status: str
+    status: Literal["active", "blocked", "completed", "archived"]
     variables: Json
     current_step: int | None
     total_steps: int
@@ -65,26 +74,26 @@ class Workflow(NamedTuple):
         return next((step for step in self.steps if step.number == number), None)
 
 
-def from_state(task_id: str, state: Json) -> Workflow | None:
-    if not (definition := state["fields"].get("workflow")) or state["made"] is None:
+def from_state(task_id: str, state: Record) -> Workflow | None:
+    if not (definition := state.fields.get("workflow")) or state.made is None:
         return None
-    done, found = record.entries(state, "steps"), record.entries(state, "variables")
+    done, found = state.entries("steps"), state.entries("variables")
     steps = []
     for defined in sorted(definition["steps"], key=lambda step: int(step["number"])):
         progress = done.get(str(defined["number"]), {})
-        steps.append(Step(*(defined[name] for name in DEFINED), *(progress[n] for n in Step._fields[-3:] if progress)))
-    remaining = [step for step in steps if step.status == "open"]
+        steps.append(Step(**{n: defined[n] for n in DEFINED}, **{n: progress[n] for n in _PROGRESS if progress}))
+    remaining = [step for step in steps if step.is_pending]
     waiting = {step.number for step in remaining}
     ready = [step.number for step in remaining if waiting.isdisjoint(step.depends_on)]
 
     def value(name: str) -> Any:
         return found[name]["value"] if name in found else [] if name in LIST_VARIABLES else ""
 
-    status = state["fields"].get("status", "in_progress")
+    status = state.fields.get("status", "in_progress")
     return Workflow(
         session_id=task_id,
-        created_at=state["fields"].get("created_at") or state["made"]["created_at"],
-        last_updated=state["updated_at"],
+        created_at=state.fields.get("created_at") or state.made.created_at,
+        last_updated=state.updated_at,
         project_name=value("project_name"),
         workflow=definition["name"],
         status="completed" if not remaining else "active" if status == "in_progress" else status,

@@ -1,8 +1,8 @@
 """Who is writing: every source of provenance, in order of precedence. Pure."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
-from passdown.base.hints import NamedTuple
 from passdown.base.values import Json
 from passdown.provenance import context
 from passdown.provenance.workset import Workset, infer

@@ -1,10 +1,11 @@
 """What an agent has claimed and focused, and what that says about its role and topic. Pure."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
-from passdown.base.hints import NamedTuple
 from passdown.base.values import Json, key_of
 
+Move = Literal["claim", "release", "focus"]
 MAX_ANCESTORS, MAX_ITEMS, MAX_EVIDENCE = 16, 64, 32
 _MAX_TOPIC = 256
 
@@ -13,7 +14,7 @@ class Workset(NamedTuple):
     claims: Sequence[str] = ()
     focus: str | None = None
     ancestors: Mapping[str, Sequence[str]] = {}
-    last: str | None = None  # the latest of "claim", "release" and "focus"
+    last: Move | None = None
 
     @property
     def items(self) -> list[str]:

@@ -1,11 +1,16 @@
 """The event: an envelope that is hashed, and a salted payload that can be erased."""
 
+import json
 import os
+from typing import NamedTuple
 
-from passdown.base.hints import NamedTuple
-from passdown.base.values import Json, decode, encode, sha256
+from passdown.base.values import Json, encode, sha256
 
 FORGOTTEN = "forgotten"
+_ENVELOPE = (
+    *("id", "replica", "prev", "clock", "occurred_at", "type", "version", "subject"),
+    *("branch", "commit", "provenance", "key", "digest", "mark"),
+)
 
 
 class Draft(NamedTuple):
@@ -18,6 +23,7 @@ class Draft(NamedTuple):
     key: str | None = None
     provenance: Json | None = None
     mark: str | None = None
+    version: int = 1
 
 
 class Stored(NamedTuple):
@@ -57,9 +63,6 @@ class Event(NamedTuple):
         return self.clock, self.replica, self.id
 
 
-_ENVELOPE = Event._fields[:-2]
-
-
 def seal(
     draft: Draft, *, replica: str, prev: str | None, clock: int, now: str, branch: str | None, commit: str | None
 ) -> tuple[Event, Stored]:
@@ -72,7 +75,7 @@ def seal(
         "clock": clock,
         "occurred_at": draft.occurred_at or now,
         "type": draft.type,
-        "version": 1,
+        "version": draft.version,
         "subject": draft.subject,
         "branch": branch,
         "commit": commit,
@@ -87,6 +90,6 @@ def seal(
 
 
 def unseal(stored: Stored) -> Event:
-    envelope = decode(stored.body)
-    data = decode(stored.payload)["data"] if stored.payload else None
-    return Event._make([*map(envelope.get, _ENVELOPE), data, stored.hash])
+    envelope = json.loads(stored.body)
+    data = json.loads(stored.payload)["data"] if stored.payload else None
+    return Event(**{name: envelope.get(name) for name in _ENVELOPE}, data=data, hash=stored.hash)

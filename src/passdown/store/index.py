@@ -1,11 +1,17 @@
 """The word index over notes, tasks and artifacts."""
 
 from collections.abc import Sequence
+from functools import cache
+from threading import Lock
+from typing import Any
 
-from passdown.base.hints import Any
+import apsw
+
 from passdown.store.sqlite import Database
 
 _SAMPLE = 32
+_UNICODE = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]  # as in the schema
+_STEMMING = Lock()
 DOCUMENTS: tuple[str, list[Any]] = ("documents", [])  # narrows a match to tasks and artifacts
 
 
@@ -62,3 +68,21 @@ def match(
         f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
     )
     return db.rows(f"{sql} LIMIT ?", " OR ".join(map(_phrase, terms)), *where[1], limit)
+
+
+@cache
+def _porter() -> apsw.FTS5Tokenizer:
+    return apsw.Connection(":memory:").fts5_tokenizer("porter", _UNICODE)
+
+
+def stem(word: str) -> str:
+    """One word as the index keeps it."""
+    with _STEMMING:
+        found = _porter()(
+            word.encode(errors="replace"),
+            apsw.FTS5_TOKENIZE_QUERY,
+            None,
+            include_offsets=False,
+            include_colocated=False,
+        )
+    return "".join(map(str, found)) or word

@@ -2,13 +2,13 @@
 
 import os
 import time
-from _thread import RLock
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from threading import RLock
+from typing import Protocol
 
 from passdown.base.clock import epoch, stamp
 from passdown.base.errors import InvalidInput, StoreError
-from passdown.base.hints import Protocol
 from passdown.base.values import encode, key_of
 from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
 from passdown.store.schema import MIGRATIONS, VIEWS
@@ -18,9 +18,15 @@ MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
 _PAGE = 2000
 _RETRY_SECONDS = 5
 
-# Brings a subject's views up to date. It is given the new events in order, and whether they are the subject's first;
-# given none, it starts again from all of them.
-Projector = Callable[["Log", str, Sequence[Event], bool], None]
+
+class Views(Protocol):
+    """What the layers above make of events."""
+
+    def project(self, log: "Log", subject: str, new: Sequence[Event], first: bool) -> None:
+        """Bring a subject's views up to date with its new events, or given none with all. `first`: it had no others."""
+
+    def erase_copies(self, log: "Log", subject: str) -> None:
+        """A subject was just forgotten, and the views still hold its text."""
 
 
 class Upstream(Protocol):
@@ -36,16 +42,21 @@ class Log:
     """A store that does not exist reads as empty, and is made by the first write."""
 
     def __init__(
-        self, path: str, projector: Projector, *, upstream: Upstream | None = None, wait: float = WAIT_SECONDS
+        self,
+        path: str,
+        views: Views,
+        warn: Callable[[str], None],
+        *,
+        upstream: Upstream | None = None,
+        wait: float = WAIT_SECONDS,
     ) -> None:
         self.path = path
         self.upstream = upstream
-        self.warn: Callable[[str], None] = lambda _: None
-        self.cached_until = 0.0  # until then, reads do not ask the shared log
-        self.stale = False
-        self.on_erase: Callable[[str], None] = lambda _: None
-        self._project = projector
+        self.unreachable: str | None = None  # why reads come from the cache
+        self._views = views
+        self._warn = warn
         self._wait = wait
+        self._retry_at = 0.0  # until then, reads do not ask a shared log that has failed
         self._db: Database | None = None
         self._erased = False
         self._opening = RLock()
@@ -103,23 +114,23 @@ class Log:
 
     def catch_up(self) -> None:
         """Bring the cache level with the shared log, if there is one. Where that fails, reads use the cache."""
-        if self.upstream is None or self.db.in_transaction or time.monotonic() < self.cached_until:
+        if self.upstream is None or self.db.in_transaction or time.monotonic() < self._retry_at:
             return
         try:
             self.create()
             self._pull(self.upstream)
             self._scrub()
         except StoreError as error:
-            self.cached_until = time.monotonic() + _RETRY_SECONDS
-            self.stale = True
-            self.warn(f"{error}. Showing this machine's cache, which may be out of date")
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            self.unreachable = str(error)
+            self._warn(f"{error}. Showing this machine's cache, which may be out of date")
 
     def _pull(self, upstream: Upstream) -> None:
         for position, page in upstream.after(int(self.get("position") or 0)):
             with self.db.transaction():  # a page at a time, so that even a hook's short life makes progress
                 self._admit([(unseal(stored), stored) for stored in page])
                 self.set("position", max(position, int(self.get("position") or 0)))
-        self.stale = False
+        self.unreachable = None
 
     def chain(self) -> tuple[str, str | None, int]:
         """This copy's replica id, its last event's hash, and the highest clock value it has seen."""
@@ -170,7 +181,7 @@ class Log:
             replica, prev, clock = self.chain()
             if any(event.replica == replica for event, _ in new):
                 replica, prev = os.urandom(8).hex(), None
-                self.warn("this store was copied or restored from a backup; it now writes under a new replica id")
+                self._warn("this store was copied or restored from a backup; it now writes under a new replica id")
             self.set_chain(replica, prev, max(clock, new[-1][0].clock))
         return new
 
@@ -190,11 +201,11 @@ class Log:
             if (subject in known or any(event.type == FORGOTTEN for event in new)) and self.is_forgotten(subject):
                 self.db.run("UPDATE events SET payload = NULL WHERE subject = ?", subject)
                 self._erased = True
-                self.on_erase(subject)  # while the views still hold the text
-                self._project(self, subject, (), False)
+                self._views.erase_copies(self, subject)
+                self._views.project(self, subject, (), False)
             else:  # another clone may have imported the same thing, which only a fold of all the events can see
                 again = foreign and subject in known and any(event.key for event in new)
-                self._project(self, subject, () if again else new, subject not in known)
+                self._views.project(self, subject, () if again else new, subject not in known)
 
     def _bury(self, tombstone: Event) -> None:
         self.db.run("INSERT OR REPLACE INTO forgotten VALUES(?, ?)", tombstone.subject, tombstone.mark)
@@ -205,7 +216,7 @@ class Log:
             self._erased = False
             self.db.run("INSERT INTO words(words) VALUES('optimize')")
             if not self.db.empty_wal():
-                self.warn(f"a long-running reader keeps erased text in {self.path}-wal: run `passdown rebuild` later")
+                self._warn(f"a long-running reader keeps erased text in {self.path}-wal: run `passdown rebuild` later")
 
     def is_forgotten(self, subject: str) -> bool:
         return bool(self.db.rows("SELECT 1 FROM forgotten WHERE subject = ?", subject))
@@ -258,5 +269,5 @@ class Log:
             for row in self.db.rows(tombstones, FORGOTTEN):
                 self._bury(unseal(Stored(*row)))
             for subject in self.db.column("SELECT subject FROM events GROUP BY subject ORDER BY min(clock)"):
-                self._project(self, subject, (), False)
+                self._views.project(self, subject, (), False)
             self._erased = True

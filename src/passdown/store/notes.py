@@ -1,12 +1,15 @@
 """The notes view: rows in, rows out. What a note means is decided above."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any, Final, NamedTuple
 
-from passdown.base.hints import Any, NamedTuple
+from passdown.base.globs import is_glob
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
 
 PINNED, ON_COMMAND = 1, 2
+OPEN: Final = "open"
+_IS_OPEN = f"status = '{OPEN}'"  # spelled out, since a partial index serves only a literal
 
 
 class NoteRow(NamedTuple):
@@ -34,7 +37,7 @@ def get(db: Database, note_id: str) -> Found | None:
 
 def remove(db: Database, n: int, paths: Iterable[str]) -> None:
     for kind, status in db.rows("DELETE FROM notes WHERE n = ? RETURNING kind, status", n):
-        if status == "open":
+        if status == OPEN:
             db.run("UPDATE open_counts SET count = count - 1 WHERE kind = ?", kind)
     db.many("DELETE FROM note_files WHERE path = ? AND n = ?", [(path, n) for path in paths])
 
@@ -42,10 +45,10 @@ def remove(db: Database, n: int, paths: Iterable[str]) -> None:
 def put(db: Database, n: int | None, row: NoteRow, paths: Sequence[str]) -> int:
     db.run("INSERT INTO notes VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", n, *row)
     n = db.inserted()
-    if row.status == "open":
+    if row.status == OPEN:
         db.run("INSERT INTO open_counts VALUES(?, 1) ON CONFLICT DO UPDATE SET count = count + 1", row.kind)
         for path in paths:
-            db.run("INSERT OR IGNORE INTO note_files VALUES(?, ?, ?)", path, n, "*" in path or "?" in path)
+            db.run("INSERT OR IGNORE INTO note_files VALUES(?, ?, ?)", path, n, is_glob(path))
     return n
 
 
@@ -67,22 +70,22 @@ def times(db: Database, positions: Iterable[int]) -> dict[int, float]:
 
 def newest_open(db: Database, kind: str, task: str | None, limit: int) -> list[Found]:
     """Of one task, or with None those of no task."""
-    sql = f"{_SELECT} INDEXED BY notes_open WHERE status = 'open' AND kind = ? AND task IS ? ORDER BY at DESC, n DESC"
+    sql = f"{_SELECT} INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task IS ? ORDER BY at DESC, n DESC"
     return db.rows(f"{sql} LIMIT ?", kind, task, limit)
 
 
 def open_of_any_task(db: Database, kind: str, limit: int) -> list[Found]:
-    sql = "SELECT n FROM notes INDEXED BY notes_open WHERE status = 'open' AND kind = ? AND task > '' ORDER BY at DESC"
+    sql = f"SELECT n FROM notes INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task > '' ORDER BY at DESC"
     return at_positions(db, db.column(f"{sql} LIMIT ?", kind, limit))
 
 
 def newest_of_role(db: Database, role: str, kind: str, limit: int) -> list[Found]:
-    sql = f"{_SELECT} INDEXED BY notes_role WHERE role = ? AND kind = ? AND status = 'open' ORDER BY at DESC, n DESC"
+    sql = f"{_SELECT} INDEXED BY notes_role WHERE role = ? AND kind = ? AND {_IS_OPEN} ORDER BY at DESC, n DESC"
     return db.rows(f"{sql} LIMIT ?", role, kind, limit)
 
 
 def flagged(db: Database, flag: int, limit: int) -> list[Found]:
-    sql = f"{_SELECT} INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? AND status = 'open'"
+    sql = f"{_SELECT} INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? AND {_IS_OPEN}"
     return db.rows(f"{sql} ORDER BY at DESC LIMIT ?", flag, limit)
 
 
@@ -105,10 +108,11 @@ def open_counts(db: Database) -> dict[str, int]:
     return dict(db.rows("SELECT kind, count FROM open_counts WHERE count > 0"))
 
 
-def filters(*, kind: str | None, task: str | None, role: str | None, status: str | None) -> tuple[str, list[Any]]:
-    chosen = {
-        name: value for name, value in (("kind", kind), ("task", task), ("role", role), ("status", status)) if value
-    }
+def filters(
+    *, kind: str | None = None, task: str | None = None, role: str | None = None, open_only: bool = False
+) -> tuple[str, list[Any]]:
+    given = {"kind": kind, "task": task, "role": role, "status": OPEN if open_only else None}
+    chosen = {name: value for name, value in given.items() if value}
     return " AND ".join(f"{name} = ?" for name in chosen) or "1", list(chosen.values())
 
 
@@ -118,7 +122,7 @@ def select(db: Database, where: tuple[str, list[Any]], limit: int | None, offset
 
 
 def by_role(db: Database) -> list[str]:
-    return db.column("SELECT DISTINCT role FROM notes WHERE role IS NOT NULL AND status = 'open'")
+    return db.column(f"SELECT DISTINCT role FROM notes WHERE role IS NOT NULL AND {_IS_OPEN}")
 
 
 def last_position(db: Database) -> int:
@@ -126,7 +130,7 @@ def last_position(db: Database) -> int:
 
 
 def open_before(db: Database, kind: str, before: float, limit: int) -> list[Found]:
-    return db.rows(f"{_SELECT} WHERE status = 'open' AND kind = ? AND at < ? ORDER BY at LIMIT ?", kind, before, limit)
+    return db.rows(f"{_SELECT} WHERE {_IS_OPEN} AND kind = ? AND at < ? ORDER BY at LIMIT ?", kind, before, limit)
 
 
 def positions(db: Database) -> dict[str, int]:

@@ -2,14 +2,14 @@
 
 import os
 import time
-from _thread import RLock
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from threading import RLock
+from typing import Any
 
 import apsw
 
 from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
-from passdown.base.hints import Any
 
 WAIT_SECONDS = 60.0
 _CACHE_KB = 200_000  # a ceiling that only a large import reaches

@@ -1,8 +1,8 @@
 """The views of tasks and roles: their folded state, and the columns that find them."""
 
 from collections.abc import Sequence
+from typing import Final, NamedTuple
 
-from passdown.base.hints import NamedTuple
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
 
@@ -21,7 +21,7 @@ class TaskRow(NamedTuple):
     clock: int
 
 
-OPEN = ("in_progress", "blocked")
+OPEN: Final = ("in_progress", "blocked")
 _OPEN = f"status IN {OPEN}"
 
 

@@ -1,13 +1,15 @@
 """The trail: what hooks observe. It is local, expires, and can be deleted at no loss to the history."""
 
+import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
+from threading import RLock
+from typing import Any
 
 from passdown.base.errors import ReadOnlyStore
-from passdown.base.hints import Any
-from passdown.base.values import Json, decode, encode
+from passdown.base.values import Json, encode
 from passdown.store.sqlite import DamagedStore, Database, read_only
 
 MAX_CONVERSATIONS = 300
@@ -26,23 +28,27 @@ _MIGRATIONS = (
 )
 
 
-class Trail:
+class TrailFile:
+    """Conversations' states are JSON here; `activity.trail` gives them their type."""
+
     def __init__(self, path: str, wait: float) -> None:
         self.path = path
         self._wait = wait
         self._db: Database | None = None
+        self._opening = RLock()
 
     @property
     def db(self) -> Database:
-        if self._db is None or self._db.path != self.path:
-            try:
-                self._db = self._open(self.path if os.path.isdir(os.path.dirname(self.path)) else ":memory:")
-            except DamagedStore:
-                self.delete()
-                self._db = self._open(self.path)
-            except ReadOnlyStore:
-                self._db = self._open(":memory:")
-        return self._db
+        with self._opening:
+            if self._db is None or self._db.path != self.path:
+                try:
+                    self._db = self._open(self.path if os.path.isdir(os.path.dirname(self.path)) else ":memory:")
+                except DamagedStore:
+                    self.delete()
+                    self._db = self._open(self.path)
+                except ReadOnlyStore:
+                    self._db = self._open(":memory:")
+            return self._db
 
     def _open(self, path: str) -> Database:
         db = Database(path, wait=self._wait, durable=False)
@@ -60,35 +66,25 @@ class Trail:
             with suppress(FileNotFoundError):
                 os.remove(self.path + suffix)
 
-    def get(self, conversation: str) -> Json:
+    def load(self, conversation: str) -> Json:
         state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)
-        return decode(state) if state else {}
+        return json.loads(state) if state else {}
 
-    @contextmanager
-    def changing(self, conversation: str) -> Iterator[Json]:
-        """A conversation's state, saved when the block ends."""
+    def writing(self) -> AbstractContextManager[bool]:
         if self.db.path != self.path:
             raise read_only(self.path)
-        with self.db.transaction():
-            state = self.get(conversation)
-            yield state
-            state["seen"] = now = time.time()
-            self.db.run("INSERT OR REPLACE INTO conversations VALUES(?, ?, ?)", conversation, now, encode(state))
+        return self.db.transaction()
 
-    def worked(
-        self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS
-    ) -> list[tuple[str, Json]]:
+    def save(self, conversation: str, seen: float, state: Json) -> None:
+        self.db.run("INSERT OR REPLACE INTO conversations VALUES(?, ?, ?)", conversation, seen, encode(state))
+
+    def changed_since(self, since: float, branch: str | None, limit: int) -> list[tuple[str, Json]]:
         """Conversations that changed something, the latest first."""
         sql = "SELECT id, state FROM conversations WHERE seen > ?1 AND state -> 'work' ->> 'changed'"
         rows = self.db.rows(
             f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit
         )
-        return [(id, decode(state)) for id, state in rows]
-
-    def adopt(self, conversation: str, seen: float, state: Json) -> None:
-        """Add a conversation read from a transcript, unless hooks saw it."""
-        with self.db.transaction():
-            self.db.run("INSERT OR IGNORE INTO conversations VALUES(?, ?, ?)", conversation, seen, encode(state))
+        return [(id, json.loads(state)) for id, state in rows]
 
     def shown(self, conversation: str) -> set[str]:
         return set(self.db.column("SELECT key FROM shown WHERE conversation = ?", conversation))
@@ -129,7 +125,7 @@ class Trail:
         rows = self.db.rows(
             "SELECT id, conversation, words FROM calls WHERE at > ? ORDER BY at DESC", time.time() - _CALL_SECONDS
         )
-        return [(id, conversation, set(decode(words))) for id, conversation, words in rows]
+        return [(id, conversation, set(json.loads(words))) for id, conversation, words in rows]
 
     def expire(self, before: float, edits_before: float) -> None:
         with self.db.transaction():
@@ -153,7 +149,7 @@ class Trail:
 
         with self.db.transaction():
             for id, stored in self.db.rows("SELECT id, state FROM conversations"):
-                state = decode(stored)
+                state = json.loads(stored)
                 if (work := without(state.get("work"))) != state.get("work"):
                     self.db.run("UPDATE conversations SET state = ? WHERE id = ?", encode({**state, "work": work}), id)
         self.db.empty_wal()

@@ -110,7 +110,7 @@ def brief(memory: Passdown, given: Given) -> Json:
 
 def reflection(memory: Passdown, given: Given) -> Json:
     report = memory.reflection.report(sessions=bool(given.get("sessions")), last=500, all=True)
-    weeks = [
+    weeks: list[Json] = [
         {
             "name": week["period"],
             "transcripts": len(week["sessions"]),

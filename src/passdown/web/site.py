@@ -12,10 +12,10 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import Route
 
 from passdown.api import Passdown
-from passdown.api.callers import Origin
 from passdown.base.errors import NotFound, PassdownError
 from passdown.base.text import clip, count
 from passdown.base.values import Json
+from passdown.conversations.callers import Origin
 from passdown.memory.note import KINDS
 from passdown.provenance.analysis import observed
 from passdown.web import actions, pages

@@ -1,40 +1,35 @@
 """Claude Code."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
+from passdown.activity.activity import Activity, ToolUse
+from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.common import Sighting
-from passdown.memory.activity import Activity
+from passdown.harnesses.protocol import Harness, Sighting, Transcripts
 
-NAME, TITLE, MCP_CLIENT = "claude-code", "Claude Code", "claude-code"
-answer = common.answer
+if TYPE_CHECKING:
+    from passdown.harnesses.plan import Plan, Target
+    from passdown.memory.note import Note
+
+NAME = "claude-code"
+_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*"
+HOOKS: Mapping[str, str | None] = {
+    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
+    "PreToolUse": f"Read|{_TOOLS}",
+    "PostToolUse": f"{_TOOLS}|TodoWrite|TaskCreate|TaskUpdate",
+    "PostToolUseFailure": "Bash|PowerShell",
+    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
+}
 
 
 def home() -> str:
     return common.folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
-def in_shell(environ: Mapping[str, str]) -> Sighting | None:
-    if not (environ.get("CLAUDECODE") or environ.get("CLAUDE_CODE_SESSION_ID")):
-        return None
-    agent = environ.get("AI_AGENT", "")
-    version = common.version_in(agent) if agent.startswith(NAME) else None
-    return Sighting(environ.get("CLAUDE_CODE_SESSION_ID"), effort=environ.get("CLAUDE_EFFORT"), version=version)
-
-
-def in_mcp(meta: Json) -> Sighting:
-    return Sighting(os.environ.get("CLAUDE_CODE_SESSION_ID"), call=as_text(meta.get("claudecode/toolUseId")))
-
-
-def instructions(root: str) -> list[str]:
-    """The files that the harness loads by itself."""
-    names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
-    return [os.path.join(home(), "CLAUDE.md"), *(os.path.join(root, name) for name in names)]
-
-
-def describe(name: str, arguments: Json) -> Json:
+def describe(name: str, arguments: Json) -> ToolUse:
     """A tool call as fields of an Activity."""
     if name in ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"):
         return common.on_file(
@@ -52,18 +47,58 @@ def describe(name: str, arguments: Json) -> Json:
     return common.own_call(arguments) if name.startswith("mcp__passdown__") else {}
 
 
-def parse(payload: Json) -> Activity | None:
-    activity = common.envelope(payload)
-    if activity is None or (activity.agent and not activity.agent_type and activity.kind == "end"):
-        return None  # compaction stops a sub-agent that never started
-    if activity.kind not in ("before", "after"):
-        return activity
-    response, arguments = as_dict(payload.get("tool_response")), as_dict(payload.get("tool_input"))
-    if created := as_dict(response.get("task")).get("id"):
-        arguments = {"taskId": created, **arguments}
-    failed = payload["hook_event_name"] == "PostToolUseFailure"
-    return activity._replace(
-        **describe(as_text(payload.get("tool_name")), arguments),
-        failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
-        text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
-    )
+class Claude(common.CommandHooks):
+    key, name, title, mcp_client = "claude", NAME, "Claude Code", "claude-code"
+    hooks = HOOKS
+
+    def home(self) -> str:
+        return home()
+
+    def parse(self, payload: Json) -> Activity | None:
+        activity = common.envelope(payload)
+        if activity is None or (activity.agent and not activity.agent_type and activity.kind == "end"):
+            return None  # compaction stops a sub-agent that never started
+        if activity.kind not in ("before", "after"):
+            return activity
+        response, arguments = as_dict(payload.get("tool_response")), as_dict(payload.get("tool_input"))
+        if created := as_dict(response.get("task")).get("id"):
+            arguments = {"taskId": created, **arguments}
+        failed = payload["hook_event_name"] == "PostToolUseFailure"
+        return activity._replace(
+            **describe(as_text(payload.get("tool_name")), arguments),
+            failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
+            text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
+        )
+
+    def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
+        if not (environ.get("CLAUDECODE") or environ.get("CLAUDE_CODE_SESSION_ID")):
+            return None
+        agent = environ.get("AI_AGENT", "")
+        version = common.version_in(agent) if agent.startswith(NAME) else None
+        return Sighting(environ.get("CLAUDE_CODE_SESSION_ID"), effort=environ.get("CLAUDE_EFFORT"), version=version)
+
+    def in_mcp(self, meta: Json) -> Sighting:
+        return Sighting(os.environ.get("CLAUDE_CODE_SESSION_ID"), call=as_text(meta.get("claudecode/toolUseId")))
+
+    def instructions(self, root: str) -> list[str]:
+        names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
+        return [os.path.join(home(), "CLAUDE.md"), *(os.path.join(root, name) for name in names)]
+
+    def plan(self, target: "Target") -> "Plan":
+        from passdown.harnesses.claude.setup import plan
+
+        return plan(target)
+
+    def transcripts(self) -> Transcripts:
+        from passdown.harnesses.claude import transcripts
+
+        return transcripts
+
+    def memories(self, project: Project) -> Sequence["Note"]:
+        from passdown.harnesses.claude.memories import read
+
+        return read(project)
+
+
+if TYPE_CHECKING:
+    _: Harness = Claude()

@@ -1,9 +1,10 @@
 """Claude Code's auto memory: a Markdown file for each fact, and MEMORY.md as their index."""
 
+import json
 import os
 
 from passdown.base.project import Project
-from passdown.base.values import as_dict, as_text, decode
+from passdown.base.values import as_dict, as_text
 from passdown.harnesses import builtin
 from passdown.harnesses.claude import NAME, home
 from passdown.memory.note import Note
@@ -18,7 +19,7 @@ def _folder(project: Project) -> str:
     ):
         if "autoMemoryDirectory" in (text := builtin.read(settings)):
             try:
-                return os.path.expanduser(as_text(as_dict(decode(text)).get("autoMemoryDirectory")))
+                return os.path.expanduser(as_text(as_dict(json.loads(text)).get("autoMemoryDirectory")))
             except ValueError:
                 continue
     name = "".join(c if c.isascii() and c.isalnum() else "-" for c in project.main_root)

@@ -3,18 +3,15 @@
 import os
 
 from passdown.base.git import git_answer
-from passdown.harnesses import wiring
-from passdown.harnesses.claude import home
-from passdown.harnesses.wiring import JsonEntry, Plan, Target
-
-_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*"
-EVENTS = {
-    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": f"Read|{_TOOLS}",
-    "PostToolUse": f"{_TOOLS}|TodoWrite|TaskCreate|TaskUpdate",
-    "PostToolUseFailure": "Bash|PowerShell",
-    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
-}
+from passdown.harnesses.claude import HOOKS, home
+from passdown.harnesses.plan import (
+    JsonEntry,
+    Plan,
+    Target,
+    hook_entries,
+    markdown_agents,
+    markdown_commands,
+)
 
 
 def plan(target: Target) -> Plan:
@@ -42,10 +39,11 @@ def plan(target: Target) -> Plan:
         ]
     return Plan(
         [
-            *wiring.hook_entries(settings, target.hook("claude"), EVENTS, 10),
+            *hook_entries(settings, target.hook("claude"), HOOKS, 10),
             JsonEntry(settings, ("permissions", "allow"), "mcp__passdown", True),
             *server,
-            *wiring.markdown_commands(folder, {"disable-model-invocation": "true"}),
-            *wiring.markdown_agents(target, folder, {}),
-        ]
+            *markdown_commands(folder, {"disable-model-invocation": "true"}),
+            *markdown_agents(target, folder, {}),
+        ],
+        target.hook("claude"),
     )

@@ -1,45 +1,35 @@
 """Codex."""
 
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from passdown.base.values import Json, as_dict, as_text, decode
+from passdown.activity.activity import Activity, ToolUse
+from passdown.base.project import Project
+from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.common import Sighting
-from passdown.memory.activity import Activity
+from passdown.harnesses.protocol import Harness, Sighting, Transcripts
 
-NAME, TITLE, MCP_CLIENT = "codex", "Codex", "codex-mcp-client"
-answer = common.answer
+if TYPE_CHECKING:
+    from passdown.harnesses.plan import Plan, Target
+    from passdown.memory.note import Note
+
+NAME = "codex"
+_TOOLS = "Bash|apply_patch|mcp__passdown__.*"
+HOOKS: Mapping[str, str | None] = {
+    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
+    "PreToolUse": _TOOLS,
+    "PostToolUse": f"{_TOOLS}|update_plan",
+    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
+}
 
 
 def home() -> str:
     return common.folder("CODEX_HOME", ".codex")
 
 
-def in_shell(environ: Mapping[str, str]) -> Sighting | None:
-    session = environ.get("CODEX_SESSION_ID")
-    if not (thread := environ.get("CODEX_THREAD_ID") or session):
-        return None
-    version = common.version_in(environ.get("CODEX_VERSION"))
-    return Sighting(thread, session if session != thread else None, environ.get("CODEX_TOOL_CALL_ID"), version=version)
-
-
-def in_mcp(meta: Json) -> Sighting:
-    turn = as_dict(meta.get("x-codex-turn-metadata"))
-    thread, session, model, effort = (
-        as_text(turn.get(n)) for n in ("thread_id", "session_id", "model", "reasoning_effort")
-    )
-    return Sighting(thread or session, session if thread not in (session, "") else None, None, model, effort)
-
-
-def instructions(root: str) -> list[str]:
-    choices = (
-        [os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md")] for folder in (home(), root)
-    )
-    return [override if os.path.exists(override) else usual for override, usual in choices]
-
-
-def describe(name: str, arguments: Json) -> Json:
+def describe(name: str, arguments: Json) -> ToolUse:
     command = arguments.get("command") or arguments.get("cmd") or arguments.get("input")
     if isinstance(command, list):  # ["bash", "-lc", "…"]
         command = command[-1] if len(command) == 3 and str(command[1]).startswith("-") else " ".join(map(str, command))
@@ -64,25 +54,73 @@ def _latest(transcript: str, *marks: str) -> Json:
     for line in reversed(tail(transcript, 1 << 20)):
         if all(mark.encode(errors="replace") in line for mark in marks):
             try:
-                return as_dict(as_dict(decode(line.decode())).get("payload"))
+                return as_dict(as_dict(json.loads(line.decode())).get("payload"))
             except ValueError:
                 break
     return {}
 
 
-def parse(payload: Json) -> Activity | None:
-    activity = common.envelope(payload)
-    if activity and activity.kind == "compacted":
-        return activity._replace(text=summary_in(_latest(activity.transcript, '"type":"compacted"')))
-    if activity is None or activity.kind not in ("before", "after"):
+class Codex(common.CommandHooks):
+    key, name, title, mcp_client = "codex", NAME, "Codex", "codex-mcp-client"
+    hooks = HOOKS
+
+    def home(self) -> str:
+        return home()
+
+    def parse(self, payload: Json) -> Activity | None:
+        activity = common.envelope(payload)
+        if activity and activity.kind == "compacted":
+            return activity._replace(text=summary_in(_latest(activity.transcript, '"type":"compacted"')))
+        if activity is None or activity.kind not in ("before", "after"):
+            return activity
+        output = as_text(payload.get("tool_response"))
+        activity = activity._replace(
+            **describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))), text=output
+        )
+        if output.startswith("Exit code: "):
+            return activity._replace(failed=not output.startswith("Exit code: 0"))
+        if activity.kind == "after" and activity.tool == "shell" and activity.call:
+            code = as_dict(_latest(activity.transcript, activity.call, '"exit_code"').get("item")).get("exit_code")
+            return activity._replace(failed=None if code is None else code != 0)
         return activity
-    output = as_text(payload.get("tool_response"))
-    activity = activity._replace(
-        **describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))), text=output
-    )
-    if output.startswith("Exit code: "):
-        return activity._replace(failed=not output.startswith("Exit code: 0"))
-    if activity.kind == "after" and activity.tool == "shell" and activity.call:
-        code = as_dict(_latest(activity.transcript, activity.call, '"exit_code"').get("item")).get("exit_code")
-        return activity._replace(failed=None if code is None else code != 0)
-    return activity
+
+    def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
+        session = environ.get("CODEX_SESSION_ID")
+        if not (thread := environ.get("CODEX_THREAD_ID") or session):
+            return None
+        version = common.version_in(environ.get("CODEX_VERSION"))
+        return Sighting(
+            thread, session if session != thread else None, environ.get("CODEX_TOOL_CALL_ID"), version=version
+        )
+
+    def in_mcp(self, meta: Json) -> Sighting:
+        turn = as_dict(meta.get("x-codex-turn-metadata"))
+        thread, session, model, effort = (
+            as_text(turn.get(n)) for n in ("thread_id", "session_id", "model", "reasoning_effort")
+        )
+        return Sighting(thread or session, session if thread not in (session, "") else None, None, model, effort)
+
+    def instructions(self, root: str) -> list[str]:
+        choices = (
+            [os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md")] for folder in (home(), root)
+        )
+        return [override if os.path.exists(override) else usual for override, usual in choices]
+
+    def plan(self, target: "Target") -> "Plan":
+        from passdown.harnesses.codex.setup import plan
+
+        return plan(target)
+
+    def transcripts(self) -> Transcripts:
+        from passdown.harnesses.codex import transcripts
+
+        return transcripts
+
+    def memories(self, project: Project) -> Sequence["Note"]:
+        from passdown.harnesses.codex.memories import read
+
+        return read(project)
+
+
+if TYPE_CHECKING:
+    _: Harness = Codex()

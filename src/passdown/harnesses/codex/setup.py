@@ -2,18 +2,20 @@
 
 import os
 
-from passdown.harnesses import builtin, wiring
-from passdown.harnesses.codex import home
-from passdown.harnesses.prompts import COMMANDS, ROLES, agent_prompt
-from passdown.harnesses.wiring import SIGNATURE, OwnFile, Plan, Target, TomlDefault, TomlServer
+from passdown.harnesses import builtin
+from passdown.harnesses.codex import HOOKS, home
+from passdown.harnesses.plan import (
+    OwnFile,
+    Plan,
+    Target,
+    TomlDefault,
+    TomlServer,
+    hook_entries,
+    markdown,
+    toml,
+)
+from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
 
-_TOOLS = "Bash|apply_patch|mcp__passdown__.*"
-EVENTS = {
-    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": _TOOLS,
-    "PostToolUse": f"{_TOOLS}|update_plan",
-    **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
-}
 # Codex starts a server with an almost empty environment.
 _PASSED_ON = [
     *(f"PASSDOWN_{name}" for name in ("DIR", "URL", "PROJECT", "ROLE", "TASK", "OFF", "AUTHOR")),
@@ -29,20 +31,20 @@ _PASSED_ON = [
 def plan(target: Target) -> Plan:
     folder = target.folder(".codex", home())
     server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": _PASSED_ON}
-    edits = wiring.hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), EVENTS, 10)
+    edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10)
     edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
     # By default Codex gives a server one second, which is less than importing the MCP SDK takes.
     edits.append(TomlDefault(edits[-1].path, "mcp_optional_startup_grace_ms", 10_000))
     for name, (about, prompt) in COMMANDS.items():
         skill = os.path.join(folder, "skills", name)
         body = prompt.format(f"the words after `${name}` in the user's message")
-        edits.append(wiring.markdown(os.path.join(skill, "SKILL.md"), {"name": name, "description": about}, body))
+        edits.append(markdown(os.path.join(skill, "SKILL.md"), {"name": name, "description": about}, body))
         if not os.path.exists(edits[-1].path) or SIGNATURE in builtin.read(edits[-1].path):
             policy = f"# {SIGNATURE}\npolicy:\n  allow_implicit_invocation: false\n"
             edits.append(OwnFile(os.path.join(skill, "agents", "openai.yaml"), policy))
     for role, (about, _) in ROLES.items() if target.team else ():
         fields = {"name": role, "description": about, "developer_instructions": agent_prompt(role)}
-        edits.append(wiring.toml(os.path.join(folder, "agents", f"{role}.toml"), fields))
+        edits.append(toml(os.path.join(folder, "agents", f"{role}.toml"), fields))
     trusted = "trusted_hash" in builtin.read(os.path.join(home(), "config.toml"))
     step = "Codex silently skips hooks until you trust them: start `codex`, type /hooks, and trust Passdown's"
-    return Plan(edits, [step + (", if you have not" if trusted else "")])
+    return Plan(edits, target.hook("codex"), [step + (", if you have not" if trusted else "")])

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from passdown.activity.activity import ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses.codex import NAME, describe, home, summary_in
 from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, lines, loads, text_of, version_of
@@ -131,7 +132,7 @@ class _Reader:
             total, last = (as_dict(as_dict(event.get("info")).get(f"{n}_token_usage")) for n in ("total", "last"))
             transcript.used("", repr(total), last.get("output_tokens"))
         elif event.get("type") == "item_completed":
-            described: dict[str, tuple[str, Json]] = {
+            described: dict[str, tuple[str, ToolUse]] = {
                 "CommandExecution": ("exec_command", describe("shell", item)),
                 "FileChange": ("apply_patch", {"tool": "edit", "paths": list(as_dict(item.get("changes")))}),
                 "McpToolCall": (f"mcp__{item.get('server')}__{item.get('tool')}", {}),

@@ -3,14 +3,25 @@
 import os
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
+from passdown.activity.activity import Activity, Moment, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.common import Sighting
-from passdown.memory.activity import Activity, Reply
+from passdown.harnesses.protocol import Harness, Sighting, Transcripts
 
-NAME, TITLE, MCP_CLIENT = "gemini-cli", "Gemini CLI", "gemini-cli-mcp-client"
-KINDS = {
+if TYPE_CHECKING:
+    from passdown.harnesses.plan import Plan, Target
+
+NAME = "gemini-cli"
+_TOOLS = "read_file|write_file|replace|run_shell_command|mcp_passdown_.*"
+HOOKS: Mapping[str, str | None] = {
+    **dict.fromkeys(("SessionStart", "BeforeAgent")),
+    "BeforeTool": f"{_TOOLS}|invoke_agent",
+    "AfterTool": f"{_TOOLS}|write_todos",
+    **dict.fromkeys(("AfterAgent", "SessionEnd")),
+}
+KINDS: Mapping[str, Moment] = {
     "SessionStart": "start",
     "BeforeAgent": "prompt",
     "BeforeTool": "before",
@@ -24,19 +35,7 @@ def home() -> str:
     return os.path.join(common.folder("GEMINI_CLI_HOME"), ".gemini")
 
 
-def in_shell(environ: Mapping[str, str]) -> Sighting | None:
-    return Sighting() if environ.get("GEMINI_CLI") else None
-
-
-def in_mcp(meta: Json) -> Sighting:
-    return Sighting()
-
-
-def instructions(root: str) -> list[str]:
-    return [os.path.join(folder, "GEMINI.md") for folder in (home(), root)]
-
-
-def describe(name: str, arguments: Json) -> Json:
+def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read_file", "write_file", "replace"):
         return common.on_file(
             "read" if name == "read_file" else "edit", arguments.get("file_path") or arguments.get("absolute_path")
@@ -71,29 +70,55 @@ def _compaction(transcript: str) -> str:
     return ""
 
 
-def parse(payload: Json) -> Activity | None:
-    activity = common.envelope(payload, KINDS)
-    if activity and activity.kind in ("prompt", "after"):
-        activity = activity._replace(text=typed(activity.text), compaction=_compaction(activity.transcript))
-    if activity is None or activity.kind not in ("before", "after"):
-        return activity
-    name, arguments = as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))
-    if (
-        name == "invoke_agent" and activity.kind == "before"
-    ):  # no event starts a sub-agent, so its prompt gets the brief
-        agent = as_text(arguments.get("agent_name"))
-        return activity._replace(kind="start", agent=f"{activity.session}/{agent}", agent_type=agent)
-    response = as_dict(payload.get("tool_response"))
-    output = as_text(response.get("llmContent"))
-    failed = bool(response.get("error")) or exit_failed(output)
-    return activity._replace(**describe(name, arguments), text=output, failed=failed, speaks_late=True)
+class Gemini(common.CommandHooks):
+    key, name, title, mcp_client = "gemini", NAME, "Gemini CLI", "gemini-cli-mcp-client"
+    hooks = HOOKS
+
+    def home(self) -> str:
+        return home()
+
+    def parse(self, payload: Json) -> Activity | None:
+        activity = common.envelope(payload, KINDS)
+        if activity and activity.kind in ("prompt", "after"):
+            activity = activity._replace(text=typed(activity.text), compaction=_compaction(activity.transcript))
+        if activity is None or activity.kind not in ("before", "after"):
+            return activity
+        name, arguments = as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))
+        if (
+            name == "invoke_agent" and activity.kind == "before"
+        ):  # no event starts a sub-agent, so its prompt gets the brief
+            agent = as_text(arguments.get("agent_name"))
+            return activity._replace(kind="start", agent=f"{activity.session}/{agent}", agent_type=agent)
+        response = as_dict(payload.get("tool_response"))
+        output = as_text(response.get("llmContent"))
+        failed = bool(response.get("error")) or exit_failed(output)
+        return activity._replace(**describe(name, arguments), text=output, failed=failed, speaks_late=True)
+
+    def answer(self, payload: Json, reply: Reply) -> Json:
+        if reply.refusal:
+            return {"decision": "deny", "reason": reply.refusal}
+        if payload["hook_event_name"] == "BeforeTool" and reply.context:
+            given = as_dict(payload.get("tool_input"))
+            briefed = given | {"prompt": f"{reply.context}\n\n{as_text(given.get('prompt'))}"}
+            return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": briefed}}
+        return super().answer(payload, reply)
+
+    def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
+        return Sighting() if environ.get("GEMINI_CLI") else None
+
+    def instructions(self, root: str) -> list[str]:
+        return [os.path.join(folder, "GEMINI.md") for folder in (home(), root)]
+
+    def plan(self, target: "Target") -> "Plan":
+        from passdown.harnesses.gemini.setup import plan
+
+        return plan(target)
+
+    def transcripts(self) -> Transcripts:
+        from passdown.harnesses.gemini import transcripts
+
+        return transcripts
 
 
-def answer(payload: Json, reply: Reply) -> Json:
-    if reply.refusal:
-        return {"decision": "deny", "reason": reply.refusal}
-    if payload["hook_event_name"] == "BeforeTool" and reply.context:
-        given = as_dict(payload.get("tool_input"))
-        briefed = given | {"prompt": f"{reply.context}\n\n{as_text(given.get('prompt'))}"}
-        return {"hookSpecificOutput": {"hookEventName": "BeforeTool", "tool_input": briefed}}
-    return common.answer(payload, reply)
+if TYPE_CHECKING:
+    _: Harness = Gemini()

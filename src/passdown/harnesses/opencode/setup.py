@@ -4,11 +4,14 @@ import json
 import os
 from importlib import resources
 
-from passdown.harnesses import wiring
 from passdown.harnesses.opencode import home
-from passdown.harnesses.wiring import OwnFile, Plan, Target
-
-EVENTS = dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop"))
+from passdown.harnesses.plan import (
+    OwnFile,
+    Plan,
+    Target,
+    markdown_agents,
+    markdown_commands,
+)
 
 
 def plan(target: Target) -> Plan:
@@ -19,5 +22,6 @@ def plan(target: Target) -> Plan:
         source.replace('["passdown"]', json.dumps(list(target.program)), 1),
     )
     return Plan(
-        [plugin, *wiring.markdown_commands(folder, {}), *wiring.markdown_agents(target, folder, {"mode": "all"})]
+        [plugin, *markdown_commands(folder, {}), *markdown_agents(target, folder, {"mode": "all"})],
+        [*target.program, "hook", "opencode"],
     )

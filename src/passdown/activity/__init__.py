@@ -1,0 +1,1 @@
+"""What agents do, in terms that all harnesses share, and what the trail keeps of it."""

@@ -1,0 +1,88 @@
+"""Reading shell commands: what a line really runs, and whether it is a test or a build. Pure."""
+
+import re
+
+_WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nice", "npx", "bunx", "uvx", "do", "then", "!"})
+_RUNNERS = frozenset({"uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "rye"})
+_WITH_VERBS = frozenset(
+    """git gh go cargo npm pnpm yarn bun deno mise make just task docker kubectl dotnet mvn gradle gradlew mvnw pip uv
+    ruff swift mix rake rails terraform helm golangci-lint composer bazel zig flutter dart passdown""".split()  # noqa: SIM905
+)
+_CHECKERS = frozenset(
+    """pytest unittest tox nox jest vitest mocha rspec phpunit ctest tsc mypy pyright ruff eslint golangci-lint flake8
+    pylint rubocop xcodebuild playwright make""".split()  # noqa: SIM905
+)
+_CHECK_WORDS = ("test", "lint", "check", "build", "vet", "clippy", "typecheck", "verify", "compile", "spec", "e2e")
+_NOT_CHECKERS = frozenset({"git", "gh", "test", "passdown", "kubectl", "pip"})
+_INTERPRETERS = ("python", "node", "bash", "ruby")
+_FAILED = (
+    r"(?m)^(?:\[[\w:-]+\] )?(?:--- FAIL|FAIL\b|FAILED\b|ERROR task failed|error(?:\[E\d+\])?: |npm (?:ERR!|error)|"
+    r"panic: "
+    r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
+)
+
+
+def parts(command: str) -> list[str]:
+    """The commands that a line chains, without here-documents and whatever their output is piped into."""
+    line = command[:4000].split("<<")[0].replace("\\\n", " ")
+    if not any(mark in line for mark in "&|;\n#"):  # most lines; it spares a hook compiling the pattern
+        return [line.strip(" \t()")] if line.strip() else []
+    found, start, piped = [], 0, False
+    for token in re.finditer(r"""'[^']*'?|"(?:\\.|[^"\\])*"?|&&|\|\||[;|\n]|\Z""", line):
+        if not token[0].startswith(("'", '"')):
+            if not piped and (part := line[start : token.start()].strip(" \t()")) and not part.startswith("#"):
+                found.append(part)
+            start, piped = token.end(), token[0] == "|"
+    return found
+
+
+def signature(part: str) -> str:
+    """What one command runs, without its arguments: `mise run lint`, `go test`, `pytest`."""
+    words = part.split()
+    while words and (
+        words[0] in _WRAPPERS or "=" in words[0] or words[0] == "timeout" or words[0].rstrip("sm").isdigit()
+    ):
+        words = words[1:]
+    if not words:
+        return ""
+    name, rest = words[0].rpartition("/")[2], words[1:]
+    interpreter = name == "sh" or name.startswith(_INTERPRETERS)
+    if (name in _RUNNERS and rest[:1] in (["run"], ["exec"])) or (interpreter and rest[:1] == ["-m"]):
+        return signature(" ".join(word for word in rest[1:] if not word.startswith("-"))) or name
+    if interpreter and rest and (rest[0] == "--test" or not rest[0].startswith("-")):
+        return f"{name} {rest[0]}"
+    if name not in _WITH_VERBS:
+        return words[0] if words[0].startswith("./") else name
+    verbs = [
+        word
+        for word in (rest[2:] if rest[:1] == ["-C"] else rest)
+        if word[0].isalpha() and "/" not in word and "=" not in word
+    ]
+    return " ".join([name, *verbs[: 2 if verbs[:1] in (["run"], ["compose"], ["pr"], ["exec"]) else 1]])
+
+
+def signatures(command: str) -> list[str]:
+    return [found for found in map(signature, parts(command)) if found and found not in ("cd", "echo", "export")]
+
+
+def is_check(found: str) -> bool:
+    """Whether a signature is a test, a lint or a build."""
+    name = found.split(" ")[0]
+    if name in _CHECKERS:
+        return True
+    named = " " in found or "/" in found
+    return named and name not in _NOT_CHECKERS and any(word in found for word in _CHECK_WORDS)
+
+
+def check_in(command: str) -> str | None:
+    """The checks that a line runs, as they would be typed again."""
+    all_parts = [re.sub(r"\s*\d?>\s*\S+", "", part) for part in parts(command)]
+    checks = [part for part in all_parts if is_check(signature(part))]
+    return " && ".join(checks) or None
+
+
+def outcome(command: str, failed: bool | None, output: str) -> bool | None:
+    """Whether a check failed. A pipe or a later command hides its exit status, so then its output must tell."""
+    if failed or (failed is not None and not any(mark in command for mark in "|;\n")):
+        return failed
+    return True if re.search(_FAILED, output[:4000] + "\n" + output[-4000:]) else failed

@@ -1,0 +1,95 @@
+"""What hooks keep of a conversation.
+
+An attribute's name is its stored key. These are plain classes because importing `dataclasses` would add a fifth to
+every hook.
+"""
+
+import time
+from typing import TYPE_CHECKING, Literal, Self
+
+from passdown.activity.activity import LIVE_SECONDS
+from passdown.base.values import Json
+
+if TYPE_CHECKING:
+    from passdown.provenance.workset import Move
+
+Liveness = Literal["live", "idle", "ended"]
+
+
+class _Kept:
+    """A key that only another version knows is carried along, and one that holds nothing is not stored."""
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        made = cls()
+        vars(made).update((name, value) for name, value in stored.items() if value is not None)
+        return made
+
+    def to_json(self) -> Json:
+        values = {name: value.to_json() if isinstance(value, _Kept) else value for name, value in vars(self).items()}
+        return {name: value for name, value in values.items() if value not in (None, {}, [])}
+
+
+class Check(_Kept):
+    """The last test, lint or build. `name` is its signature; `outdated` means that files were edited after it."""
+
+    def __init__(self, command: str = "", name: str = "", failed: bool | None = None) -> None:
+        self.command = command
+        self.name = name
+        self.failed = failed
+        self.outdated = False
+
+
+class Progress(_Kept):
+    """How far a conversation's work has come."""
+
+    changed = False
+    committed = False
+    edits = 0
+    check: Check | None = None
+    summary: str | None = None
+    message: str | None = None
+    last_word: str | None = None
+    unsaid = False  # files were edited after the message
+    overcame: str | None = None  # a check that passed after failing again and again
+    recorded = False
+    nudged = False
+
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.todos: dict[str, str] = {}
+        self.failures: dict[str, int] = {}  # times in a row, by signature
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        return super().from_json({**stored, "check": Check.from_json(stored["check"]) if "check" in stored else None})
+
+
+class ConversationState(_Kept):
+    """`seen` is 0 for a conversation that the trail does not know."""
+
+    harness: str | None = None
+    parent: str | None = None
+    role: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    branch: str | None = None
+    worktree: str | None = None
+    transcript: str | None = None
+    compaction: str | None = None
+    began: float | None = None
+    seen = 0.0
+    ended = False
+    focus: str | None = None
+    last: "Move | None" = None
+
+    def __init__(self) -> None:
+        self.work = Progress()
+
+    @classmethod
+    def from_json(cls, stored: Json) -> Self:
+        return super().from_json({**stored, "work": Progress.from_json(stored.get("work") or {})})
+
+    @property
+    def liveness(self) -> Liveness:
+        return "ended" if self.ended else "live" if self.seen > time.time() - LIVE_SECONDS else "idle"

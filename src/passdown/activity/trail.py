@@ -1,0 +1,33 @@
+"""The trail, with its conversations typed."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from passdown.activity.state import ConversationState
+from passdown.store.trail import MAX_CONVERSATIONS, TrailFile
+
+
+class Trail(TrailFile):
+    def get(self, conversation: str) -> ConversationState:
+        return ConversationState.from_json(self.load(conversation))
+
+    @contextmanager
+    def changing(self, conversation: str) -> Iterator[ConversationState]:
+        """A conversation's state, saved when the block ends."""
+        with self.writing():
+            yield (state := self.get(conversation))
+            state.seen = time.time()
+            self.save(conversation, state.seen, state.to_json())
+
+    def worked(
+        self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS
+    ) -> list[tuple[str, ConversationState]]:
+        """Conversations that changed something, the latest first."""
+        return [(id, ConversationState.from_json(state)) for id, state in self.changed_since(since, branch, limit)]
+
+    def adopt(self, conversation: str, state: ConversationState) -> None:
+        """Add a conversation read from a transcript, unless hooks saw it."""
+        with self.db.transaction():
+            if not self.load(conversation):
+                self.save(conversation, state.seen, state.to_json())

@@ -1,0 +1,53 @@
+"""Makes a brief from the project's store and from what lies outside it."""
+
+import os
+
+from passdown.brief import gather
+from passdown.brief.compose import check_budget, compose
+from passdown.brief.material import Brief
+from passdown.harnesses import builtin, registry
+from passdown.memory.note import Note, from_view
+from passdown.memory.workspace import Workspace
+from passdown.store import notes as view
+
+_PERSONAL = 60
+
+
+def personal_notes(personal: Workspace) -> list[Note]:
+    if not os.path.exists(personal.log.path):
+        return []
+    rows = view.select(personal.log.db, view.filters(open_only=True), _PERSONAL, 0)
+    return [from_view(row[2])._replace(personal=True, origin=None) for row in rows]
+
+
+def make_brief(
+    workspace: Workspace,
+    personal: Workspace,
+    *,
+    role: str | None = None,
+    task: str | None = None,
+    query: str | None = None,
+    budget: int | None = None,
+    step: int | None = None,
+    own_work: bool = True,
+    characters: int = 1 << 30,
+) -> Brief:
+    budget, harness = check_budget(workspace.settings.budget if budget is None else budget), workspace.caller().harness
+    present = registry.in_use(workspace.project)
+    memories = builtin.memories(present, workspace.project) if workspace.settings.builtin_memories else []
+    loaded = [note.text for note in memories if note.harness == harness]
+    loaded += [builtin.instruction_text(each, workspace.project.root) for each in present if each.name == harness]
+    outside = [*personal_notes(personal), *(note for note in memories if note.harness != harness)]
+    with workspace.current.db.transaction("DEFERRED"):
+        material = gather.with_surroundings(
+            workspace, gather.situation(workspace, role, task), own_work=own_work, step=step
+        )
+        material = gather.with_notes(workspace, material, query, budget, outside)
+    warning = (
+        "The team's server is out of reach: this may be out of date, and writes will fail."
+        if workspace.log.unreachable
+        else ""
+    )
+    return compose(
+        material._replace(loaded="\n".join(loaded), warning=warning), gather.files_in_hand(material), budget, characters
+    )

@@ -1,0 +1,1 @@
+"""What happens at each moment of an agent's conversation, and who is calling."""

@@ -1,0 +1,185 @@
+"""What Passdown does at each moment of an agent's conversation."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from passdown.activity.activity import LIVE_SECONDS, Activity, Reply
+from passdown.activity.state import ConversationState
+from passdown.base.errors import PassdownError
+from passdown.base.project import Project
+from passdown.base.values import key_of
+from passdown.conversations.callers import Origin, word_marks
+from passdown.conversations.calls import Calls
+from passdown.memory.workspace import Workspace
+
+HOOK_CHARACTERS = 9000  # beyond this Claude Code shows the model a file's path instead of the text
+_HEARTBEAT = 60
+_SWITCHES = ("/memory-on", "$memory-on", "passdown on", "/memory-off", "$memory-off", "passdown off")
+
+Opener = Callable[[], Workspace]
+
+
+def respond(
+    project: Project, shared: Opener, personal: Opener, calls: Calls, harness: str, activity: Activity
+) -> Reply | None:
+    """None while Passdown is off. No store is opened until it is needed."""
+    if activity.kind == "load":
+        return Reply()
+    words = activity.text[:80].strip().partition("\n")[0].strip() if activity.kind == "prompt" else ""
+    if words in _SWITCHES:
+        from passdown.install.switch import switch
+
+        still_off = switch(project, words.endswith("on"))
+        said = f"Passdown is off: {still_off}." if still_off else "Passdown is on."
+        return Reply(said, said)
+    if project.off_because:
+        return None
+    with calls.of(origin := Origin(harness=harness, activity=activity)):
+        workspace = shared() if activity.kind == "start" else shared().cached()
+        return _Responder(workspace, personal, calls, origin, activity).respond()
+
+
+def _storable(value: str | None) -> str | None:
+    return value[:1000].encode(errors="replace").decode() if value else None
+
+
+class _Responder:
+    def __init__(
+        self, workspace: Workspace, personal: Opener, calls: Calls, origin: Origin, activity: Activity
+    ) -> None:
+        self.workspace, self.personal, self.calls = workspace, personal, calls
+        self.origin, self.activity = origin, activity
+
+    def respond(self) -> Reply:
+        activity = self.activity
+        if activity.kind == "start":
+            return self._start(activity.source)
+        if activity.kind == "before":
+            return self._before()
+        state = self.workspace.trail.get(self.workspace.caller().key)
+        compacted = bool(activity.compaction) and activity.compaction != state.compaction
+        brief = self._start("compact") if compacted or (activity.kind == "prompt" and self._was_off(state)) else Reply()
+        reply = self._prompt(state) if activity.kind == "prompt" else self._record(state)
+        return Reply("\n".join(filter(None, (brief.context, reply.context))), reply.notice or brief.notice)
+
+    def _was_off(self, state: ConversationState) -> bool:
+        """Whether the conversation began while Passdown was off, and so has had no brief."""
+        marker = self.workspace.project.file("switched-on")
+        return state.began is None and not self.activity.agent and os.path.exists(marker)
+
+    @contextmanager
+    def _excused(self) -> Iterator[None]:
+        """Bookkeeping that fails must not cost the agent its answer."""
+        try:
+            yield
+        except PassdownError as error:
+            from passdown.base import faults
+
+            faults.record(self.workspace.project, self.origin.harness or "", str(error))
+
+    @contextmanager
+    def _conversation(self) -> Iterator[ConversationState]:
+        caller, activity, project = self.workspace.caller(), self.activity, self.workspace.project
+        with self.workspace.trail.changing(caller.key) as state:
+            state.harness, state.parent, state.ended = caller.harness, caller.parent, False
+            state.branch, state.worktree = project.branch or "", project.root
+            state.role = caller.role or state.role
+            state.model = _storable(activity.model) or state.model
+            state.effort = _storable(activity.effort) or state.effort
+            state.transcript = _storable(activity.transcript) or state.transcript
+            state.compaction = _storable(activity.compaction) or state.compaction
+            yield state
+
+    def _start(self, source: str) -> Reply:
+        from passdown.base.clock import DAY
+        from passdown.base.text import count
+        from passdown.brief.make import make_brief
+
+        workspace, key = self.workspace, self.workspace.caller().key
+        brief = make_brief(workspace, self.personal(), own_work=source != "resume", characters=HOOK_CHARACTERS)
+        updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
+        digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
+        repeated = source == "resume" and digest in workspace.trail.shown(key)
+        with self._excused():
+            with self._conversation() as state:
+                state.began = state.began or time.time()
+                state.role = state.role or brief.role
+                workspace.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
+            workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
+        self._sync()
+        if repeated:
+            return Reply()
+        notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
+        return Reply(brief.text, "" if self.activity.agent else notice)
+
+    def _sync(self) -> None:
+        if self.workspace.settings.auto_sync and not self.activity.agent:
+            from passdown.memory.sharing import sync_in_background
+
+            sync_in_background(self.workspace, only_to_send=self.activity.kind != "start")
+
+    def _prompt(self, state: ConversationState) -> Reply:
+        from passdown.conversations import prompts
+
+        self._alive(state)
+        if (text := prompts.to_remember(self.activity.text)) is not None:
+            with self.calls.of(self.origin._replace(person=True)):
+                reply, shown = prompts.remember(self.workspace, text, self.calls.notices)
+        else:
+            reply, shown = prompts.recall(self.workspace, self.activity.text)
+        return self._shown(reply, shown)
+
+    def _shown(self, reply: Reply, keys: list[str]) -> Reply:
+        if keys:
+            with self._excused():
+                self.workspace.trail.show(self.workspace.caller().key, keys)
+        return reply
+
+    def _alive(self, state: ConversationState) -> None:
+        if self.activity.model not in ("", state.model) or state.ended or state.seen < time.time() - _HEARTBEAT:
+            with self._excused(), self._conversation():
+                pass
+
+    def _is_own_call(self) -> bool:
+        return self.activity.tool == "own" or (self.activity.tool == "shell" and "passdown" in self.activity.command)
+
+    def _call(self) -> str:
+        return key_of(self.activity.call or self.activity.session + self.activity.command)
+
+    def _before(self) -> Reply:
+        from passdown.conversations.warnings import warnings
+
+        workspace = self.workspace
+        if self._is_own_call():
+            with self._excused(), self._conversation() as state:
+                workspace.trail.begin_call(self._call(), workspace.caller().key, word_marks(self.activity.command))
+                if workspace.settings.trail:
+                    state.work.recorded = True
+        return self._shown(*warnings(workspace, self.activity))
+
+    def _record(self, state: ConversationState) -> Reply:
+        activity, reply = self.activity, Reply()
+        if activity.kind == "after":
+            if self._is_own_call():
+                with self._excused():
+                    self.workspace.trail.end_call(self._call())
+            if activity.tool in ("read", "edit") or activity.speaks_late:
+                from passdown.conversations.warnings import warnings
+
+                reply = self._shown(*warnings(self.workspace, activity))
+        from passdown.conversations import tracking
+
+        if not tracking.matters(self.workspace, activity):
+            self._alive(state)
+            return reply
+        nudge = ""
+        with self._excused():
+            with self._conversation() as state:
+                state.ended = activity.kind == "end"
+                nudge = tracking.track(self.workspace, state, activity)
+            tracking.tend_task(self.workspace, activity)
+        if activity.kind in ("stop", "end"):  # not every harness says when a conversation ends
+            self._sync()
+        return Reply("\n".join(filter(None, (reply.context, nudge))))

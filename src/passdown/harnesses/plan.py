@@ -1,0 +1,127 @@
+"""What a harness asks `init` to write. `install` applies it, and can undo it."""
+
+import os
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from passdown.base.project import Project
+from passdown.base.values import Json
+from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
+
+
+class Target(NamedTuple):
+    """`program` starts Passdown. A shared set-up is committed, so it names no path."""
+
+    project: Project
+    program: Sequence[str]
+    shared: bool
+    team: bool
+
+    def hook(self, key: str) -> str:
+        if self.shared:
+            return f"passdown hook {key} || exit 0"
+        quoted = (
+            f'"{word}"'.replace("\\", "/") if os.name == "nt" and " " in word else word.replace("\\", "/")
+            for word in self.program
+        )
+        return f"{' '.join(quoted) if os.name == 'nt' else shlex.join(self.program)} hook {key}"
+
+    @property
+    def server(self) -> Json:
+        return {"command": self.program[0], "args": [*self.program[1:], "mcp"]}
+
+    def folder(self, in_project: str, for_user: str) -> str:
+        """Only the user's own folder reaches every worktree, later ones too, without touching what git tracks."""
+        return os.path.join(self.project.root, in_project) if self.shared else for_user
+
+
+class OwnFile(NamedTuple):
+    path: str
+    content: str
+    name: str = ""
+
+
+class JsonEntry(NamedTuple):
+    """A member of an object or, with `in_list`, an item of a list."""
+
+    path: str
+    keys: tuple[str, ...]
+    value: Any
+    in_list: bool = False
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.keys)
+
+
+class TomlServer(NamedTuple):
+    path: str
+    table: Json
+    name: str = "mcp_servers.passdown"
+
+
+class TomlDefault(NamedTuple):
+    """A top-level setting, unless the user has chosen their own."""
+
+    path: str
+    name: str
+    value: int
+
+
+Edit = OwnFile | JsonEntry | TomlServer | TomlDefault
+
+
+class Plan(NamedTuple):
+    """The first edit tells whether the harness is wired up. `hook` is what it will run: a shell's line, or words."""
+
+    edits: list[Edit]
+    hook: str | Sequence[str]
+    left_to_user: Sequence[str] = ()
+
+
+def hook_entries(
+    path: str, command: str, events: Mapping[str, str | None], timeout: int, *, flat: bool = False
+) -> list[Edit]:
+    """Command hooks for events, each with its tool matcher. A flat entry is the hook; a nested one lists it."""
+    entries: list[Edit] = []
+    for event, matcher in events.items():
+        # The end of a conversation allows little time.
+        hook = {"type": "command", "command": command, **({} if event == "SessionEnd" else {"timeout": timeout})}
+        entry = {**({"matcher": matcher} if matcher else {}), **(hook if flat else {"hooks": [hook]})}
+        entries.append(JsonEntry(path, ("hooks", event), entry, in_list=True))
+    return entries
+
+
+def markdown(path: str, fields: Mapping[str, str], body: str) -> OwnFile:
+    header = "".join(f"{name}: {value}\n" for name, value in fields.items())
+    return OwnFile(path, f"---\n# {SIGNATURE}\n{header}---\n{body}\n")
+
+
+def toml(path: str, fields: Mapping[str, str]) -> OwnFile:
+    values = {name: tomlkit.string(value, multiline="\n" in value) for name, value in fields.items()}
+    return OwnFile(path, f"# {SIGNATURE}\n{tomlkit.dumps(values)}")
+
+
+def markdown_commands(folder: str, fields: Mapping[str, str]) -> list[Edit]:
+    return [
+        markdown(
+            os.path.join(folder, "commands", f"{name}.md"),
+            {"description": about, **fields},
+            prompt.format("$ARGUMENTS"),
+        )
+        for name, (about, prompt) in COMMANDS.items()
+    ]
+
+
+def markdown_agents(target: Target, folder: str, fields: Mapping[str, str]) -> list[Edit]:
+    return [
+        markdown(
+            os.path.join(folder, "agents", f"{role}.md"),
+            {"name": role, "description": about, **fields},
+            agent_prompt(role),
+        )
+        for role, (about, _) in (ROLES.items() if target.team else ())
+    ]

@@ -1,0 +1,70 @@
+"""What Passdown needs of a harness. `common.CommandHooks` has defaults for one whose hooks resemble Claude Code's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from passdown.activity.activity import Activity, Reply
+from passdown.base.project import Project
+from passdown.base.values import Json
+
+if TYPE_CHECKING:
+    from passdown.harnesses.plan import Plan, Target
+    from passdown.harnesses.transcript import Source, Transcript
+    from passdown.memory.note import Note
+
+
+class Sighting(NamedTuple):
+    """What a harness says of itself in a shell's environment or an MCP request."""
+
+    session: str | None = None
+    parent: str | None = None
+    call: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    version: str | None = None
+
+
+class Transcripts(Protocol):
+    def discover(self) -> Iterator["Source"]:
+        """Those of every project, without reading more of each than it must."""
+
+    def read(self, source: "Source") -> "Transcript": ...
+
+
+class Harness(Protocol):
+    """Every hook imports its harness, so set-up, transcripts and memories belong in modules that load on demand."""
+
+    key: str  # on the command line
+    name: str  # in provenance
+    title: str  # for people
+    mcp_client: str  # in its MCP `clientInfo`
+
+    def folder(self, payload: Json) -> str | None:
+        """Where the agent is working; None for the folder that the hook was started in."""
+
+    def parse(self, payload: Json) -> Activity | None:
+        """None for a payload that is of no interest. Any field may have any shape."""
+
+    def answer(self, payload: Json, reply: Reply) -> Json:
+        """What the hook prints; nothing if it is empty."""
+
+    def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
+        """None unless this is the environment of the harness's own shell."""
+
+    def in_mcp(self, meta: Json) -> Sighting: ...
+
+    def instructions(self, root: str) -> list[str]:
+        """The files that the harness loads by itself."""
+
+    def is_present(self, project: Project) -> bool:
+        """Whether this user or project seems to use it."""
+
+    def plan(self, target: "Target") -> "Plan": ...
+
+    def samples(self, folder: str) -> Mapping[str, Json]:
+        """A payload for each event that the plan hooks, for `doctor`. The first starts a conversation."""
+
+    def transcripts(self) -> Transcripts | None: ...
+
+    def memories(self, project: Project) -> Sequence["Note"]:
+        """What the harness remembers of the project by itself."""

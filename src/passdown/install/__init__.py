@@ -1,0 +1,1 @@
+"""Setting Passdown up, checking it, switching it, and taking it out again."""

@@ -1,0 +1,171 @@
+"""The preflight: checks the store, really runs each hook and the MCP server, and gives the fix for each finding."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+from threading import Timer
+from typing import Literal, NamedTuple
+
+from passdown.base import faults
+from passdown.base.clock import DAY
+from passdown.base.errors import PassdownError
+from passdown.base.project import Project
+from passdown.base.text import clip, count
+from passdown.base.values import Json
+from passdown.harnesses import builtin, registry
+from passdown.install import installer
+from passdown.memory.workspace import Workspace
+from passdown.provenance.analysis import resolver_advisories
+from passdown.store import wire
+
+_HANDSHAKE = (
+    {
+        "id": 1,
+        "method": "initialize",
+        "params": {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "passdown-doctor", "version": "1"},
+        },
+    },
+    {"method": "notifications/initialized"},
+    {"id": 2, "method": "tools/list"},
+)
+
+
+class Finding(NamedTuple):
+    check: str
+    status: Literal["ok", "advice", "problem"]
+    detail: str
+    fix: str = ""
+
+
+def examine(project: Project, workspace: Callable[[], Workspace]) -> Iterator[Finding]:
+    if not project.in_use:
+        yield Finding("store", "problem", "Passdown is not set up in this project", "passdown init")
+        return
+    if why := project.off_because:
+        yield Finding(
+            "switch",
+            "advice",
+            f"Passdown is off: {why}",
+            "unset PASSDOWN_OFF" if "PASSDOWN_OFF" in why else "passdown on",
+        )
+    try:
+        yield from _store(workspace())
+    except PassdownError as error:
+        yield Finding("store", "problem", str(error), "do as the message says, then run `passdown doctor` again")
+    worker = installer.Installer(project, dry_run=True)
+    broken: list[str] = []
+    known = registry.known(broken.append)
+    yield from (Finding("plugin", "problem", why, "upgrade or remove the package that adds it") for why in broken)
+    for key in (harness.key for harness in known):
+        shared = worker.is_wired(key, shared=True)
+        if shared or worker.is_wired(key, shared=False) or worker.is_registered(key):
+            yield from _harness(project, worker, key, shared=shared)
+        elif key in installer.found(project):
+            yield Finding(
+                key,
+                "advice",
+                f"{registry.get(key).title} is here, but not wired up",
+                f"passdown init --harness {key}",
+            )
+    yield _server(project)
+    if recent := faults.recent(project, time.time() - 7 * DAY):
+        detail = f"{count(len(recent), 'fault')} this week; the latest:" + "".join(
+            f"\n{fault}" for fault in recent[-5:]
+        )
+        yield Finding("hook faults", "advice", detail, f"mend what they name, then delete {project.file('faults.log')}")
+
+
+def _store(workspace: Workspace) -> Iterator[Finding]:
+    for ignored in workspace.settings.ignored:
+        yield Finding("settings", "advice", ignored, "remove or move that line")
+    events, _, problems = wire.verify(log := workspace.current)
+    if log.unreachable:
+        yield Finding("server", "problem", log.unreachable, "check PASSDOWN_URL and the server")
+    if problems:
+        yield Finding(
+            "store",
+            "problem",
+            "; ".join(problems[:3]),
+            f"move {log.path} away, then import a backup or run `passdown sync`",
+        )
+    else:
+        yield Finding("store", "ok", f"{count(events, 'event')} verified in {log.path}")
+    for advisory in resolver_advisories(islice(log.newest(None, 0, float("inf")), 5000)):
+        yield Finding("provenance", "advice", advisory, "set PASSDOWN_AGENT_MODEL, or `probes = []` in the settings")
+
+
+def _harness(project: Project, worker: installer.Installer, key: str, *, shared: bool) -> Iterator[Finding]:
+    again = f"passdown init --harness {key}{' --shared' * shared}"
+    drift = [change for change in worker.install(key, shared=shared, team=False) if change.action != "kept"]
+    for change in drift[:3]:
+        yield Finding(
+            key, "problem", f"{change.path}: {change.reason or 'Passdown is missing from it, or out of date'}", again
+        )
+    plan = installer.plan(key, project, shared=shared, team=False)
+    samples = registry.get(key).samples
+    if fault := _run_hooks(project, plan.hook, samples):
+        yield Finding(key, "problem", fault, f"make sure that `passdown` runs in a shell, then: {again}")
+    elif not drift:
+        yield Finding(key, "ok", f"{count(len(samples('')), 'hook')} ran, and the first gave a brief")
+    for step in plan.left_to_user:
+        yield Finding(key, "advice", "a step that only you can take", step)
+
+
+def _run_hooks(
+    project: Project, command: str | Sequence[str], samples: Callable[[str], Mapping[str, Json]]
+) -> str | None:
+    """On a scratch store, so that a check leaves no trail."""
+    with tempfile.TemporaryDirectory() as folder:
+        open(os.path.join(folder, "history.db"), "x").close()
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("PASSDOWN_")} | {
+            "PASSDOWN_DIR": folder
+        }
+        for position, (event, payload) in enumerate(samples(folder).items()):
+            try:
+                done = subprocess.run(
+                    command,
+                    shell=isinstance(command, str),
+                    input=json.dumps(payload),
+                    capture_output=True,
+                    text=True,
+                    timeout=20,
+                    env=environment,
+                    cwd=project.root,
+                )
+            except (OSError, subprocess.TimeoutExpired) as error:
+                return f"the {event} hook did not run: {error}"
+            logged = builtin.read(os.path.join(folder, "faults.log"))
+            if done.returncode or logged or (position == 0 and "<passdown>" not in done.stdout):
+                return f"the {event} hook failed: {clip(done.stderr + logged, 300) or 'it gave no brief'}"
+    return None
+
+
+def _server(project: Project) -> Finding:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        [*installer.program(), "mcp"], stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, cwd=project.root
+    ) as server:
+        assert server.stdin and server.stdout
+        (limit := Timer(30, server.kill)).start()
+        try:
+            for message in _HANDSHAKE:
+                server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+                server.stdin.flush()
+                answer = json.loads(server.stdout.readline()) if "id" in message else {}
+            return Finding(
+                "mcp", "ok", f"the server started, and lists {count(len(answer['result']['tools']), 'tool')}"
+            )
+        except (OSError, ValueError, KeyError):
+            return Finding(
+                "mcp", "problem", "the server did not answer", "run `passdown mcp` to see why, or reinstall Passdown"
+            )
+        finally:
+            limit.cancel()
+            server.kill()

@@ -1,0 +1,193 @@
+"""Applies and undoes the harnesses' plans, and remembers just enough to leave no trace."""
+
+import json
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from tomlkit.exceptions import TOMLKitError
+
+from passdown.base.errors import Conflict, InvalidInput
+from passdown.base.files import MAX_DOCUMENT, inside, is_within, read_json, read_text, write_file
+from passdown.base.git import git_answer
+from passdown.base.project import Project, user_folder
+from passdown.base.values import Json, as_dict
+from passdown.harnesses import registry
+from passdown.harnesses.plan import Edit, Plan, Target
+from passdown.install.edits import editor
+
+_BEGIN, _END = "# Passdown: begin\n", "# Passdown: end\n"
+
+
+class Change(NamedTuple):
+    """A file that was kept or failed is left alone, and has a reason."""
+
+    harness: str
+    path: str
+    action: Literal["created", "updated", "removed", "kept", "failed"]
+    reason: str = ""
+
+
+def program() -> list[str]:
+    """How a harness starts this very installation, whatever its PATH."""
+    script = shutil.which("passdown", path=os.path.dirname(sys.executable))
+    return [script] if script else [sys.executable, "-P", "-m", "passdown"]
+
+
+def found(project: Project) -> list[str]:
+    """The harnesses that this user or project seems to use."""
+    return [harness.key for harness in registry.known() if harness.is_present(project)]
+
+
+def plan(key: str, project: Project, *, shared: bool, team: bool) -> Plan:
+    return registry.get(key).plan(Target(project, ["passdown"] if shared else program(), shared, team))
+
+
+class Installer:
+    def __init__(self, project: Project, *, dry_run: bool = False) -> None:
+        self._project, self._dry_run = project, dry_run
+        self._path = os.path.join(user_folder("data"), "setup.json")
+        kept = as_dict(read_json(read_text(self._path), self._path)) if os.path.exists(self._path) else {}
+        self._users: Json = kept.get("users", {})  # for each harness, the stores that rely on the user's own set-up
+        self._depths: Json = kept.get("depths", {})
+        self._folders: list[str] = kept.get("folders", [])
+
+    def is_wired(self, key: str, *, shared: bool) -> bool:
+        """Whether the harness's first hook is there, even if it names an installation that has moved."""
+        edit = plan(key, self._project, shared=shared, team=False).edits[0]
+        with suppress(OSError, ValueError, InvalidInput):
+            return (text := _read(edit.path)[1]) is not None and editor(edit).undo(text, 9) != text
+        return False
+
+    def is_registered(self, key: str) -> bool:
+        return self._project.folder in self._users.get(key, [])
+
+    def install(self, key: str, *, shared: bool, team: bool) -> list[Change]:
+        changes = self._remove(key, shared=False) if shared and self.is_registered(key) else []
+
+        def apply(edits: Sequence[Edit], text: str | None) -> str | None:
+            for edit in edits:
+                self._depths.setdefault(edit.path, {}).setdefault(edit.name, editor(edit).depth(text))
+            for edit in edits:
+                text = editor(edit).apply(text)
+            return text
+
+        edits = plan(key, self._project, shared=shared, team=team).edits
+        changes += self._rewrite(key, edits, apply, may_track=shared)
+        if not shared:
+            self._users[key] = sorted({*self._users.get(key, []), self._project.folder})
+            left = {change.path for change in changes if change.reason}
+            self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
+        self._save()
+        return changes
+
+    def uninstall(self, key: str) -> list[Change]:
+        changes = self._remove(key, shared=False)
+        if self.is_wired(key, shared=True):
+            changes += self._remove(key, shared=True)
+        self._save()
+        return changes
+
+    def _remove(self, key: str, *, shared: bool) -> list[Change]:
+        edits = plan(key, self._project, shared=shared, team=True).edits
+        if not shared:
+            others = [f for f in self._users.pop(key, []) if f != self._project.folder and os.path.isdir(f)]
+            if others:  # their hooks stay; this project's marker makes them silent here
+                self._users[key] = others
+                edits = [edit for edit in edits if self._in_project(edit.path) or edit.name.startswith("projects.")]
+            self._exclude([edit.path for edit in edits], add=False)
+
+        def undo(edits: Sequence[Edit], text: str | None) -> str | None:
+            for edit in reversed(edits):
+                depth = self._depths.get(edit.path, {}).pop(edit.name, -1)
+                text = None if text is None else editor(edit).undo(text, depth)
+            return text
+
+        return self._rewrite(key, edits, undo, may_track=shared)
+
+    def _in_project(self, path: str) -> bool:
+        return is_within(self._project.main_root, path) and self._project.main_root != os.path.expanduser("~")
+
+    def _rewrite(
+        self,
+        key: str,
+        edits: Sequence[Edit],
+        change: Callable[[Sequence[Edit], str | None], str | None],
+        *,
+        may_track: bool,
+    ) -> list[Change]:
+        changes = []
+        for path in dict.fromkeys(edit.path for edit in edits):
+            try:
+                mark, old = _read(path)
+                if (new := change([edit for edit in edits if edit.path == path], old)) == old:
+                    continue
+                if may_track or self._in_project(path):  # a cloned link must not lead a write elsewhere
+                    inside(self._project.root if may_track else self._project.main_root, path)
+                    if not may_track and old is not None and git_answer(self._project.main_root, "ls-files", path):
+                        raise Conflict("git tracks it")
+                self._write(path, None if new is None else mark + new)
+                changes.append(Change(key, path, "created" if old is None else "removed" if new is None else "updated"))
+            except Conflict as error:
+                changes.append(Change(key, path, "kept", str(error)))
+            except (ValueError, TOMLKitError) as error:
+                changes.append(
+                    Change(key, path, "failed", f"it does not parse ({error}); mend it, then run this again")
+                )
+            except (OSError, InvalidInput) as error:
+                changes.append(Change(key, path, "failed", str(error)))
+        return changes
+
+    def _write(self, path: str, text: str | None) -> None:
+        if self._dry_run:
+            return
+        folder = os.path.dirname(path)
+        if text is None:
+            os.remove(path)
+            while folder in self._folders and not os.listdir(folder):
+                os.rmdir(folder)
+                self._folders.remove(folder)
+                folder = os.path.dirname(folder)
+        else:
+            while not os.path.exists(folder):
+                self._folders.append(folder)
+                folder = os.path.dirname(folder)
+            write_file(os.path.realpath(path), text)  # dotfiles are often links
+
+    def _exclude(self, paths: Sequence[str], *, add: bool) -> None:
+        """Keep our untracked files out of `git status`."""
+        root = self._project.main_root
+        lines = {f"/{os.path.relpath(path, root).replace(os.sep, '/')}\n" for path in paths if self._in_project(path)}
+        if not lines or self._project.common is None:
+            return
+        old = _read(path := os.path.join(self._project.common, "info", "exclude"))[1] or ""
+        before, _, rest = old.partition(f"\n{_BEGIN}")
+        block, _, after = rest.partition(_END)
+        listed = set(block.splitlines(keepends=True))
+        listed = listed | lines if add else listed - lines
+        if (new := before + (f"\n{_BEGIN}{''.join(sorted(listed))}{_END}" if listed else "") + after) != old:
+            self._write(path, new)
+
+    def _save(self) -> None:
+        if self._dry_run:
+            return
+        depths = {path: found for path, found in self._depths.items() if found and os.path.exists(path)}
+        if self._users or depths:
+            kept = {"users": self._users, "depths": depths, "folders": sorted(set(self._folders))}
+            write_file(self._path, json.dumps(kept, indent=1, sort_keys=True))
+        elif os.path.exists(self._path):
+            os.remove(self._path)
+
+
+def _read(path: str) -> tuple[str, str | None]:
+    """A file's byte-order mark and text, with its line endings as they are."""
+    if not os.path.exists(path):
+        return "", None
+    if not os.path.isfile(path) or os.path.getsize(path) > 4 * MAX_DOCUMENT:
+        raise InvalidInput("it is not a regular file, or is too large")
+    with open(path, encoding="utf-8", newline="") as file:
+        text = file.read()
+    return ("\ufeff", text[1:]) if text.startswith("\ufeff") else ("", text)

@@ -1,0 +1,92 @@
+"""Setting Passdown up in a project, switching it, and taking it out again."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from passdown.base.files import write_file
+from passdown.base.project import Project
+from passdown.harnesses import registry
+from passdown.install.switch import switch, unmark
+from passdown.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from passdown.install.doctor import Finding
+    from passdown.install.installer import Change
+
+
+class Installed(NamedTuple):
+    store: str
+    harnesses: list[str]
+    changes: list["Change"]
+    left_to_user: list[str]
+    protocol: dict[str, str]
+
+
+class Setup:
+    """It opens the store only where it must, so that it works when the store or the settings are damaged."""
+
+    def __init__(self, project: Project, workspace: Callable[[], Workspace]) -> None:
+        self._project, self._workspace = project, workspace
+
+    def init(
+        self, names: Sequence[str] = (), *, shared: bool = False, team: bool = False, dry_run: bool = False
+    ) -> Installed:
+        """Make the store and wire up the harnesses named, or those found. Safe to repeat."""
+        from passdown.harnesses import prompts
+        from passdown.install import installer
+
+        for name in names:
+            registry.get(name)  # refuses an unknown one before anything is written
+        if not dry_run:
+            with self._workspace().log.write():
+                unmark(self._project, "uninstalled")
+        keys, worker = (
+            list(dict.fromkeys(names)) or installer.found(self._project),
+            installer.Installer(self._project, dry_run=dry_run),
+        )
+        if not dry_run and set(keys) - set(registry.BUILT_IN):
+            write_file(self._project.file(registry.USES_PLUGINS), "")
+        changes, steps = list["Change"](), list[str]()
+        for key in keys:
+            if shared or not worker.is_wired(key, shared=True):
+                changes += worker.install(key, shared=shared, team=team)
+            steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
+        if not keys:
+            steps.append("No harness was found: name one with --harness, or point any MCP client at `passdown mcp`")
+        if shared:
+            steps.append(
+                "Commit these files. Each teammate needs `passdown` on their PATH, and runs `passdown init` once"
+            )
+        return Installed(
+            self._project.folder,
+            keys,
+            changes,
+            steps,
+            {role: prompts.agent_prompt(role) for role in prompts.ROLES if team},
+        )
+
+    def importable(self) -> list[str]:
+        """The source systems' files in their usual places."""
+        from passdown.formats.importing import usual_files
+
+        return usual_files(self._project)
+
+    def uninstall(self, *, dry_run: bool = False) -> list["Change"]:
+        """Undo `init` in every harness. The memory is kept."""
+        from passdown.install.installer import Installer
+
+        worker = Installer(self._project, dry_run=dry_run)
+        changes = [change for harness in registry.known() for change in worker.uninstall(harness.key)]
+        if not dry_run and os.path.isdir(self._project.folder):
+            write_file(self._project.file("uninstalled"), "")
+        return changes
+
+    def switch(self, on: bool) -> str | None:
+        """Turn hooks and MCP tools on or off, at once. Returns why they are now off, if they are."""
+        return switch(self._project, on)
+
+    def doctor(self) -> list["Finding"]:
+        from passdown.install.doctor import examine
+
+        return list(examine(self._project, self._workspace))

@@ -1,0 +1,293 @@
+"""What got in the way in one transcript, each with the place to look. Pure."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from passdown.activity import shell
+from passdown.base.text import clip, count
+from passdown.harnesses.transcript import Step
+from passdown.learn import failures
+from passdown.learn.schema import FrictionKind
+
+_REFUSED = (
+    r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
+    r"cancelled by (?:the )?user"
+)
+_CORRECTION = (
+    r"(?i)^(?:no\b[,.! ]|nope|wait\b|stop\b|don'?t\b|do not\b|wrong|undo|revert)|\b(?:that's (?:not|wrong)|not what i|"
+    r"i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn't|shouldn't)|why (?:did|are) you|still (?:fail|"
+    r"broken|not|doesn't|get)|(?:doesn't|didn't|does not) work)"
+)
+EDIT_MISSES = {
+    "text not unique": r"Found \d+ matches|multiple matches|expected \d+ occurrence",
+    "file not read first": r"not been read|must read",
+    "file changed since it was read": r"modified since",
+    "text not found": r"not found in|[Cc]ould not find|[Ff]ailed to find|0 occurrences",
+}
+_REWORKED, _REPEATED, _HUNT = 8, 3, 6
+_MAX_COST = 25
+_LOOKING = (
+    "git status",
+    "git diff",
+    "git log",
+    "git show",
+    "grep",
+    "rg",
+    "ls",
+    "cat",
+    "sed",
+    "head",
+    "tail",
+    "find",
+    "wc",
+    "pwd",
+)
+
+
+class Friction(NamedTuple):
+    """`cause` groups it with others of its kind. `cost` is the tool calls that it took; `line` is where it began."""
+
+    kind: FrictionKind
+    cause: str
+    text: str
+    line: int
+    times: int = 1
+    cost: int = 1
+    causes: Mapping[str, str] = {}
+    fix: str = ""
+
+
+def is_refusal(step: Step) -> bool:
+    return bool(step.activity.failed and re.search(_REFUSED, step.activity.text[:400]))
+
+
+def is_cancelled(step: Step) -> bool:
+    return "Sibling tool call" in step.activity.text[:100]
+
+
+def has_failed(step: Step) -> bool:
+    """Whether the call itself went wrong: not refused, and not cancelled with a sibling."""
+    activity = step.activity
+    if activity.tool == "shell" and not activity.failed and shell.check_in(activity.command):
+        return bool(shell.outcome(activity.command, activity.failed, activity.text))
+    return bool(activity.failed) and not is_refusal(step) and not is_cancelled(step)
+
+
+def is_correction(text: str) -> bool:
+    return len(text) < 600 and re.search(_CORRECTION, text) is not None
+
+
+def relative(path: str, project: str) -> str:
+    return path.replace("\\", "/").removeprefix(project.replace("\\", "/").rstrip("/") + "/") if project else path
+
+
+def _name(path: str) -> str:
+    return path.replace("\\", "/").rpartition("/")[2]
+
+
+def find(steps: Sequence[Step], project: str) -> list[Friction]:
+    calls = [step for step in steps if step.activity.kind == "after"]
+    found = [*_commands(calls), *_searches(calls), *_files(calls, project), *_user(steps)]
+    return sorted(found, key=lambda friction: (-friction.cost, friction.line))
+
+
+def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
+    runs: dict[str, list[tuple[int, bool]]] = defaultdict(list)
+    for at, step in enumerate(calls):
+        if step.activity.tool == "shell" and has_failed(step):
+            if name := failures.culprit(step.activity.command, step.activity.text):
+                runs[name].append((at, True))
+        elif step.activity.tool == "shell" and step.activity.failed is False:
+            for name in runs.keys() & shell.signatures(step.activity.command):
+                runs[name].append((at, False))
+    for name, outcomes in runs.items():
+        failed = [at for at, bad in outcomes if bad]
+        passed = next((at for at, _ in outcomes if at > failed[-1]), None)
+        cost = sum(min(until - at, _MAX_COST) for (at, bad), (until, _) in itertools.pairwise(outcomes) if bad) + (
+            passed is None
+        )
+        causes = {cause: said for at in failed for cause, said in failures.causes(calls[at].activity.text).items()}
+        fix = "" if passed is None else _what_helped(calls[failed[-1] : passed + 1], name)
+        why = ", ".join(list(causes)[:4]) or failures.gist(calls[failed[0]].activity.text)
+        text = (
+            f"`{name}` failed {count(len(failed), 'time')} ({why}), and "
+            f"{f'passed after {fix}' if fix else 'was not seen to pass'}"
+        )
+        yield Friction(
+            "command",
+            name,
+            text,
+            calls[failed[0]].line,
+            len(failed),
+            cost if shell.is_check(name) else min(cost, 2 * len(failed)),
+            causes,
+            fix,
+        )
+
+
+def _what_helped(calls: Sequence[Step], name: str) -> str:
+    edited = list(
+        dict.fromkeys(_name(path) for step in calls if step.activity.tool == "edit" for path in step.activity.paths)
+    )
+    if edited:
+        return f"editing {', '.join(edited[:3])}"
+    before = set(shell.signatures(calls[0].activity.command))
+    ran = (
+        found
+        for step in calls[1:]
+        if step.activity.tool == "shell" and not step.activity.failed
+        for found in shell.signatures(step.activity.command)
+    )
+    if helper := next(
+        (found for found in ran if found not in before and found not in _LOOKING and found != name), None
+    ):
+        return f"running `{helper}`"
+    same = calls[0].activity.command == calls[-1].activity.command
+    if same and any(step.activity.tool == "shell" for step in calls[1:-1]):
+        return "other commands"
+    passing = next(part for part in shell.parts(calls[-1].activity.command) if shell.signature(part) == name)
+    return "a plain retry" if same else f"changing it to `{clip(passing, 80)}`"
+
+
+def _searched_for(step: Step) -> str | None:
+    if step.activity.tool == "shell" and step.activity.command.startswith(("grep ", "rg ", "git grep ")):
+        return next(
+            (
+                word.strip("'\"")
+                for word in step.activity.command.split()[1:]
+                if not word.startswith("-") and word != "grep"
+            ),
+            None,
+        )
+    return step.activity.command if step.activity.tool == "search" else None
+
+
+def _searches(calls: Sequence[Step]) -> Iterator[Friction]:
+    repeats: dict[str, list[Step]] = defaultdict(list)
+    run: list[tuple[Step, str]] = []
+    for step in (*calls, None):
+        if step and (pattern := _searched_for(step)):
+            repeats[clip(pattern, 60)].append(step)
+            run.append((step, clip(pattern, 60)))
+            continue
+        if len(run) >= _HUNT:
+            yield Friction(
+                "search",
+                run[0][1],
+                f"{len(run)} searches in a row, from `{run[0][1]}` to `{run[-1][1]}`",
+                run[0][0].line,
+                len(run),
+                len(run) - 1,
+            )
+            repeats.pop(run[0][1], None)
+        run = []
+    for pattern, steps in repeats.items():
+        if len(steps) >= _REPEATED:
+            yield Friction(
+                "search",
+                pattern,
+                f"Searched for `{pattern}` {len(steps)} times",
+                steps[0].line,
+                len(steps),
+                len(steps) - 1,
+            )
+
+
+def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
+    edits, misses = defaultdict(list), defaultdict(list)
+    for at, step in enumerate(calls):
+        activity = step.activity
+        if activity.tool == "edit" and not activity.failed:
+            for path in activity.paths:
+                edits[relative(path, project)].append(at)
+        elif activity.tool == "edit" and has_failed(step):
+            misses[
+                next(
+                    (why for why, said in EDIT_MISSES.items() if re.search(said, activity.text[:400])),
+                    "edit refused by the tool",
+                )
+            ].append(step)
+        elif (
+            activity.tool == "read"
+            and activity.paths
+            and has_failed(step)
+            and re.search("not exist|not found|No such", activity.text[:200])
+        ):
+            path, meant = (
+                relative(activity.paths[0], project),
+                re.search(r"Did you mean:?\s+(\S+?)\??(?:<|$|\s)", activity.text),
+            )
+            yield Friction(
+                "missing", path, f"Tried to read {path}, which does not exist", step.line, fix=meant[1] if meant else ""
+            )
+    for why, steps in misses.items():
+        files = dict.fromkeys((_name(path) for step in steps for path in step.activity.paths), "")
+        yield Friction(
+            "edit",
+            why,
+            f"{count(len(steps), 'edit')} missed in {', '.join(files)}: {why}",
+            steps[0].line,
+            len(steps),
+            2 * len(steps),
+            files,
+        )
+    for path, places in edits.items():  # a run of edits is one visit; coming back is rework
+        visits = 1 + sum(any(s.activity.tool == "shell" for s in calls[a:b]) for a, b in itertools.pairwise(places))
+        if len(places) >= _REWORKED or visits >= 4:
+            yield Friction(
+                "rework",
+                path,
+                f"{path} was edited {len(places)} times, in {count(visits, 'round')}",
+                calls[places[0]].line,
+                len(places),
+                visits - 1,
+            )
+
+
+def _next_words(steps: Sequence[Step], at: int) -> str:
+    given = steps[at].activity.text.partition("the user said:")[2]
+    return clip(
+        given or next((step.activity.text for step in steps[at + 1 : at + 4] if step.activity.kind == "prompt"), ""),
+        140,
+    )
+
+
+def _user(steps: Sequence[Step]) -> Iterator[Friction]:
+    prompts, calls, explained = 0, 0, ""
+    for at, step in enumerate(steps):
+        activity = step.activity
+        calls += activity.kind == "after"
+        if is_refusal(step) or activity.kind == "interrupt":
+            if at and (is_refusal(steps[at - 1]) or steps[at - 1].activity.kind == "interrupt"):
+                continue
+            what = "edits" if activity.tool == "edit" else failures.culprit(activity.command, "") or step.name
+            explained = _next_words(steps, at)
+            text = (
+                f"The user refused {'an edit' if what == 'edits' else f'`{what}`'}" if what else "The user interrupted"
+            )
+            yield Friction(
+                "refusal" if what else "interrupt",
+                what,
+                text + (f', then said "{explained}"' if explained else ""),
+                step.line,
+                cost=2,
+                fix=explained,
+            )
+        elif activity.kind == "prompt":
+            if prompts and is_correction(activity.text) and clip(activity.text, 140) != explained:
+                yield Friction(
+                    "correction",
+                    "",
+                    f'The user corrected: "{clip(activity.text, 140)}"',
+                    step.line,
+                    cost=3,
+                    fix=clip(activity.text, 140),
+                )
+            prompts += 1
+        elif activity.kind == "compacted":
+            yield Friction(
+                "compaction", "", f"The context was compacted after {count(calls, 'tool call')}", step.line, cost=5
+            )

@@ -1,0 +1,142 @@
+"""Reflection on past transcripts."""
+
+import glob
+import os
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from passdown.base.clock import stamp
+from passdown.base.dates import read_since
+from passdown.base.errors import InvalidInput, NotFound
+from passdown.base.ids import the_one
+from passdown.base.project import user_folder
+from passdown.base.text import clip
+from passdown.harnesses import builtin, registry, sources
+from passdown.harnesses.prompts import SIGNATURE
+from passdown.learn import library, report
+from passdown.learn.cache import Cache, trends
+from passdown.learn.library import Library, Progress
+from passdown.learn.report import Report
+from passdown.learn.schema import Judgement, Summary, Trend
+from passdown.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from passdown.search.hit import Hit
+
+DEFAULT_LAST, MAX_LAST = 50, 100
+_OWN_FILES = ("*/commands/*.md", "*/commands/*.toml", "*/command/*.md", "*/skills/*/SKILL.md", "*/rules/*.md")
+
+
+class Reflection:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        folder = os.environ.get("PASSDOWN_REFLECTIONS_DIR") or workspace.settings.reflections_dir
+        self.cache = Cache(os.path.expanduser(folder) if folder else os.path.join(user_folder("data"), "reflections"))
+
+    def summaries(
+        self,
+        *,
+        sessions: bool = False,
+        last: int | None = None,
+        since: str | None = None,
+        progress: Progress | None = None,
+    ) -> list[Summary]:
+        """Of this repository's transcripts, or with `sessions` of every project's; the latest first."""
+        shelf, settings = Library(self.cache, self._workspace.tell), self._workspace.settings
+        roots = None if sessions else self._workspace.project.worktrees()
+        found = shelf.summaries(roots, last=last, since=read_since(since) if since else None, progress=progress)
+        if shelf.fresh or (found and not self.cache.has_trends()):
+            with suppress(OSError):
+                self.cache.tidy(settings.reflections_days, settings.reflections_keep)
+        return found
+
+    def report(
+        self,
+        theme: str | None = None,
+        *,
+        sessions: bool = False,
+        last: int | None = None,
+        since: str | None = None,
+        all: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """The last 50 transcripts, or `last` up to 100. `since` and `all` go further."""
+        if last is not None and last < 1:
+            raise InvalidInput("--last must be at least 1")
+        if last and last > MAX_LAST and not (all or since):
+            self._workspace.tell(f"--last is at most {MAX_LAST}; --since and --all go further")
+        limit = last if all or since else min(last or DEFAULT_LAST, MAX_LAST)
+        found = self.summaries(sessions=sessions, last=limit, since=since, progress=progress)
+        if sessions:
+            return report.make("all projects", theme, found, {}, [])
+        from passdown.memory.notes import Notes
+
+        failures = [
+            f'{note.short_id} "{clip(note.text, 160)}"' for note in Notes(self._workspace).list(kind="failure", limit=5)
+        ]
+        return report.make(os.path.basename(self._workspace.project.main_root), theme, found, self.existing(), failures)
+
+    def existing(self) -> dict[str, str]:
+        """What the project already tells its agents, by name."""
+        from passdown.memory.notes import Notes
+
+        root = self._workspace.project.root
+        paths = [path for harness in registry.known() for path in harness.instructions(root)]
+        paths += [
+            path
+            for pattern in _OWN_FILES
+            for path in sorted(glob.glob(os.path.join(glob.escape(root), f".{pattern}")))[:200]
+        ]
+        texts = {self._workspace.project.relative(path): builtin.read(path) for path in paths}
+        notes = (
+            note
+            for kind in ("lesson", "constraint", "fact")
+            for note in Notes(self._workspace).list(kind=kind, limit=300)
+        )
+        texts |= {f"note {note.short_id}": f"{note.text} {' '.join(note.files)}" for note in notes if not note.task}
+        return {name: text for name, text in texts.items() if text and SIGNATURE not in text}
+
+    def weekly(self, summaries: list[Summary]) -> list[Trend]:
+        return list(trends(summaries, "weekly").values())
+
+    def judge(
+        self,
+        session: str,
+        *,
+        success: bool | None = None,
+        frictions: list[str] | None = None,
+        recommendations: list[str] | None = None,
+    ) -> Summary:
+        """Write an agent's or person's own judgement into a summary, marked as such."""
+        ids = [id for id in self.cache.sessions() if session and id.startswith(session)]
+        missing = f"no summary has the id {session!r}; `passdown reflect` makes them"
+        whole_id = session if session in ids else the_one(session, ids, listed=ids[:5], missing=missing)
+        if (summary := self.cache.load(whole_id)) is None:
+            raise NotFound(missing)
+        judgement = Judgement(
+            by=self._workspace.caller().name,
+            at=stamp(),
+            goal=summary["goal"],
+            success=success,
+            confidence=0.9,
+            frictions=self._workspace.accept.texts(frictions, "a friction"),
+            recommendations=self._workspace.accept.texts(recommendations, "a recommendation"),
+        )
+        self.cache.save(summary := library.with_judgement(summary, judgement))
+        return summary
+
+    def prune(self, *, days: int | None = None, keep: int | None = None) -> int:
+        settings = self._workspace.settings
+        return self.cache.tidy(
+            settings.reflections_days if days is None else days, settings.reflections_keep if keep is None else keep
+        )
+
+    def count(self) -> int:
+        """How many transcripts this repository has."""
+        return len(sources.discover(self._workspace.project.worktrees(), self._workspace.tell))
+
+    def search(self, query: str, limit: int = 10, *, sessions: bool = False) -> list["Hit"]:
+        from passdown.learn.recall import search
+
+        found = sources.discover(None if sessions else self._workspace.project.worktrees(), self._workspace.tell)
+        return search(map(sources.read, found), query, limit)

@@ -1,0 +1,150 @@
+"""What all parts of the memory work with: the project, its log and trail, and whoever is calling."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from passdown.activity.trail import Trail
+from passdown.base.project import Project
+from passdown.base.settings import Settings
+from passdown.store.event import Draft
+from passdown.store.log import Log
+from passdown.store.sqlite import Database
+
+if TYPE_CHECKING:
+    from passdown.activity.privacy import Privacy
+    from passdown.memory.intake import Intake
+    from passdown.memory.note import Note
+    from passdown.memory.record import Record
+    from passdown.provenance.identity import Identity
+
+
+class Caller(NamedTuple):
+    """Who is at work. `key` names them in the trail and in claims; `parent` is a sub-agent's conversation."""
+
+    key: str
+    name: str
+    harness: str | None
+    role: str | None
+    parent: str | None
+    identify: Callable[[], "Identity"]
+
+
+class CurrentCall(Protocol):
+    """The call that is running in this thread or asyncio task."""
+
+    def caller(self, workspace: "Workspace") -> Caller: ...
+    def tell(self, notice: str) -> None: ...
+
+
+class WordIndex(Protocol):
+    """What writing needs of search."""
+
+    def words(self, text: str) -> str: ...
+    def close_decisions(self, db: Database, note: "Note") -> list["Note"]: ...
+
+
+class Follower(Protocol):
+    """Keeps something outside the history in step with it."""
+
+    def before_write(self, workspace: "Workspace") -> None:
+        """Inside the write's transaction."""
+
+    def after_write(self, workspace: "Workspace") -> None: ...
+
+
+def role_name(role: str) -> str:
+    from passdown.base.text import check_name, check_text
+
+    return check_name("-".join(check_text(role, "the role").lower().split()), "the role")
+
+
+class Workspace:
+    def __init__(
+        self,
+        project: Project,
+        settings: Settings,
+        log: Log,
+        trail: Trail,
+        index: WordIndex,
+        call: CurrentCall,
+        follower: Follower | None = None,
+        *,
+        catches_up: bool = True,
+    ) -> None:
+        self.project = project
+        self.settings = settings
+        self.log = log
+        self.trail = trail
+        self.index = index
+        self._call = call
+        self._follower = follower
+        self._catches_up = catches_up
+        self._writing = False
+
+    def caller(self) -> Caller:
+        return self._call.caller(self)
+
+    def tell(self, notice: str) -> None:
+        self._call.tell(notice)
+
+    def cached(self) -> "Workspace":
+        """The same workspace, but its reads never wait for the team's server."""
+        parts = self.project, self.settings, self.log, self.trail, self.index, self._call, self._follower
+        return Workspace(*parts, catches_up=False)
+
+    @property
+    def current(self) -> Log:
+        """The log, caught up for a read."""
+        if self._catches_up:
+            self.log.catch_up()
+        return self.log
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        with self.log.write():
+            if self._writing or self._follower is None:
+                yield
+                return
+            self._writing = True
+            try:
+                self._follower.before_write(self)
+                yield
+            finally:
+                self._writing = False
+        self._follower.after_write(self)
+
+    def append(self, *drafts: Draft, bookkeeping: bool = False) -> None:
+        """Add the drafts that change something. `bookkeeping` keeps them out of analyses of who did what."""
+        from passdown.memory.versions import newest
+
+        changes = [draft for draft in drafts if draft.data != {} or draft.provenance]
+        if not changes:
+            return
+        who = self.caller().identify().provenance if any(draft.provenance is None for draft in changes) else {}
+        if bookkeeping:
+            who = {name: who[name] for name in ("author", "harness", "instance") if name in who} | {"bookkeeping": True}
+        signed = (draft._replace(provenance=draft.provenance or who, version=newest(draft.type)) for draft in changes)
+        self.log.append(signed, self.project.branch, self.project.commit)
+
+    def state(self, subject: str) -> "Record":
+        from passdown.memory.record import load
+
+        return load(self.log, subject)
+
+    @cached_property
+    def accept(self) -> "Intake":
+        from passdown.memory.intake import Intake
+
+        return Intake(self.project, self.tell)
+
+    @cached_property
+    def privacy(self) -> "Privacy":
+        from passdown.activity.privacy import Privacy
+
+        return Privacy(self.settings, self.project.root)
+
+    def close(self) -> None:
+        self.log.close()
+        self.trail.close()

@@ -1,0 +1,26 @@
+"""What a search finds."""
+
+from typing import Literal, NamedTuple
+
+from passdown.memory.note import OPEN, Kind
+
+HitKind = Kind | Literal["task", "artifact", "transcript"]
+
+
+class Hit(NamedTuple):
+    id: str
+    kind: HitKind
+    text: str
+    snippet: str
+    score: float
+    status: str | None = None
+    created_at: str | None = None
+    why: str | None = None
+    task: str | None = None
+    stale: str | None = None
+    personal: bool = False
+    path: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.status == OPEN

@@ -1,0 +1,23 @@
+"""Search as the memory uses it while writing. It loads nothing until then, since most hooks never write."""
+
+from typing import TYPE_CHECKING
+
+from passdown.store.sqlite import Database
+
+if TYPE_CHECKING:
+    from passdown.memory.note import Note
+
+
+class Indexer:
+    def words(self, text: str) -> str:
+        from passdown.search.words import split
+
+        return " ".join(split(text))
+
+    def close_decisions(self, db: Database, note: "Note") -> list["Note"]:
+        """Open decisions about the same matter."""
+        from passdown.search import ranking, words
+
+        own = words.stems(note.text)
+        hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, kind="decision")
+        return [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]

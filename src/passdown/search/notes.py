@@ -1,0 +1,94 @@
+"""Search as people and agents use it: over notes, tasks and artifacts, with whole texts and snippets."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from passdown.base.errors import InvalidInput
+from passdown.memory import lookup, task
+from passdown.memory.artifacts import read_artifact
+from passdown.memory.note import Note, from_view
+from passdown.memory.notes import kind_name
+from passdown.memory.staleness import Tree
+from passdown.memory.workspace import Workspace, role_name
+from passdown.search import ranking, words
+from passdown.search.hit import Hit
+from passdown.search.ranking import Ranking
+from passdown.store import index
+from passdown.store import notes as view
+
+MAX_HITS = 1000
+_RESOLVED, _STALE = 0.7, 0.5
+
+
+def find(
+    workspace: Workspace,
+    query: str,
+    limit: int,
+    *,
+    kind: str | None = None,
+    task: str | None = None,
+    role: str | None = None,
+    all: bool = False,
+    refine: Callable[[Ranking], Ranking] | None = None,
+) -> list[Hit]:
+    """With `all`, superseded notes are shown as themselves instead of giving way to what replaced them."""
+    if not 0 < limit <= MAX_HITS:
+        raise InvalidInput(f"the limit must be from 1 to {MAX_HITS:,}")
+    db, documents = workspace.current.db, kind in ("task", "artifact")
+    task_id = task and lookup.task_id(workspace.log, task)
+    narrowed = not documents and bool(kind or task or role)
+    where = (
+        view.filters(kind=kind and kind_name(kind), task=task_id, role=role and role_name(role)) if narrowed else None
+    )
+    with db.transaction("DEFERRED"):
+        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
+        ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
+        hits = (
+            hit
+            for hit in _hits(workspace, ranked, all)
+            if not documents or (hit.kind == kind and task_id in (None, hit.task))
+        )
+        best: dict[tuple[str, str | None], Hit] = {}
+        for hit in islice(hits, 2 * limit):
+            best.setdefault((hit.id, hit.path), hit)
+    chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
+    return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
+
+
+def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[Hit]:
+    tree = Tree(workspace.project.root)
+    for row, score, stored in ranking.notes_in(workspace.log.db, ranked):
+        if stored:
+            found = from_view(stored[2])
+            for note in [found] if all else _current(workspace, found):
+                stale = tree.staleness(note)
+                weight = (1 if note.is_open else _RESOLVED) * (_STALE if stale else 1)
+                yield Hit(
+                    note.id,
+                    note.kind,
+                    note.text,
+                    "",
+                    score * weight,
+                    note.status,
+                    note.created_at,
+                    note.why,
+                    note.task,
+                    stale,
+                )
+        elif row < 0:
+            task_id, path = index.document(workspace.log.db, row)
+            if path and (text := read_artifact(workspace.project.root, path)):
+                yield Hit(task_id, "artifact", text, "", score, task=task_id, path=path)
+            elif not path and (owner := task.from_state(task_id, workspace.state(f"task:{task_id}"))):
+                yield Hit(task_id, "task", task.text_of(owner), "", score, owner.status, owner.created_at, task=task_id)
+
+
+def _current(workspace: Workspace, note: Note) -> list[Note]:
+    """The note, or what replaced it in the end."""
+    queue, seen = [note], {note.id}
+    for at in queue:
+        for id in at.superseded_by:
+            if id not in seen and (found := view.get(workspace.log.db, id)):
+                seen.add(id)
+                queue.append(from_view(found[2]))
+    return [at for at in queue if at.status != "superseded"]

@@ -1,0 +1,113 @@
+"""Word search: one ranking for the search command, the brief and the prompt hook."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from passdown.base.clock import DAY
+from passdown.base.text import whole
+from passdown.memory.note import Note, from_view
+from passdown.search import words
+from passdown.store import index
+from passdown.store import notes as view
+from passdown.store.sqlite import Database
+
+# How many index entries a query may score. The rarest words say most, so they are taken first until this is spent.
+QUICK, THOROUGH = 1_500, 25_000
+MAX_QUERY = 20_000  # characters of a query that are read
+_MAX_TERMS = 64
+_POOL = 400
+_HALF_LIFE = 60 * DAY
+LENT = {1: 0.3, 2: 0.15}  # of a note's score, to those written one and two places away
+_TOGETHER = 600.0  # seconds
+_SHORT_QUERY = 10  # words
+
+Ranking = list[tuple[int, float]]
+
+
+def _weights(query: str) -> dict[str, int]:
+    """A word counts for more if the query repeats it, or opens with it."""
+    said = words.split(query, query=True)
+    tally = Counter(word for word in said if word not in words.STOP) or Counter(said)
+    opening, _, rest = query.replace("\n", ". ").partition(". ")
+    first = words.terms(opening) if rest.strip() else ()
+    return {word: min(times, 3) + (word in first) for word, times in tally.items()}
+
+
+def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[str], int | None]:
+    """The terms to search for and, where even the rarest is too common, the position to start from."""
+    last, quick = view.last_position(db), effort <= QUICK
+    considered = sorted(weights, key=lambda term: -weights[term])[: _MAX_TERMS // 2 if quick else _MAX_TERMS * 4]
+    rare = sorted((frequency, term) for term in considered if (frequency := index.frequency(db, term, last)))
+    chosen, spent = list[str](), 0
+    for taken, (frequency, term) in enumerate(rare[:_MAX_TERMS]):
+        if taken >= (1 if quick else 3) and spent + frequency > effort:
+            break
+        chosen += [term] * weights[term]
+        spent += frequency
+    return chosen, last - last * effort // spent if quick and spent > effort else None
+
+
+def rank(db: Database, query: str, limit: int, effort: int, where: tuple[str, list[Any]] = ("", [])) -> Ranking:
+    """Rows of the index with their scores, best first."""
+    weights = _weights(whole(query[:MAX_QUERY]))
+    terms, after = _chosen(db, weights, effort)
+    pool = max(limit * 3, _POOL) if effort > QUICK else limit * 2
+    return rerank(db, dict(index.match(db, terms, pool, after=after, where=where)), len(weights)) if terms else []
+
+
+def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:
+    """The newest note counts double. Notes written together are usually about one thing, so they lend each other
+    some of their score, which makes up for the words that a short query lacks."""
+    times = view.times(db, scores)
+    newest, lending = max(times.values(), default=0.0), min(1.0, _SHORT_QUERY / max(query_words, 1)) ** 2
+    ranked = dict(scores)
+    for row, at in times.items():
+        for distance, share in LENT.items():
+            if abs(times.get(near := row + distance, -1e18) - at) <= _TOGETHER:
+                ranked[row] += lending * share * scores[near]
+                ranked[near] += lending * share * scores[row]
+    aged = (
+        (row, score * (1 + 0.5 ** ((newest - times.get(row, newest - _HALF_LIFE)) / _HALF_LIFE)))
+        for row, score in ranked.items()
+    )
+    return sorted(aged, key=lambda item: (-item[1], -item[0]))
+
+
+def notes_in(db: Database, ranked: Ranking) -> Iterator[tuple[int, float, view.Found | None]]:
+    """Each row with its score and, unless it is a task's or an artifact's, its note, read when it is needed."""
+    for start in range(0, len(ranked), 20):
+        page = dict(ranked[start : start + 20])
+        notes = {found[0]: found for found in view.at_positions(db, page)}
+        yield from ((row, score, notes.get(row)) for row, score in page.items())
+
+
+def matching_notes(
+    db: Database, query: str, limit: int, effort: int, *, kind: str | None = None
+) -> list[tuple[Note, float, float]]:
+    """Open notes, best first, each with its time and score."""
+    ranked = rank(db, query, limit, effort, view.filters(kind=kind, open_only=True) if kind else ("", []))
+    notes = ((from_view(found[2]), found[1], score) for _, score, found in notes_in(db, ranked) if found)
+    return list(islice((entry for entry in notes if entry[0].is_open), limit))
+
+
+def common_stems(db: Database, text: str) -> frozenset[str]:
+    """The text's words that so many notes hold that sharing them says little."""
+    last = view.last_position(db)
+    many = max(last // 40, 20)
+    return frozenset(
+        words.stem(term)
+        for term in words.terms(text)[:_MAX_TERMS]
+        if last > many and index.frequency(db, term, last) > many
+    )
+
+
+def fuse(rankings: Sequence[tuple[float, Ranking]]) -> Ranking:
+    """One ranking from several weighted ones, each scaled so that its best is 1 and its worst 0."""
+    fused: dict[int, float] = {}
+    for weight, ranking in rankings:
+        best, worst = (ranking[0][1], ranking[-1][1]) if ranking else (0.0, 0.0)
+        for row, score in ranking:
+            fused[row] = fused.get(row, 0.0) + weight * ((score - worst) / (best - worst) if best > worst else 1.0)
+    return sorted(fused.items(), key=lambda item: (-item[1], -item[0]))

@@ -1,0 +1,152 @@
+"""The page, in real Chromium."""
+
+import http.client
+import shutil
+import signal
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.conftest import need
+from tests.support.states import write_a_bit_of_everything
+from tests.support.transcripts import linting
+
+HOSTILE = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script> {{7*7}}"
+PAGES = ("/", "/tasks", "/notes", "/review", "/brief", "/reflection")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    need(
+        program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome"),
+        "Chromium",
+    )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def address(repo):
+    server = repo.start("ui", "--no-open")
+    yield server.stdout.readline().strip()
+    server.send_signal(signal.SIGINT)
+    assert "Traceback" not in server.communicate(timeout=30)[1]
+
+
+@pytest.fixture
+def page(browser, address):
+    context, errors = browser.new_context(base_url=address.partition("/?")[0]), []
+    context.set_default_timeout(20_000)
+    expect.set_options(timeout=20_000)
+    opened = context.new_page()
+    opened.on("console", lambda message: message.type == "error" and errors.append(message.text))
+    opened.on("pageerror", errors.append)
+    opened.goto(address)
+    yield opened
+    context.close()
+    assert not errors
+
+
+def test_only_the_person_who_started_it_gets_in(address, repo):
+    url = urlsplit(address)
+
+    def status(method="GET", path=f"/?{url.query}", body=None, **headers):
+        connection = http.client.HTTPConnection(url.netloc)
+        connection.request(method, path, body, headers | {"Content-Type": "application/x-www-form-urlencoded"})
+        return connection.getresponse().status
+
+    post = {"method": "POST", "path": f"/notes?{url.query}", "body": "kind=fact&text=x"}
+    refused = [
+        status(path="/"),
+        status(path="/?token=%C3%A9"),
+        status(Host="rebound.example"),
+        status(**post),
+        status(**post, Origin="http://other.example"),
+    ]
+    assert url.hostname == "127.0.0.1" and refused == [403] * 5 and repo.json("notes") == []
+    assert [status(), status(**post, Origin=f"http://{url.netloc}"), status(path=f"/notes/nothing?{url.query}")] == [
+        200,
+        303,
+        404,
+    ]
+
+
+def test_empty_pages_help_and_the_page_follows_the_agents(page, repo):
+    assert "token" not in page.url
+    for path in PAGES[::-1]:
+        page.goto(path)
+        expect(page.locator(".empty").first).to_be_visible()
+    repo.run("note", "failure", "Appears by itself")
+    repo.tool("Write", file_path="lexer.py")
+    expect(page.get_by_text("Appears by itself")).to_be_visible()
+    expect(page.get_by_text("Edited lexer.py")).to_be_visible()
+
+
+def test_a_note_is_added_superseded_pinned_resolved_and_forgotten(page, repo):
+    page.goto("/notes")
+    page.get_by_text("Add a note").click()
+    page.get_by_label("Text").fill("Use\nmemcached")
+    page.get_by_role("button", name="Save the note").click()
+    page.get_by_text("Supersede").click()
+    page.get_by_label("Text").fill("Use zanzibarqux")
+    page.get_by_role("button", name="Save the replacement").click()
+    page.get_by_role("button", name="Pin").click()
+    page.get_by_role("button", name="Unpin").wait_for()
+    page.get_by_role("button", name="Resolve").click()
+    expect(page.locator(".lead")).to_contain_text("resolved")
+    assert [(n["text"], n["status"], n["pinned"]) for n in repo.json("notes", "--all")] == [
+        ("Use zanzibarqux", "resolved", True),
+        ("Use\nmemcached", "superseded", False),
+    ]
+    page.get_by_text("Forget", exact=True).click()
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_text("The note is erased")).to_be_visible()
+    assert not repo.holds("zanzibarqux")
+
+
+def test_stored_text_is_text_and_fits_a_phone_in_both_themes(page, repo, memory):
+    write_a_bit_of_everything(memory)
+    task = memory.tasks.create("hostile", HOSTILE, exit_criteria=[HOSTILE], files=["x" * 200])
+    note = memory.notes.add("failure", HOSTILE, why="y" * 300, task=task.id)
+    page.set_viewport_size({"width": 360, "height": 700})
+    for path in (
+        *PAGES,
+        f"/tasks/{task.id}",
+        f"/tasks/{memory.workflows.status().id}",
+        f"/notes/{note.id}",
+        "/notes?q=onerror",
+    ):
+        assert page.goto(path).ok and page.locator("main img, main script").count() == 0 and page.title() != "owned"
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+    expect(page.get_by_text(HOSTILE).first).to_be_visible()
+    light = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    page.get_by_label("Switch between light and dark").click()
+    page.goto(f"/brief?role=tester&task={task.id}")
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
+    assert page.locator("#brief").text_content() == repo.json("brief", "--role", "tester", "--task", task.id)["text"]
+
+
+def test_paging_keys_review_and_lessons(page, repo, memory, home):
+    source = repo.write("a.py", "x")
+    for n in range(45):
+        memory.notes.add("fact", f"Fact {n}", files=["a.py"] * (n == 0))
+    page.goto("/notes?kind=fact")
+    page.get_by_role("link", name="Next").click()
+    expect(page.locator("a.row")).to_have_count(5)
+    page.keyboard.press("j")
+    expect(page.locator("a.row").first).to_be_focused()
+    page.keyboard.press("/")
+    page.keyboard.type("17\n")
+    expect(page.locator("a.row")).to_have_text(["Fact 17"])
+    source.unlink()
+    page.goto("/review")
+    page.get_by_role("button", name="It still holds").click()
+    expect(page.get_by_text("Nothing needs review")).to_be_visible()
+    for n in range(3):
+        linting(home, f"s{n}", repo.path)
+    page.goto("/reflection")
+    expect(page.locator("svg.chart")).to_be_visible()
+    page.get_by_role("button", name="Accept").click()
+    expect(page.get_by_text("too early to tell")).to_be_visible()
+    assert len(repo.json("notes", "--kind", "lesson")) == 1
