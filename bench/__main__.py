@@ -6,12 +6,13 @@ from pathlib import Path
 
 from bench.kit import Missing, Workshop
 
-NAMES = ("hooks", "server", "search", "writers", "sync", "reflect", "quality")
+NAMES = ("hooks", "server", "search", "writers", "sync", "reflect", "quality", "decisions", "history", "replay")
+ON_REQUEST = ("fitting",)
 
 
 def main(names):
-    if unknown := set(names) - set(NAMES):
-        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(NAMES)}")
+    if unknown := set(names) - {*NAMES, *ON_REQUEST}:
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(NAMES + ON_REQUEST)}")
     print("| measure | result | target | |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name in [

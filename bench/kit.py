@@ -1,13 +1,16 @@
 """What the benchmarks share: stores of realistic notes, and whole processes timed side by side."""
 
 import json
+import os
 import random
 import statistics
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from functools import cached_property
 from typing import NamedTuple
+from unittest.mock import patch
 
 from passdown.base.clock import stamp
 from tests.support import places
@@ -119,3 +122,11 @@ class Workshop:
                 "Detection is done; check every harness",
             )
         return self._stores[size]
+
+
+@contextmanager
+def own_home(folder):
+    """So that one project's transcripts do not lengthen another's search for its own."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with patch.dict(os.environ, HOME=str(folder)):
+        yield folder

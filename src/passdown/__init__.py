@@ -14,11 +14,13 @@ if TYPE_CHECKING:
         ReadOnlyStore,
         StoreError,
     )
+    from passdown.brief.inquiry import Why
     from passdown.brief.material import Brief
     from passdown.memory.note import Note
     from passdown.memory.roles import RoleMemory
     from passdown.memory.task import Task
     from passdown.memory.workflow import Workflow
+    from passdown.past.item import PastItem
     from passdown.provenance.analysis import evaluate_coverage, group_by_episode, summarize_models, summarize_provenance
     from passdown.provenance.context import agent_context, agent_environment
     from passdown.provenance.workset import Workset, affinity
@@ -30,6 +32,8 @@ _HOMES = {
     "base.errors": "AmbiguousId Conflict InvalidInput NotFound PassdownError ReadOnlyStore StoreError",
     "brief.material": "Brief",
     "search.hit": "Hit",
+    "brief.inquiry": "Why",
+    "past.item": "PastItem",
     "memory.note": "Note",
     "memory.roles": "RoleMemory",
     "memory.task": "Task",
@@ -51,10 +55,12 @@ __all__ = [
     "Note",
     "Passdown",
     "PassdownError",
+    "PastItem",
     "ReadOnlyStore",
     "RoleMemory",
     "StoreError",
     "Task",
+    "Why",
     "Workflow",
     "Workset",
     "affinity",

@@ -19,6 +19,7 @@ class ToolUse(TypedDict, total=False):
     command: str
     todos: Todos
     all_todos: bool
+    passages: Sequence[str]
 
 
 class Activity(NamedTuple):
@@ -42,6 +43,7 @@ class Activity(NamedTuple):
     all_todos: bool = False
     speaks_late: bool = False  # the harness passes on what a hook says only after the tool has run
     compaction: str = ""  # for a harness with no event for it: changes whenever the context was compacted
+    passages: Sequence[str] = ()  # of an edit: text by which its place in the file is found. It is never kept
 
 
 class Reply(NamedTuple):

@@ -19,6 +19,8 @@ class Privacy:
         return self._settings.trail and not self.hides("")
 
     def hides(self, path: str) -> bool:
+        if not self._patterns:
+            return False
         names = (path, path.rpartition("/")[2], os.path.join(self._root, path).replace(os.sep, "/"))
         return any(matches(name, pattern) for pattern in self._patterns for name in names)
 

@@ -86,3 +86,9 @@ def outcome(command: str, failed: bool | None, output: str) -> bool | None:
     if failed or (failed is not None and not any(mark in command for mark in "|;\n")):
         return failed
     return True if re.search(_FAILED, output[:4000] + "\n" + output[-4000:]) else failed
+
+
+def has_failed(command: str, failed: bool | None, output: str) -> bool:
+    if not failed and output and any(map(is_check, signatures(command))):
+        return bool(outcome(command, failed, output))
+    return bool(failed)

@@ -80,6 +80,9 @@ class ConversationState(_Kept):
     began: float | None = None
     seen = 0.0
     ended = False
+    stated = False  # a prompt has said what the work is
+    quoted = 0  # characters of the past that it was told since `quoted_at`
+    quoted_at = 0.0
     focus: str | None = None
     last: "Move | None" = None
 

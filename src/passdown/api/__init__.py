@@ -15,14 +15,17 @@ from passdown.conversations.calls import Calls
 from passdown.store.sqlite import WAIT_SECONDS
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Self
 
     from passdown.activity.activity import Activity, Reply
+    from passdown.api.past import Past
     from passdown.api.reflection import Reflection
     from passdown.api.storage import Storage
     from passdown.api.workflows import Workflows
     from passdown.base.settings import Settings
     from passdown.base.values import Json
+    from passdown.brief.inquiry import Story, Why
     from passdown.brief.material import Brief
     from passdown.brief.overview import Overview
     from passdown.conversations.recent import Conversations
@@ -30,7 +33,7 @@ if TYPE_CHECKING:
     from passdown.learn.lessons import Lessons
     from passdown.learn.review import Concern
     from passdown.memory.claims import Claims
-    from passdown.memory.history import History, Story
+    from passdown.memory.history import History
     from passdown.memory.note import Note
     from passdown.memory.notes import Notes
     from passdown.memory.roles import Roles
@@ -166,6 +169,13 @@ class Passdown:
         return Lessons(self._workspace, self.reflection)
 
     @cached_property
+    def past(self) -> Past:
+        from passdown.api.past import Past
+        from passdown.past.archive import Archive
+
+        return Past(Archive(self._workspace))
+
+    @cached_property
     def storage(self) -> Storage:
         from passdown.api.storage import Storage
 
@@ -194,27 +204,42 @@ class Passdown:
         task: str | None = None,
         role: str | None = None,
         all: bool = False,
+        files: Iterable[str] = (),
     ) -> list[Hit]:
-        """Notes, tasks and text artifacts, best first. Any text is a valid query."""
-        return self._searcher.search(query, limit, kind=kind, task=task, role=role, all=all)
+        """Notes, tasks and text artifacts, then the past; each best first. Any text is a valid query."""
+        from passdown.past.everywhere import search
+
+        return search(
+            self._workspace, self._searcher, query, limit, kind=kind, task=task, role=role, all=all, files=files
+        )
+
+    def why(self, place: str, limit: int = 8) -> Why:
+        """The notes, commits and conversations behind `PATH`, `PATH:LINE` or `PATH:FUNCTION`."""
+        from passdown.brief.inquiry import why_of
+
+        return why_of(self._workspace, place, limit)
 
     def use_semantic_search(self, on: bool, model: str | None = None) -> int:
         """Turn search by meaning on or off for this user. On fetches the model. Returns the notes indexed."""
-        return self._searcher.switch(on, model)
+        from passdown.past.everywhere import switch_meaning
 
-    def show(self, id: str) -> Story:
-        """A note or a task, with every event that made it what it is."""
-        return self.history.story(id)
+        return switch_meaning(self._workspace, self._searcher, on, model)
+
+    def show(self, id: str, *, budget: int | None = None) -> Story:
+        """A note or a task, with every event that made it what it is; or, within the budget, an item of the past."""
+        from passdown.brief.inquiry import story
+
+        return story(self._workspace, self.history, id, budget)
 
     def notes_with(self, id: str) -> Notes:
         """`notes` or `personal`, whichever holds the note."""
         return self.personal if self.history.is_personal(id) else self.notes
 
     def forget(self, id: str) -> list[str]:
-        """Erase a note, or a task with its notes, from every file of the store. Returns the ids erased."""
-        from passdown.memory.forgetting import forget
+        """Erase a note, a task with its notes, or an item of the past, for good. Returns the ids erased."""
+        from passdown.conversations.forgetting import forget
 
-        return forget(*self.history.locate(id))
+        return forget(self._workspace, self.history, id)
 
     def handoff(self, from_role: str, to_role: str, text: str, *, task: str | None = None) -> Note:
         return self.roles.handoff(from_role, to_role, text, task=task)

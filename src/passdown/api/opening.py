@@ -6,7 +6,7 @@ from passdown.activity.trail import Trail
 from passdown.base.project import Project, user_folder
 from passdown.base.settings import Settings
 from passdown.memory.view_keeper import ViewKeeper
-from passdown.memory.workspace import CurrentCall, Workspace
+from passdown.memory.workspace import CurrentCall, WordIndex, Workspace
 from passdown.search.indexer import Indexer
 from passdown.store.log import Log
 
@@ -30,19 +30,29 @@ def open_workspace(project: Project, call: CurrentCall, wait: float) -> Workspac
         from passdown.formats.following import Mirroring
 
         mirror = Mirroring()
-    log = Log(path, ViewKeeper(project, trail, index.words), call.tell, upstream=upstream, wait=wait)
+    log = Log(path, _views(project, trail, index), call.tell, upstream=upstream, wait=wait)
     return Workspace(project, settings, log, trail, index, call, mirror)
 
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float) -> Workspace:
-    log = Log(os.path.join(user_folder("data"), "personal.db"), _views(shared), call.tell, wait=wait)
+    log = Log(
+        os.path.join(user_folder("data"), "personal.db"),
+        _views(shared.project, shared.trail, shared.index),
+        call.tell,
+        wait=wait,
+    )
     return Workspace(shared.project, shared.settings, log, shared.trail, shared.index, call)
 
 
 def local_log(shared: Workspace) -> Log:
     """The clone's own log, even while a server is in use."""
-    return Log(shared.project.file(_LOCAL), _views(shared), shared.tell)
+    return Log(shared.project.file(_LOCAL), _views(shared.project, shared.trail, shared.index), shared.tell)
 
 
-def _views(shared: Workspace) -> ViewKeeper:
-    return ViewKeeper(shared.project, shared.trail, shared.index.words)
+def _views(project: Project, trail: Trail, index: WordIndex) -> ViewKeeper:
+    def erase(text: str) -> None:
+        from passdown.past.erasing import erase_quoting
+
+        erase_quoting(project, text)
+
+    return ViewKeeper(project, trail, index.words, erase)

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
 
 from passdown.base.errors import PassdownError
 from passdown.base.secrets import mask
@@ -11,13 +13,15 @@ _IDENTITY = {
     for who in ("AUTHOR", "COMMITTER")
     for what, value in (("NAME", "Passdown"), ("EMAIL", "passdown@localhost"))
 }
+# A partial clone would otherwise fetch what it lacks. Older versions of git know only the second.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class GitError(PassdownError):
     """git is missing, or refused."""
 
 
-def run_git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 600) -> bytes:
+def run_git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 600, offline: bool = False) -> bytes:
     prompts = {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}
     try:
         done = subprocess.run(
@@ -25,7 +29,7 @@ def run_git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 60
             input=feed,
             capture_output=True,
             timeout=timeout,
-            env={**os.environ, **_IDENTITY, **prompts},
+            env={**os.environ, **_IDENTITY, **prompts, **(_OFFLINE if offline else {})},
         )
     except FileNotFoundError as error:
         raise GitError("git is not installed") from error
@@ -47,3 +51,18 @@ def git_answer(folder: str, *arguments: str) -> str | None:
         return git_text(folder, *arguments)
     except GitError:
         return None
+
+
+def git_lines(folder: str, *arguments: str, feed: bytes) -> Iterator[bytes]:
+    """Output of any size, offline, in lines of at most 4 KB. If git fails, they just end."""
+    pipe, environment = subprocess.PIPE, {**os.environ, **_OFFLINE}
+    command = ["git", "-C", folder, *arguments]
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment) as git:
+        assert git.stdin and git.stdout
+        with suppress(BrokenPipeError), git.stdin:
+            git.stdin.write(feed)
+        starts_line = True
+        while line := git.stdout.readline(4096):
+            if starts_line:
+                yield line
+            starts_line = line.endswith(b"\n")

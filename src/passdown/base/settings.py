@@ -22,6 +22,8 @@ class Settings:
     trail: bool = True
     trail_ignore: Sequence[str] = ()
     trail_days: int = 30
+    past: bool = True
+    past_days: int = 365
     nudge: bool = True
     builtin_memories: bool = True
     refuse_excluded: bool = False
@@ -36,6 +38,7 @@ class Settings:
         """`store` is a folder in which the files' parsed forms may be kept."""
         self.ignored: list[str] = []
         self._load(user_file(), store, trusted=True)
+        self._own = set(vars(self))
         self._load(os.path.join(root, ".passdown", "config.toml"), store, trusted=False)
 
     def _load(self, path: str, store: str | None, *, trusted: bool) -> None:
@@ -54,7 +57,9 @@ class Settings:
                 raise InvalidInput(f"{path}: `{name}` must be {wanted}")
             elif name == "trail_ignore":  # a project may add to what the user keeps private, never undo it
                 self.trail_ignore = [*self.trail_ignore, *value]
-            elif name in ("trail", "builtin_memories"):
+            elif name in ("trail_days", "past_days") and not trusted and name in self._own:
+                setattr(self, name, min(value, getattr(self, name)))
+            elif name in ("trail", "past", "builtin_memories"):
                 setattr(self, name, value and getattr(self, name))
             else:
                 setattr(self, name, value)

@@ -135,6 +135,7 @@ def compose(material: Material, files: Collection[str], budget: int, characters:
         *(line for line in notes if line.priority < KINDS["lesson"][1]),
         *sections.background_lines(material),
         *(line for line in notes if line.priority >= KINDS["lesson"][1]),
+        *sections.past_lines(material),
     ]
     preface = [_PREFACE] if budget >= 250 else []
     frame = "\n".join([OPEN, *preface, _footer(material.open_notes, budget, material.role), CLOSE])

@@ -1,13 +1,16 @@
 """Makes a brief from the project's store and from what lies outside it."""
 
 import os
+from contextlib import suppress
 
+from passdown.base.errors import StoreError
 from passdown.brief import gather
 from passdown.brief.compose import check_budget, compose
 from passdown.brief.material import Brief
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
+from passdown.past import access, outline
 from passdown.store import notes as view
 
 _PERSONAL = 60
@@ -18,6 +21,12 @@ def personal_notes(personal: Workspace) -> list[Note]:
         return []
     rows = view.select(personal.log.db, view.filters(open_only=True), _PERSONAL, 0)
     return [from_view(row[2])._replace(personal=True, origin=None) for row in rows]
+
+
+def _outline(workspace: Workspace) -> outline.Outline | None:
+    with suppress(StoreError), access.reading(workspace.project, workspace.settings) as past:  # indexing mends it
+        return outline.load(past) if past else None
+    return None
 
 
 def make_brief(
@@ -49,5 +58,8 @@ def make_brief(
         else ""
     )
     return compose(
-        material._replace(loaded="\n".join(loaded), warning=warning), gather.files_in_hand(material), budget, characters
+        material._replace(loaded="\n".join(loaded), warning=warning, past=_outline(workspace)),
+        gather.files_in_hand(material),
+        budget,
+        characters,
     )

@@ -7,6 +7,7 @@ from passdown.activity.conversation import Conversation
 from passdown.memory.note import Note
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
+from passdown.past.outline import Outline
 
 
 class Candidate(NamedTuple):
@@ -46,6 +47,7 @@ class Material(NamedTuple):
     asked: bool = False  # there is a query
     loaded: str = ""  # what the harness has put in context by itself
     warning: str = ""
+    past: Outline | None = None
 
 
 class Choice(NamedTuple):

@@ -5,13 +5,15 @@ from functools import partial
 
 from passdown.activity.conversation import Conversation
 from passdown.base.text import count
-from passdown.brief.lines import BACKGROUND, CHOICES, FILES, STOPPED, TASK, Line, fixed, quoted
+from passdown.brief.lines import BACKGROUND, CHOICES, FILES, PAST, STOPPED, TASK, Line, fixed, quoted
 from passdown.brief.material import Material
+from passdown.brief.past import day, holdings
 from passdown.brief.quoting import inert, listed, note_line, quote
 from passdown.memory.note import KINDS
 from passdown.memory.task import Task
 
 _CRITERIA = 12
+_A_HISTORY = 2  # commits
 
 
 def opening(material: Material) -> Iterator[Line]:
@@ -144,3 +146,27 @@ def _background(task: Task, heading: str) -> Iterator[Line]:
 
 def _list_line(label: str, items: list[str], length: int) -> str:
     return f'- {label}: "{listed(items, length // 24, 120)}"'
+
+
+def past_lines(material: Material) -> Iterator[Line]:
+    """How to ask comes before the lesser notes. The rest is for a brief with little else to say."""
+    if (past := material.past) is None:
+        return
+    commits, conversations, documents = (past.counts.get(kind, 0) for kind in ("commit", "conversation", "document"))
+    if commits < _A_HISTORY and not conversations and not documents:
+        return
+    heading, held = "The project's past", holdings(commits, conversations, documents)
+    yield fixed(
+        PAST,
+        heading,
+        f"On record: {held}. Before you change a rule or retry a fix, ask Passdown: `search`, `why PATH[:FUNCTION]`.",
+    )
+    if past.checks:
+        yield fixed(
+            BACKGROUND,
+            heading,
+            f"Checks that have passed here: {', '.join(quote(check, 60) for check in past.checks)}.",
+        )
+    if material.task is None and past.branches:
+        latest = (f"{inert(name, 60)} {day(at)} {quote(title, 60)}" for name, at, title in past.branches)
+        yield fixed(BACKGROUND, heading, f"Latest commits: {'; '.join(latest)}.")

@@ -41,13 +41,18 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
     return in_force(db, [note for note, _ in strong[:PER_PROMPT] if note.id not in seen])
 
 
-def for_files(db: Database, paths: Sequence[str]) -> list[Note]:
-    """Open notes on these files, on a folder above them or on a glob that takes them in; the weightiest first."""
+def on_files(db: Database, paths: Sequence[str]) -> list[Note]:
+    """Notes in force on these files, on a folder above them or on a glob that takes them in; the latest first."""
     keys = {"/".join(parts[:n]) for parts in (path.split("/") for path in paths) for n in range(1, len(parts) + 1)}
     keys |= {pattern for pattern in view.globs(db) if any(matches(path, pattern) for path in paths)}
     found = sorted(view.on_paths(db, keys, 40), key=lambda row: -row[1])
-    notes = [note for note in (from_view(row[2]) for row in found) if note.kind in _FILE_KINDS]
-    return sorted(in_force(db, notes), key=lambda note: _FILE_KINDS.index(note.kind))
+    return in_force(db, [from_view(row[2]) for row in found])
+
+
+def for_files(db: Database, paths: Sequence[str]) -> list[Note]:
+    """Those that an agent is told unasked, the weightiest first."""
+    notes = (note for note in on_files(db, paths) if note.kind in _FILE_KINDS)
+    return sorted(notes, key=lambda note: _FILE_KINDS.index(note.kind))
 
 
 def is_binding(note: Note) -> bool:
@@ -64,3 +69,23 @@ def for_command(db: Database, command: str) -> list[Note]:
 
     running = signatures(command)
     return [note for note in lessons if note.command in running]
+
+
+def outranking(db: Database, quoted: str, ids: Sequence[str], since: float) -> list[Note]:
+    """Decisions and rules, recorded after a quotation, that name its source or are mostly in its words."""
+    if not view.last_position(db):
+        return []
+    from passdown.search import ranking, words
+    from passdown.search.everyday import is_everyday
+
+    said, marks = words.stems(quoted), [id[:7] for id in ids if len(id) > 20]
+
+    def speaks_of_it(note: Note) -> bool:
+        own = {stem for stem in words.stems(note.text) if not is_everyday(stem)} - {"not"}
+        return len(own & said) >= max(2, len(own) / 2) or any(mark in f"{note.text} {note.why}" for mark in marks)
+
+    found = ranking.matching_notes(db, f"{' '.join(marks)}. {quoted}", 8, ranking.QUICK)
+    later = (
+        note for note, at, _ in found if at > since and note.kind in ("decision", "constraint", "exclusion", "fact")
+    )
+    return in_force(db, list(filter(speaks_of_it, later)))[:2]

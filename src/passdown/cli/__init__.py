@@ -19,7 +19,11 @@ _COMMANDS = {
         "roles": "role handoff",
         "workflows": "workflow",
     },
-    "Recall": {"recall": "status brief search show resume memories", "upkeep": "review confirm merge semantic"},
+    "Recall": {
+        "recall": "status brief search show resume memories",
+        "past": "why past",
+        "upkeep": "review confirm merge semantic",
+    },
     "Reflect": {"reflection": "reflect judge prune lesson", "history": "log episodes coverage whoami"},
     "Keep and share": {"storage": "import export sync move backup verify rebuild"},
 }

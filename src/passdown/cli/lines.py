@@ -8,7 +8,7 @@ from passdown.base.values import as_dict
 from passdown.cli.kit import Line, fields
 
 if TYPE_CHECKING:
-    from passdown import Event, Note, Task
+    from passdown import Event, Note, PastItem, Task
 
 
 def note_line(note: "Note", length: int = 200) -> Line:
@@ -91,3 +91,24 @@ def event_line(event: "Event", described: str) -> Line:
         f"  {described}",
         (f"  ({', '.join(map(str, filter(None, about)))})", "dim"),
     ]
+
+
+def shortened(id: str, kind: str) -> str:
+    """A conversation's id may begin with a time, which its first eight characters share with its neighbours'."""
+    timed = kind == "conversation" and (id[14:15] == "7" or "_" in id)
+    return id if kind in ("task", "artifact", "document") else id[: 18 if timed else 8]
+
+
+def item_lines(item: "PastItem", *, short: bool = False) -> Iterator[Line]:
+    about = ", ".join(filter(None, (item.created_at[:10], item.author)))
+    id = shortened(item.id, item.kind) if short else item.id
+    yield [
+        (id, "id"),
+        (f"  {item.kind}", "bold"),
+        (f"  ({about})", "dim"),
+        (f"  {item.status}" if item.status else "", "warn"),
+    ]
+    yield "  " + item.text.replace("\n", "\n  ") if short else item.text
+    yield from fields(
+        {"Files": ", ".join(item.files), "Related": item.related, "More": item.rest and f"passdown show {item.rest}"}
+    )

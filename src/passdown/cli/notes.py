@@ -94,7 +94,7 @@ def pin(call: Call, id: str, off: bool) -> None:
 @command("forget 3f9a")
 @click.argument("id")
 def forget(call: Call, id: str) -> None:
-    """Erase a note, or a task and its notes, for good."""
+    """Erase a note, a task and its notes, or a conversation, for good."""
     first, *rest = erased = call.memory.forget(id)
     call.show(
         {"id": first, "forgotten": erased},

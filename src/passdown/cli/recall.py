@@ -9,7 +9,7 @@ import click
 from passdown.base.text import clip, count
 from passdown.base.values import plain
 from passdown.cli.kit import Call, Line, command, text_of
-from passdown.cli.lines import event_line, note_line, note_lines, task_line, task_lines
+from passdown.cli.lines import event_line, item_lines, note_line, note_lines, shortened, task_line, task_lines
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
@@ -74,18 +74,22 @@ def brief(call: Call, role: str | None, task: str | None, query: str | None, bud
 
 
 @command(
-    'search "token expiry"\nsearch --transcripts "migration failed"',
+    'search "token expiry"\nsearch rounding --kind commit --file src/pay',
     ignore_unknown_options=True,
     help_option_names=["--help"],
 )
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
 @click.option("--limit", type=click.IntRange(1, 1000), default=10)
-@click.option("--kind", type=click.Choice([*KINDS, "task", "artifact"], case_sensitive=False))
+@click.option(
+    "--kind",
+    type=click.Choice([*KINDS, "task", "artifact", "commit", "conversation", "document"], case_sensitive=False),
+)
 @click.option("--task")
 @click.option("--role")
 @click.option("--all", is_flag=True, help="Show superseded notes instead of what replaced them.")
-@click.option("--transcripts", is_flag=True, help="Search this repository's past conversations.")
-@click.option("--sessions", is_flag=True, help="Search every project's past conversations.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="Favour what touches a file, folder or glob.")
+@click.option("--transcripts", is_flag=True, help="Read this repository's transcripts in place, commands too.")
+@click.option("--sessions", is_flag=True, help="The same, for every project.")
 def search(
     call: Call,
     words: tuple[str, ...],
@@ -94,15 +98,16 @@ def search(
     task: str | None,
     role: str | None,
     all: bool,
+    files: tuple[str, ...],
     transcripts: bool,
     sessions: bool,
 ) -> None:
-    """Find notes, tasks and artifacts."""
+    """Find notes and tasks, then commits, conversations and documents."""
     query = text_of(" ".join(words))
     if transcripts or sessions:
         hits = call.memory.reflection.search(query, limit, sessions=sessions)
     else:
-        hits = call.memory.search(query, limit, kind=kind, task=task, role=role, all=all)
+        hits = call.memory.search(query, limit, kind=kind, task=task, role=role, all=all, files=files)
     lines: list[Line] = []
     for hit in hits:
         marks = (
@@ -110,13 +115,13 @@ def search(
             not hit.is_open and hit.status,
             hit.personal and "personal",
             hit.stale and f"possibly stale: {hit.stale}",
-            hit.path,
+            hit.path != hit.id and hit.path,
         )
         about = ", ".join(mark for mark in marks if isinstance(mark, str))
         lines.append(
             [
-                (hit.id if hit.kind in ("task", "artifact") else hit.id[:8], "id"),
-                (f"  {hit.kind:<11}", "bold"),
+                (shortened(hit.id, hit.kind), "id"),
+                (f"  {hit.kind:<10} ", "bold"),
                 hit.snippet,
                 (f"  ({about})", "dim"),
             ]
@@ -124,11 +129,17 @@ def search(
     call.show(hits, lines)
 
 
-@command("show 3f9a")
+@command("show 3f9a\nshow 03a1382e:45 --budget 800")
 @click.argument("id")
-def show(call: Call, id: str) -> None:
-    """Tell a note's or a task's whole story."""
-    subject, events, stale = call.memory.show(id)
+@click.option("--budget", type=int, help="Tokens of a commit, conversation or document. Default: 3000.")
+def show(call: Call, id: str, budget: int | None) -> None:
+    """Show a note, task, commit, conversation or document."""
+    from passdown.past.item import PastItem
+
+    subject, events, stale = call.memory.show(id, budget=budget)
+    if isinstance(subject, PastItem):
+        call.show(subject, item_lines(subject))
+        return
     head = note_lines(subject) if isinstance(subject, Note) else task_lines(subject)
     warning: list[Line] = [(f"Possibly stale: {stale}", "warn")] if stale else []
     story = (event_line(event, call.memory.history.describe(event)) for event in events)

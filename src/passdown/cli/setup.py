@@ -2,6 +2,7 @@
 
 import json
 import os
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from passdown.base.errors import PassdownError
 from passdown.base.text import count
 from passdown.base.values import Json, plain
 from passdown.cli.kit import Call, Line, command
+from passdown.cli.past import kept_line, progress_bar, status_line
 from passdown.cli.reflection import progress
 from passdown.cli.storage import import_lines
 from passdown.harnesses import registry
@@ -72,7 +74,9 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
     ):
         call.tell(import_lines(memory.storage.import_files(*files)))
     if (past := memory.reflection.count()) and offer(
-        "transcripts", past, f"Found {count(past, 'past transcript')} of this repository. Read them, locally?"
+        "transcripts",
+        past,
+        f"Found {count(past, 'past transcript')} of this repository. Look for lessons and unfinished work?",
     ):
         memory.reflection.summaries(progress=progress)
         recent, lessons = memory.reflection.seed_trail(), memory.lessons.list()
@@ -98,10 +102,15 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
 @click.option("--yes", "-y", is_flag=True, help="Import, fetch and read whatever is found.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, yes: bool, dry_run: bool) -> None:
-    """Make the store and wire up the harnesses. Safe to repeat."""
-    done = call.memory.setup.init(names, shared=shared, team=team, dry_run=dry_run)
+    """Make the store, wire up the harnesses and index the past. Safe to repeat."""
+    with progress_bar() as indexing:
+        done = call.memory.setup.init(names, shared=shared, team=team, dry_run=dry_run, progress=indexing)
     lines: list[Line] = [[(f"{'Store':<12}", "bold"), done.store], *_change_lines(call, done.changes, dry_run)]
     lines += ["Nothing to change."] * (bool(done.harnesses) and all(change.action == "kept" for change in done.changes))
+    if done.past:
+        lines.append([(f"{'Past':<12}", "bold"), status_line(done.past)])
+        if not done.past.off and call.memory.settings.trail:
+            lines += [f"{'':<12}{line}" for line in textwrap.wrap(kept_line(done.past), 100)]
     lines += [[("Left to you: ", "warn"), f"{step}."] for step in done.left_to_user]
     if done.protocol:
         members = {role: {"prompt": prompt} for role, prompt in done.protocol.items()}

@@ -12,6 +12,7 @@ from passdown.harnesses import registry
 from passdown.harnesses.common import version_in
 from passdown.harnesses.protocol import Sighting
 from passdown.memory.workspace import Caller, Workspace, role_name
+from passdown.provenance.instance import instance
 
 if TYPE_CHECKING:
     from passdown.provenance.identity import Identity
@@ -30,11 +31,6 @@ class Origin(NamedTuple):
     client: Json | None = None  # with `meta`: an MCP request
     meta: Json | None = None
     person: bool = False
-
-
-def instance(harness: str, session: str) -> str:
-    """Stands for a session in the history, and cannot be turned back into its id."""
-    return key_of("instance", harness, session, length=24)
 
 
 def word_marks(text: str) -> list[int]:

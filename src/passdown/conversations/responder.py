@@ -13,6 +13,7 @@ from passdown.base.values import key_of
 from passdown.conversations.callers import Origin, word_marks
 from passdown.conversations.calls import Calls
 from passdown.memory.workspace import Workspace
+from passdown.past import AGREED
 
 HOOK_CHARACTERS = 9000  # beyond this Claude Code shows the model a file's path instead of the text
 _HEARTBEAT = 60
@@ -35,10 +36,21 @@ def respond(
         said = f"Passdown is off: {still_off}." if still_off else "Passdown is on."
         return Reply(said, said)
     if project.off_because:
+        if activity.kind == "prompt" and os.path.exists(project.file(AGREED)):
+            _keep_out(project, harness, activity)
         return None
     with calls.of(origin := Origin(harness=harness, activity=activity)):
         workspace = shared() if activity.kind == "start" else shared().cached()
         return _Responder(workspace, personal, calls, origin, activity).respond()
+
+
+def _keep_out(project: Project, harness: str, activity: Activity) -> None:
+    """What is said while Passdown is off stays out of the past."""
+    from passdown.harnesses import registry
+    from passdown.past import kept_out
+    from passdown.provenance.instance import instance
+
+    kept_out.unheard(project, instance(registry.get(harness).name, activity.session))
 
 
 def _storable(value: str | None) -> str | None:
@@ -51,6 +63,7 @@ class _Responder:
     ) -> None:
         self.workspace, self.personal, self.calls = workspace, personal, calls
         self.origin, self.activity = origin, activity
+        self._has_past = workspace.settings.past and os.path.exists(workspace.project.file(AGREED))
 
     def respond(self) -> Reply:
         activity = self.activity
@@ -74,7 +87,7 @@ class _Responder:
         """Bookkeeping that fails must not cost the agent its answer."""
         try:
             yield
-        except PassdownError as error:
+        except (PassdownError, OSError) as error:
             from passdown.base import faults
 
             faults.record(self.workspace.project, self.origin.harness or "", str(error))
@@ -108,28 +121,45 @@ class _Responder:
                 state.role = state.role or brief.role
                 workspace.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
             workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
-        self._sync()
+        self._in_background()
         if repeated:
             return Reply()
         notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
         return Reply(brief.text, "" if self.activity.agent else notice)
 
-    def _sync(self) -> None:
+    def _in_background(self) -> None:
+        if self._has_past and not self.activity.agent:
+            from passdown.past.access import wake
+
+            wake(self.workspace.project, self.workspace.settings)
         if self.workspace.settings.auto_sync and not self.activity.agent:
             from passdown.memory.sharing import sync_in_background
 
             sync_in_background(self.workspace, only_to_send=self.activity.kind != "start")
 
     def _prompt(self, state: ConversationState) -> Reply:
+        from passdown.activity.prompt import to_remember
         from passdown.conversations import prompts
 
         self._alive(state)
-        if (text := prompts.to_remember(self.activity.text)) is not None:
+        if (text := to_remember(self.activity.text)) is not None:
             with self.calls.of(self.origin._replace(person=True)):
                 reply, shown = prompts.remember(self.workspace, text, self.calls.notices)
         else:
             reply, shown = prompts.recall(self.workspace, self.activity.text)
+            return self._with_past(self._shown(reply, shown), state)
         return self._shown(reply, shown)
+
+    def _with_past(self, reply: Reply, state: ConversationState | None = None) -> Reply:
+        """The reply, followed by what the past adds. A fault in the index costs only that."""
+        if not self._has_past or reply.refusal:
+            return reply
+        from passdown.conversations import reminders
+
+        with self._excused():
+            if text := reminders.remind(self.workspace, self.activity, state):
+                return reply._replace(context="\n".join(filter(None, (reply.context, text))))
+        return reply
 
     def _shown(self, reply: Reply, keys: list[str]) -> Reply:
         if keys:
@@ -157,9 +187,12 @@ class _Responder:
                 workspace.trail.begin_call(self._call(), workspace.caller().key, word_marks(self.activity.command))
                 if workspace.settings.trail:
                     state.work.recorded = True
-        return self._shown(*warnings(workspace, self.activity))
+        reply = self._shown(*warnings(workspace, self.activity))
+        return reply if self.activity.speaks_late else self._with_past(reply)
 
     def _record(self, state: ConversationState) -> Reply:
+        from passdown.conversations import tracking
+
         activity, reply = self.activity, Reply()
         if activity.kind == "after":
             if self._is_own_call():
@@ -169,7 +202,8 @@ class _Responder:
                 from passdown.conversations.warnings import warnings
 
                 reply = self._shown(*warnings(self.workspace, activity))
-        from passdown.conversations import tracking
+            if activity.speaks_late or (activity.tool == "shell" and tracking.bears_on_past(activity)):
+                reply = self._with_past(reply)
 
         if not tracking.matters(self.workspace, activity):
             self._alive(state)
@@ -181,5 +215,5 @@ class _Responder:
                 nudge = tracking.track(self.workspace, state, activity)
             tracking.tend_task(self.workspace, activity)
         if activity.kind in ("stop", "end"):  # not every harness says when a conversation ends
-            self._sync()
+            self._in_background()
         return Reply("\n".join(filter(None, (reply.context, nudge))))

@@ -8,11 +8,12 @@ from passdown.activity import progress
 from passdown.activity.state import ConversationState
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.project import Project
-from passdown.conversations.callers import instance
 from passdown.harnesses import sources
 from passdown.harnesses.transcript import Source
 from passdown.learn.frictions import relative
 from passdown.memory.workspace import Workspace
+from passdown.past.kept_out import KeptOut
+from passdown.provenance.instance import instance
 
 _LATEST = 20
 
@@ -23,8 +24,13 @@ def seed_trail(workspace: Workspace) -> int:
         return 0
     roots, seeded = sorted(workspace.project.worktrees(), key=len, reverse=True), 0
     since = stamp(time.time() - min(workspace.settings.trail_days, 3650) * DAY)
+    forgotten = KeptOut(workspace.project).ids
     for source in sources.discover(roots, workspace.tell)[:_LATEST]:
-        if source.ended_at >= since and (state := _replayed(workspace, source, roots)).work.changed:
+        if (
+            source.ended_at >= since
+            and source.id not in forgotten
+            and (state := _replayed(workspace, source, roots)).work.changed
+        ):
             workspace.trail.adopt(instance(state.harness or "", source.id), state)
             seeded += 1
     return seeded

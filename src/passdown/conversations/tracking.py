@@ -70,3 +70,11 @@ def tend_task(workspace: Workspace, activity: Activity) -> None:
         from passdown.memory.tasks import Tasks
 
         Tasks(workspace).add_file(task_id, *(os.path.join(workspace.project.root, path) for path in new))
+
+
+def bears_on_past(activity: Activity) -> bool:
+    """Whether a command that has run failed, or made a commit."""
+    from passdown.activity import shell
+
+    failed = shell.has_failed(activity.command, activity.failed, activity.text)
+    return failed or "git commit" in shell.signatures(activity.command)

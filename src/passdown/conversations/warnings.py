@@ -22,10 +22,16 @@ def _read_by(workspace: Workspace, command: str) -> list[str]:
     return [word for word in words if os.path.isfile(os.path.join(workspace.project.start, word))]
 
 
+def paths_of(workspace: Workspace, activity: Activity) -> list[str]:
+    """The project's files that a call reads or changes."""
+    in_shell = activity.tool == "shell"
+    return workspace.project.own_paths(_read_by(workspace, activity.command) if in_shell else activity.paths)
+
+
 def warnings(workspace: Workspace, activity: Activity) -> tuple[Reply, list[str]]:
     """The reply, and the keys of what it shows."""
     db, in_shell = workspace.log.db, activity.tool == "shell"
-    paths = workspace.project.own_paths(_read_by(workspace, activity.command) if in_shell else activity.paths)
+    paths = paths_of(workspace, activity)
     notes = timely.for_files(db, paths) if paths else []
     lessons = timely.for_command(db, activity.command) if in_shell else []
     rivals = _rivals(workspace, paths) if paths and workspace.settings.trail else {}

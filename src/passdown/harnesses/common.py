@@ -24,6 +24,7 @@ EVENTS: Mapping[str, Moment] = {
     "SubagentStop": "end",
     "SessionEnd": "end",
 }
+_REPLACED = ("old_string", "oldString", "new_string", "newString")  # some hooks run only after the edit
 
 
 def folder(variable: str, *default: str) -> str:
@@ -58,8 +59,10 @@ def envelope(payload: Json, kinds: Mapping[str, Moment] = EVENTS) -> Activity | 
     )
 
 
-def on_file(tool: Tool, path: object) -> ToolUse:
-    return {"tool": tool, "paths": [path] if path and isinstance(path, str) else []}
+def on_file(tool: Tool, path: object, arguments: Json) -> ToolUse:
+    edits = [arguments, *map(as_dict, as_list(arguments.get("edits"))[:20])]
+    passages = [text for edit in edits for name in _REPLACED if (text := as_text(edit.get(name)))]
+    return {"tool": tool, "paths": [path] if path and isinstance(path, str) else [], "passages": passages}
 
 
 def todo_list(items: object, field: str) -> ToolUse:
@@ -75,12 +78,16 @@ def own_call(arguments: Json) -> ToolUse:
 
 
 def patched(patch: str) -> ToolUse:
-    """The files that an `apply_patch` changes."""
+    """The files that an `apply_patch` changes, and what each of its hunks replaces."""
     marks = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-    return {
-        "tool": "edit",
-        "paths": [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(marks)],
-    }
+    paths = [line.partition(": ")[2].strip() for line in patch.split("\n") if line.startswith(marks)]
+    passages = []
+    for hunk in patch.split("\n@@")[1:20]:
+        heading, *lines = hunk.partition("\n***")[0].split("\n")
+        first = next((at for at, line in enumerate(lines) if line[:1] in ("+", "-")), 0)
+        removed = next((line[1:] for line in lines if line[:1] == "-" and line[1:].strip()), "")
+        passages.append(removed.strip() or (lines[first - 1][1:].strip() if first else "") or heading.strip())
+    return {"tool": "edit", "paths": paths, "passages": [passage for passage in passages if passage]}
 
 
 class CommandHooks:

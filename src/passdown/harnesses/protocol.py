@@ -28,6 +28,9 @@ class Transcripts(Protocol):
     def discover(self) -> Iterator["Source"]:
         """Those of every project, without reading more of each than it must."""
 
+    def version(self) -> str:
+        """Changes whenever `discover` would find something new, and costs far less."""
+
     def read(self, source: "Source") -> "Transcript": ...
 
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from passdown.activity.activity import Activity, Moment, ToolUse
@@ -21,6 +22,8 @@ _INJECTED = (
     "Caveat: The messages below",
     "This session is being continued",
     "Another language model started",
+    "Operation stopped by hook",
+    "Stop hook feedback",
 )
 _WRAPPED = r"<([a-z]+[_-][\w-]+|passdown|skill)\b[^>\n]{0,200}>"
 
@@ -45,6 +48,8 @@ class Step(NamedTuple):
     at: str
     activity: Activity
     name: str = ""
+    plan: str = ""  # one that the call put to the person
+    answer: str = ""  # the person's own words, where they came as the call's result
 
 
 class Transcript:
@@ -81,8 +86,18 @@ class Transcript:
             return False
         self._calls[call] = len(self.steps)
         activity = Activity("after", self.id, model=self.model, call=call, **described)
-        self.steps.append(Step(line, at, activity._replace(command=whole(activity.command[:_KEPT])), name))
+        self.steps.append(Step(line, at, activity._replace(command=whole(activity.command[:_KEPT]), passages=()), name))
         return True
+
+    def planned(self, call: str, plan: str) -> None:
+        self.steps[self._calls[call]] = self.steps[self._calls[call]]._replace(plan=_bounded(plan, 4 * _KEPT))
+
+    def replied(self, call: str, answer: str) -> None:
+        if (at := self._calls.get(call)) is not None:
+            self.steps[at] = self.steps[at]._replace(answer=_bounded(answer, _KEPT))
+
+    def name_of(self, call: str) -> str:
+        return self.steps[self._calls[call]].name if call in self._calls else ""
 
     def answered(self, call: str, failed: bool, output: str) -> None:
         if (at := self._calls.get(call)) is not None:
@@ -104,6 +119,8 @@ def typed(text: str) -> str:
         name, arguments = (re.search(f"(?s)<command-{tag}>(.*?)</command-{tag}>", text) for tag in ("name", "args"))
         given = arguments[1].strip() if arguments else ""
         return f"{name[1]} {given}".strip() if name and (given or text.startswith("<command-message>")) else ""
+    if text.startswith("# Context from my IDE setup"):
+        text = text.partition("## My request for Codex:")[2].strip()
     while opening := re.match(_WRAPPED, text):
         text = text.partition(f"</{opening[1]}>")[2].strip()
     return "" if text.startswith(_INJECTED) else text.partition("<system-reminder>")[0].strip()
@@ -172,3 +189,19 @@ def find(folder: str, pattern: str) -> list[str]:
     import glob
 
     return sorted(path for path in glob.glob(os.path.join(glob.escape(folder), pattern)) if os.path.isfile(path))
+
+
+def version_below(folder: str, depth: int) -> str:
+    """Changes whenever a file does, down to that many folders below. It opens none."""
+    level, total, latest, count = [folder], 0, 0, 0
+    for _ in range(depth + 1):
+        folders, level = level, []
+        for each in folders:
+            with suppress(OSError), os.scandir(each) as entries:
+                for entry in entries:
+                    if entry.is_dir():
+                        level.append(entry.path)
+                    elif not entry.name.endswith("-shm"):  # a database's readers change that
+                        stat = entry.stat()
+                        total, latest, count = total + stat.st_size, latest + stat.st_mtime_ns, count + 1
+    return f"{count}:{total}:{latest}"

@@ -9,6 +9,8 @@ from passdown.base.project import Project
 from passdown.harnesses import registry
 from passdown.install.switch import switch, unmark
 from passdown.memory.workspace import Workspace
+from passdown.past.archive import Archive, PastStatus
+from passdown.past.indexing import Progress
 
 if TYPE_CHECKING:
     from passdown.install.doctor import Finding
@@ -21,6 +23,7 @@ class Installed(NamedTuple):
     changes: list["Change"]
     left_to_user: list[str]
     protocol: dict[str, str]
+    past: PastStatus | None = None
 
 
 class Setup:
@@ -30,9 +33,15 @@ class Setup:
         self._project, self._workspace = project, workspace
 
     def init(
-        self, names: Sequence[str] = (), *, shared: bool = False, team: bool = False, dry_run: bool = False
+        self,
+        names: Sequence[str] = (),
+        *,
+        shared: bool = False,
+        team: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
     ) -> Installed:
-        """Make the store and wire up the harnesses named, or those found. Safe to repeat."""
+        """Make the store, wire up the harnesses named, or those found, and index the past. Safe to repeat."""
         from passdown.harnesses import prompts
         from passdown.install import installer
 
@@ -64,6 +73,7 @@ class Setup:
             changes,
             steps,
             {role: prompts.agent_prompt(role) for role in prompts.ROLES if team},
+            None if dry_run else Archive(self._workspace()).start(progress),
         )
 
     def importable(self) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from passdown.base.errors import PassdownError
 from passdown.base.files import write_file
 from passdown.base.project import LEGACY_OFF, Project
+from passdown.past import kept_out
 
 
 def unmark(project: Project, name: str) -> None:
@@ -13,15 +14,22 @@ def unmark(project: Project, name: str) -> None:
         os.remove(project.file(name))
 
 
+def _end_pause(project: Project) -> None:
+    """What was said while Passdown was off stays out of the past, even where no hook ran to notice."""
+    if os.path.exists(marker := project.file("off")):
+        kept_out.was_off(project, os.path.getmtime(marker))
+
+
 def switch(project: Project, on: bool) -> str | None:
     """Returns why Passdown is now off, if it is."""
     try:
         if on and project.off_because:
+            _end_pause(project)
             unmark(project, "off")
             with suppress(FileNotFoundError):
                 os.remove(os.path.join(project.root, LEGACY_OFF))
             write_file(project.file("switched-on"), "")
-        elif not on:
+        elif not on and not os.path.exists(project.file("off")):
             write_file(project.file("off"), "")
     except OSError as error:
         raise PassdownError(

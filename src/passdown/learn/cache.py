@@ -117,6 +117,15 @@ class Cache:
     def save(self, summary: Summary) -> None:
         self._write(self._path(summary["session"]), summary)
 
+    def drop(self, session: str) -> None:
+        """Delete a summary, and leave word never to make it again."""
+        self._write(os.path.join(self.folder, "forgotten.json"), {"sessions": sorted({*self.forgotten(), session})})
+        with suppress(FileNotFoundError):
+            os.remove(self._path(session))
+
+    def forgotten(self) -> set[str]:
+        return set(map(str, as_list((self._read(os.path.join(self.folder, "forgotten.json")) or {}).get("sessions"))))
+
     def rejected(self) -> Json:
         return self._read(os.path.join(self.folder, "rejected.json")) or {}
 

@@ -54,7 +54,8 @@ class Library:
         self, roots: Sequence[str] | None, *, last: int | None, since: float | None, progress: Progress | None
     ) -> list[Summary]:
         """The latest first. A summary outlives its transcript."""
-        sources = {source.id: source for source in discover(roots, self._tell)}
+        forgotten = self.cache.forgotten()
+        sources = {source.id: source for source in discover(roots, self._tell) if source.id not in forgotten}
         outlived = {
             s["session"]: s
             for id in self.cache.sessions()

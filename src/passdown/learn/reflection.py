@@ -139,4 +139,5 @@ class Reflection:
         from passdown.learn.recall import search
 
         found = sources.discover(None if sessions else self._workspace.project.worktrees(), self._workspace.tell)
-        return search(map(sources.read, found), query, limit)
+        forgotten = self.cache.forgotten()
+        return search((sources.read(source) for source in found if source.id not in forgotten), query, limit)

@@ -34,10 +34,16 @@ class Search(Struct):
     limit: int = 10
     kind: str = ""
     task: str = ""
+    files: list[str] = []
 
 
 class Show(Struct):
     id: str
+    budget: int | None = None
+
+
+class Why(Struct):
+    path: str
 
 
 class Handoff(Struct, kw_only=True):

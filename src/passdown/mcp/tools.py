@@ -1,4 +1,4 @@
-"""The twelve tools. Every word of a name, description or schema is paid for in each conversation."""
+"""The tools. Every word of a name, description or schema is paid for in each conversation."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,6 +12,7 @@ from passdown.base.text import clip, count
 from passdown.base.values import encode, plain
 from passdown.mcp import inputs
 from passdown.memory.tasks import field_name
+from passdown.past.archive import KINDS
 
 _LAST = 50  # of each of a role's lists, and of tasks
 
@@ -63,11 +64,11 @@ def _resolve(memory: Passdown, given: inputs.Resolve) -> str:
 
 
 def _search(memory: Passdown, given: inputs.Search) -> str:
-    hits = memory.search(given.query, given.limit, kind=given.kind or None, task=given.task or None)
+    hits = memory.search(given.query, given.limit, kind=given.kind or None, task=given.task or None, files=given.files)
     shown = [
         {
             **hit._asdict(),
-            "text": hit.text if len(hit.text) <= 400 else hit.snippet,
+            "text": hit.text if len(hit.text) <= (800 if hit.kind in KINDS else 400) else hit.snippet,
             "snippet": None,
             "score": None,
             "personal": hit.personal or None,
@@ -78,9 +79,16 @@ def _search(memory: Passdown, given: inputs.Search) -> str:
 
 
 def _show(memory: Passdown, given: inputs.Show) -> str:
-    subject, events, stale = memory.show(given.id)
+    subject, events, stale = memory.show(given.id, budget=given.budget)
     story = [f"{e.occurred_at[:16]} {e.provenance.get('author')}: {memory.history.describe(e)}" for e in events[-20:]]
     return _json({**plain(subject), "stale": stale, "history": story})
+
+
+def _why(memory: Passdown, given: inputs.Why) -> str:
+    found = memory.why(given.path, 5)
+    return (
+        _json(found._replace(notes=found.notes[:10])) if found.notes or found.past else "Nothing is on record about it."
+    )
 
 
 def _handoff(memory: Passdown, given: inputs.Handoff) -> str:
@@ -196,8 +204,14 @@ TOOLS = {
     "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, True),
     "note": Tool("Record what the next agent must know. supersedes: id of a note it replaces.", inputs.Note, _note),
     "resolve": Tool("Close a note, such as a fixed failure.", inputs.Resolve, _resolve),
-    "search": Tool("Search notes, tasks and artifacts.", inputs.Search, _search, True),
-    "show": Tool("A note or task in full.", inputs.Show, _show, True),
+    "search": Tool(
+        "Search notes, tasks and the project's past. kind: a note's, task, commit, conversation or document.",
+        inputs.Search,
+        _search,
+        True,
+    ),
+    "show": Tool("A note, task, commit or conversation in full.", inputs.Show, _show, True),
+    "why": Tool("Why code is as it is. path: FILE, FILE:LINE or FILE:FUNCTION.", inputs.Why, _why, True),
     "handoff": Tool("Pass work from your role to another: what is done, what is next.", inputs.Handoff, _handoff),
     "task": Tool(
         "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "

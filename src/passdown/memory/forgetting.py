@@ -1,5 +1,6 @@
 """Erasing a note or a task for good."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from passdown.activity.trail import Trail
@@ -26,7 +27,7 @@ def forget(workspace: Workspace, kind: str, id: str) -> list[str]:
     return [tombstone.subject.partition(":")[2] for tombstone in tombstones]
 
 
-def erase_copies(log: Log, subject: str, project: Project, trail: Trail) -> None:
+def erase_copies(log: Log, subject: str, project: Project, trail: Trail, erase: Callable[[str], None]) -> None:
     """What local caches hold of something just forgotten, here or on another clone."""
     kind, _, id = subject.partition(":")
     found = view.get(log.db, id) if kind == "note" else None
@@ -34,3 +35,5 @@ def erase_copies(log: Log, subject: str, project: Project, trail: Trail) -> None
         with suppress(StoreError):
             trail.erase(text)
             Vectors(project.file("vectors.db")).erase(id)
+        with suppress(StoreError):
+            erase(text)

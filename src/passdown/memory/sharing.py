@@ -1,11 +1,11 @@
 """Sharing the history: with other clones through git, and with a server."""
 
 import os
-import sys
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from passdown.base import background
 from passdown.base.errors import InvalidInput
 from passdown.base.files import write_file
 from passdown.memory.workspace import Workspace
@@ -62,12 +62,8 @@ def sync_in_background(workspace: Workspace, *, only_to_send: bool) -> None:
     with suppress(OSError), open(marker) as file:
         if file.read() == mark and (only_to_send or os.path.getmtime(marker) > time.time() - _SYNC_EVERY):
             return
-    import subprocess
-
     write_file(marker, mark, durable=False)
-    command = [sys.executable, "-P", "-m", "passdown", "sync", "--background"]
-    quiet = subprocess.DEVNULL
-    subprocess.Popen(command, cwd=project.root, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    background.start(project.root, "sync", "--background")
 
 
 def move(workspace: Workspace, local: Log, to: str) -> int:

@@ -9,8 +9,11 @@ from passdown.store.log import Log
 
 
 class ViewKeeper:
-    def __init__(self, project: Project, trail: Trail, spell: Callable[[str], str]) -> None:
-        self._project, self._trail, self._spell = project, trail, spell
+    def __init__(
+        self, project: Project, trail: Trail, spell: Callable[[str], str], erase: Callable[[str], None]
+    ) -> None:
+        """`erase` takes a forgotten text out of what the layers above keep."""
+        self._project, self._trail, self._spell, self._erase = project, trail, spell, erase
 
     def project(self, log: Log, subject: str, new: Sequence[Event], first: bool) -> None:
         from passdown.memory.views import project
@@ -20,4 +23,4 @@ class ViewKeeper:
     def erase_copies(self, log: Log, subject: str) -> None:
         from passdown.memory.forgetting import erase_copies
 
-        erase_copies(log, subject, self._project, self._trail)
+        erase_copies(log, subject, self._project, self._trail, self._erase)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from passdown.memory.note import OPEN, Kind
 
-HitKind = Kind | Literal["task", "artifact", "transcript"]
+HitKind = Kind | Literal["task", "artifact", "transcript", "commit", "conversation", "document"]
 
 
 class Hit(NamedTuple):

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
 
 class Indexer:
     def words(self, text: str) -> str:
-        from passdown.search.words import split
+        from passdown.search.words import for_index
 
-        return " ".join(split(text))
+        return for_index(text)
 
     def close_decisions(self, db: Database, note: "Note") -> list["Note"]:
         """Open decisions about the same matter."""

@@ -1,9 +1,10 @@
 """Search as people and agents use it: over notes, tasks and artifacts, with whole texts and snippets."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
 from passdown.base.errors import InvalidInput
+from passdown.base.globs import matches
 from passdown.memory import lookup, task
 from passdown.memory.artifacts import read_artifact
 from passdown.memory.note import Note, from_view
@@ -15,9 +16,15 @@ from passdown.search.hit import Hit
 from passdown.search.ranking import Ranking
 from passdown.store import index
 from passdown.store import notes as view
+from passdown.store.sqlite import Database
 
 MAX_HITS = 1000
 _RESOLVED, _STALE = 0.7, 0.5
+
+
+def check_limit(limit: int) -> None:
+    if not 0 < limit <= MAX_HITS:
+        raise InvalidInput(f"the limit must be from 1 to {MAX_HITS:,}")
 
 
 def find(
@@ -29,17 +36,21 @@ def find(
     task: str | None = None,
     role: str | None = None,
     all: bool = False,
+    files: Sequence[str] = (),
     refine: Callable[[Ranking], Ranking] | None = None,
 ) -> list[Hit]:
     """With `all`, superseded notes are shown as themselves instead of giving way to what replaced them."""
-    if not 0 < limit <= MAX_HITS:
-        raise InvalidInput(f"the limit must be from 1 to {MAX_HITS:,}")
+    check_limit(limit)
     db, documents = workspace.current.db, kind in ("task", "artifact")
     task_id = task and lookup.task_id(workspace.log, task)
     narrowed = not documents and bool(kind or task or role)
     where = (
         view.filters(kind=kind and kind_name(kind), task=task_id, role=role and role_name(role)) if narrowed else None
     )
+    if files:
+        if documents:
+            return []
+        where, narrowed = view.among(where or view.filters(), _about(db, files)), True
     with db.transaction("DEFERRED"):
         ranked = ranking.rank(db, query, limit, ranking.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
         ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
@@ -53,6 +64,11 @@ def find(
             best.setdefault((hit.id, hit.path), hit)
     chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
+
+
+def _about(db: Database, files: Sequence[str]) -> list[str]:
+    """The paths and globs of notes that take in one of these, or that one of these takes in."""
+    return [path for path in view.paths(db) if any(matches(file, path) or matches(path, file) for file in files)]
 
 
 def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[Hit]:

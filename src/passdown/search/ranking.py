@@ -26,7 +26,7 @@ _SHORT_QUERY = 10  # words
 Ranking = list[tuple[int, float]]
 
 
-def _weights(query: str) -> dict[str, int]:
+def weigh(query: str) -> dict[str, int]:
     """A word counts for more if the query repeats it, or opens with it."""
     said = words.split(query, query=True)
     tally = Counter(word for word in said if word not in words.STOP) or Counter(said)
@@ -51,7 +51,7 @@ def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[st
 
 def rank(db: Database, query: str, limit: int, effort: int, where: tuple[str, list[Any]] = ("", [])) -> Ranking:
     """Rows of the index with their scores, best first."""
-    weights = _weights(whole(query[:MAX_QUERY]))
+    weights = weigh(whole(query[:MAX_QUERY]))
     terms, after = _chosen(db, weights, effort)
     pool = max(limit * 3, _POOL) if effort > QUICK else limit * 2
     return rerank(db, dict(index.match(db, terms, pool, after=after, where=where)), len(weights)) if terms else []

@@ -1,6 +1,7 @@
 """Search over the project and the user's personal notes, by words and, if it is on, by meaning."""
 
 import os
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from passdown.base.errors import PassdownError
@@ -8,25 +9,37 @@ from passdown.base.files import read_text, write_file
 from passdown.base.settings import user_file
 from passdown.base.text import clip
 from passdown.memory.workspace import Workspace
+from passdown.search.corpus import Corpus, NoteCorpus
 from passdown.search.hit import Hit
 from passdown.search.notes import find
 from passdown.search.ranking import Ranking
 
 if TYPE_CHECKING:
-    from passdown.search.meaning import Meaning
+    from passdown.search.meaning import Meaning, Model
+
+_VECTORS = "vectors.db"
 
 
 class Searcher:
     def __init__(self, workspace: Workspace, personal: Workspace) -> None:
         self._workspace, self._personal = workspace, personal
-        self._meaning: Meaning | None = None
+        self._model: Model | None = None
+        self._meanings: dict[str, Meaning] = {}
 
     def search(
-        self, query: str, limit: int, *, kind: str | None, task: str | None, role: str | None, all: bool
+        self,
+        query: str,
+        limit: int,
+        *,
+        kind: str | None,
+        task: str | None,
+        role: str | None,
+        all: bool,
+        files: Sequence[str] = (),
     ) -> list[Hit]:
-        refine = (lambda ranking: self._refine(query, ranking)) if self._workspace.settings.semantic else None
-        hits = find(self._workspace, query, limit, kind=kind, task=task, role=role, all=all, refine=refine)
-        if task or role or not os.path.exists(self._personal.log.path):
+        refine = self.refiner(NoteCorpus(self._workspace.log), _VECTORS, query)
+        hits = find(self._workspace, query, limit, kind=kind, task=task, role=role, all=all, files=files, refine=refine)
+        if task or role or files or not os.path.exists(self._personal.log.path):
             return hits
         # Scores from two indexes do not compare, so a personal note is scored by its share of the query's words.
         from passdown.search.words import stems
@@ -38,25 +51,34 @@ class Searcher:
         ]
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
-    def _load(self, model: str) -> "Meaning":
-        from passdown.search.meaning import Meaning
+    def _meaning(self, file: str, model: str) -> "Meaning":
+        """`file` keeps the vectors, in the store's folder."""
+        from passdown.search.meaning import Meaning, Model
         from passdown.store.vectors import Vectors
 
-        return Meaning(model, Vectors(self._workspace.project.file("vectors.db")))
+        if self._model is None or self._model.name != model:
+            self._model, self._meanings = Model(model), {}
+        return self._meanings.setdefault(file, Meaning(self._model, Vectors(self._workspace.project.file(file))))
 
-    def _refine(self, query: str, ranking: Ranking) -> Ranking:
-        log = self._workspace.log
-        try:
-            self._meaning = self._meaning or self._load(self._workspace.settings.semantic_model)
-            ranking = self._meaning.refine(log.db, log.last_seq(), query, ranking)
-        except Exception as error:  # the model's libraries raise many kinds, and none may stop a search
-            self._workspace.tell(f"searched by words only: {_why(error)}")
+    def refiner(self, corpus: Corpus, file: str, query: str) -> Callable[[Ranking], Ranking] | None:
+        """What adds meaning to a ranking by words; None while that is off."""
+
+        def refine(ranking: Ranking) -> Ranking:
+            try:
+                ranking = (meaning := self._meaning(file, settings.semantic_model)).refine(corpus, query, ranking)
+            except Exception as error:  # the model's libraries raise many kinds, and none may stop a search
+                self._workspace.tell(f"searched by words only: {_why(error)}")
+                return ranking
+            if meaning.behind:
+                self._workspace.tell(
+                    f"{meaning.behind:,} texts are not yet indexed by meaning: run `passdown semantic on`"
+                )
             return ranking
-        if self._meaning.behind:
-            self._workspace.tell(
-                f"{self._meaning.behind:,} notes are not yet indexed by meaning: run `passdown semantic on`"
-            )
-        return ranking
+
+        return refine if (settings := self._workspace.settings).semantic else None
+
+    def embed(self, corpus: Corpus, file: str) -> int:
+        return self._meaning(file, self._workspace.settings.semantic_model).index(corpus)
 
     def switch(self, on: bool, model: str | None) -> int:
         import tomlkit
@@ -65,8 +87,7 @@ class Searcher:
         model = os.path.abspath(model) if model and os.path.isdir(model) else model or settings.semantic_model
         if on:
             try:
-                self._meaning = self._load(model)
-                indexed = self._meaning.index(self._workspace.current.db)
+                indexed = self._meaning(_VECTORS, model).index(NoteCorpus(self._workspace.current))
             except Exception as error:
                 raise PassdownError(f"search by meaning stays off: {_why(error)}") from error
         document = tomlkit.parse(read_text(user_file()) if os.path.exists(user_file()) else "")

@@ -43,6 +43,15 @@ def split(text: str, *, query: bool = False) -> list[str]:
     return words
 
 
+def runs(text: str) -> list[str]:
+    """Lower-case words as they stand, in order."""
+    return text.replace("’", " ").translate(_ASCII_BREAKS).lower().split()
+
+
+def for_index(text: str) -> str:
+    return " ".join(split(text))
+
+
 @lru_cache(8192)
 def _humps(word: str) -> list[str]:
     if word.isupper() or word.isdigit() or not word.isascii():

@@ -45,14 +45,14 @@ def document(db: Database, row: int) -> tuple[str, str]:
     return task, path
 
 
-def _phrase(term: str) -> str:
+def phrase(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
 
 def frequency(db: Database, term: str, last: int) -> int:
     """About how many entries hold the term, at a cost that does not grow with the index."""
     sql = "SELECT count(*), min(rowid) FROM (SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?)"
-    seen, oldest = db.rows(sql, _phrase(term), _SAMPLE)[0]
+    seen, oldest = db.rows(sql, phrase(term), _SAMPLE)[0]
     return int(seen if seen < _SAMPLE or oldest < 0 else seen * last / (last - oldest + 1))
 
 
@@ -67,7 +67,7 @@ def match(
     sql = (
         f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
     )
-    return db.rows(f"{sql} LIMIT ?", " OR ".join(map(_phrase, terms)), *where[1], limit)
+    return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *where[1], limit)
 
 
 @cache

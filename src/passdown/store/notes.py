@@ -116,6 +116,15 @@ def filters(
     return " AND ".join(f"{name} = ?" for name in chosen) or "1", list(chosen.values())
 
 
+def paths(db: Database) -> list[str]:
+    return db.column("SELECT DISTINCT path FROM note_files")
+
+
+def among(where: tuple[str, list[Any]], paths: Sequence[str]) -> tuple[str, list[Any]]:
+    """The filter, narrowed to open notes that name one of the paths."""
+    return f"{where[0]} AND n IN (SELECT n FROM note_files WHERE path {_AMONG})", [*where[1], encode(paths)]
+
+
 def select(db: Database, where: tuple[str, list[Any]], limit: int | None, offset: int) -> list[Found]:
     """The most recently recorded first."""
     return db.rows(f"{_SELECT} WHERE {where[0]} ORDER BY clock DESC LIMIT ? OFFSET ?", *where[1], limit or -1, offset)

@@ -21,7 +21,9 @@ class DamagedStore(StoreError):
 
 
 class Database:
-    def __init__(self, path: str, *, wait: float = WAIT_SECONDS, durable: bool = True) -> None:
+    def __init__(
+        self, path: str, *, wait: float = WAIT_SECONDS, durable: bool = True, cache_kb: int = _CACHE_KB
+    ) -> None:
         self.path = path
         self._wait = wait
         self._lock = RLock()
@@ -31,7 +33,7 @@ class Database:
             self._db.set_busy_timeout(int(wait * 1000))
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-            pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{_CACHE_KB}; PRAGMA synchronous="
+            pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{cache_kb}; PRAGMA synchronous="
             self._db.execute(pragmas + ("FULL" if durable else "NORMAL")).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
@@ -63,6 +65,9 @@ class Database:
     def in_transaction(self) -> bool:
         with self._lock:
             return self._db.in_transaction
+
+    def changes(self) -> int:
+        return self._db.total_changes()
 
     def inserted(self) -> int:
         return self._db.last_insert_rowid()
@@ -162,3 +167,32 @@ def read_only(path: str) -> ReadOnlyStore:
         f"{path} is read-only here, as in a sandboxed shell. Use Passdown's MCP tools instead "
         "(`note`, `task`, `handoff`, `workflow`, `role_memory_save`): they run outside the sandbox"
     )
+
+
+def delete_database(path: str) -> None:
+    for suffix in ("", "-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            os.remove(path + suffix)
+
+
+@contextmanager
+def exclusively(path: str, wait: float) -> Iterator[bool]:
+    """Yields whether this process has the lock. It works on every system, and ends with its holder."""
+    try:
+        db = apsw.Connection(path)
+    except apsw.Error as error:
+        raise read_only(path) from error
+    with closing(db):
+        deadline = time.monotonic() + wait
+        while True:  # not SQLite's own waiting, which Ctrl-C cannot end
+            try:
+                db.execute("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE").fetchall()
+                held = True
+            except apsw.BusyError:
+                held = False
+            except apsw.Error as error:
+                raise read_only(path) from error
+            if held or time.monotonic() > deadline:
+                break
+            time.sleep(0.05)
+        yield held

@@ -4,13 +4,13 @@ import json
 import os
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from threading import RLock
 from typing import Any
 
 from passdown.base.errors import ReadOnlyStore
 from passdown.base.values import Json, encode
-from passdown.store.sqlite import DamagedStore, Database, read_only
+from passdown.store.sqlite import DamagedStore, Database, delete_database, read_only
 
 MAX_CONVERSATIONS = 300
 _MAX_SHOWN = 1000
@@ -62,9 +62,12 @@ class TrailFile:
 
     def delete(self) -> None:
         self.close()
-        for suffix in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                os.remove(self.path + suffix)
+        delete_database(self.path)
+
+    def drop(self, conversation: str) -> None:
+        with self.db.transaction():
+            self.db.run("DELETE FROM conversations WHERE id = ?", conversation)
+        self.db.empty_wal()
 
     def load(self, conversation: str) -> Json:
         state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)

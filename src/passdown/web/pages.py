@@ -9,7 +9,9 @@ from passdown.base.errors import NotFound
 from passdown.base.values import Json, as_dict
 from passdown.harnesses.prompts import ROLES
 from passdown.memory.note import Note
+from passdown.past.archive import KINDS as PAST
 from passdown.provenance.analysis import episode_key
+from passdown.search.hit import Hit
 
 PAGE = 40
 _SEARCHED = 400
@@ -71,13 +73,19 @@ def task(memory: Passdown, given: Given) -> Json:
     }
 
 
+def _written(hits: list[Hit]) -> list[Hit]:
+    """The page has no view of the past."""
+    return [hit for hit in hits if hit.kind not in PAST]
+
+
 def notes(memory: Passdown, given: Given) -> Json:
     filters: Json = {name: given.get(name) or None for name in ("kind", "task", "role")} | {
         "all": bool(given.get("all"))
     }
     if query := given.get("q", "").strip():
         found = _paged(
-            given, lambda limit, offset: memory.search(query, min(limit + offset, _SEARCHED), **filters)[offset:]
+            given,
+            lambda limit, offset: _written(memory.search(query, min(limit + offset, _SEARCHED), **filters))[offset:],
         )
     else:
         source = memory.personal if given.get("personal") else memory.notes
@@ -88,7 +96,7 @@ def notes(memory: Passdown, given: Given) -> Json:
 def note(memory: Passdown, given: Given) -> Json:
     subject, events, stale = memory.show(given["id"])
     if not isinstance(subject, Note):
-        raise NotFound(f"{subject.id} is a task, not a note")
+        raise NotFound(f"{subject.id} is not a note")
     return {
         "note": subject,
         "stale": stale,

@@ -33,7 +33,9 @@ def describe(name: str, arguments: Json) -> ToolUse:
     """A tool call as fields of an Activity."""
     if name in ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"):
         return common.on_file(
-            "read" if name == "Read" else "edit", arguments.get("file_path") or arguments.get("notebook_path")
+            "read" if name == "Read" else "edit",
+            arguments.get("file_path") or arguments.get("notebook_path"),
+            arguments,
         )
     if name in ("Bash", "PowerShell"):
         return {"tool": "shell", "command": as_text(arguments.get("command"))}

@@ -42,6 +42,12 @@ class _Progress(msgspec.Struct, rename="camel"):
     message: "_Line | str | None" = None
 
 
+class _Attachment(msgspec.Struct, rename="camel"):
+    type: str = ""
+    command_mode: str | None = None
+    prompt: Any = None
+
+
 class _Line(msgspec.Struct, rename="camel"):
     type: str = ""
     subtype: str | None = None
@@ -55,6 +61,7 @@ class _Line(msgspec.Struct, rename="camel"):
     parent_call: str | None = msgspec.field(default=None, name="parentToolUseID")
     message: _Message | str | None = None
     data: _Progress | None = None
+    attachment: _Attachment | None = None
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -113,9 +120,20 @@ def read_source(source: Source) -> Transcript:
     return main
 
 
+def _persons_words(tool: str, failed: bool, output: str) -> str:
+    """An answer to the agent's question, or the reason given for refusing a call."""
+    if failed and output.startswith("The user doesn't want to"):
+        return output.partition("the user said:")[2].partition("\n\nNote: The user")[0].strip()
+    if tool == "AskUserQuestion" and not failed:
+        return " ".join(f"{asked} {chosen}." for asked, chosen in re.findall(r'"([^"]+)"="([^"]+)"', output))
+    return ""
+
+
 def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[str, str]) -> None:
     at, message = line.timestamp or "", line.message
     transcript.branch = line.git_branch or transcript.branch
+    if (queued := line.attachment) and (queued.type, queued.command_mode) == ("queued_command", "prompt"):
+        transcript.said("prompt", number, at, text_of(queued.prompt))  # typed while the agent was working
     if line.type not in ("user", "assistant") or not isinstance(message, _Message):
         if line.type != "system" and line.type not in _UNUSED:
             transcript.skipped[f"unknown type {line.type[:40]!r}"] += 1
@@ -130,11 +148,15 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
             if block.name == "TaskCreate":  # the harness numbers them from 1, and says so only in the result's text
                 arguments["taskId"] = 1 + sum(step.name == "TaskCreate" for step in transcript.steps)
             is_new = transcript.called(block.id, number, at, block.name, describe(block.name, arguments))
+            if is_new and block.name == "ExitPlanMode":
+                transcript.planned(block.id, as_text(arguments.get("plan")))
             if is_new and block.name in ("Task", "Agent"):
                 agent_types[block.id] = as_text(arguments.get("subagent_type")) or "general-purpose"
                 transcript.spawned.append(agent_types[block.id])
         elif block.type == "tool_result":
-            transcript.answered(block.tool_use_id, bool(block.is_error), text_of(block.content))
+            transcript.answered(block.tool_use_id, bool(block.is_error), output := text_of(block.content))
+            if answer := _persons_words(transcript.name_of(block.tool_use_id), bool(block.is_error), output):
+                transcript.replied(block.tool_use_id, answer)
         elif block.type != "text" or line.is_meta:
             continue
         elif line.is_compact_summary:

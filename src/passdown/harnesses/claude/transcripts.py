@@ -6,7 +6,11 @@ from collections.abc import Iterator
 
 from passdown.base.values import as_text
 from passdown.harnesses.claude import home
-from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, version_of
+from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, version_below, version_of
+
+
+def version() -> str:
+    return version_below(os.path.join(home(), "projects"), 1)
 
 
 def discover() -> Iterator[Source]:

@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from passdown.activity.activity import ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses.codex import NAME, describe, home, summary_in
-from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, lines, loads, text_of, version_of
+from passdown.harnesses.transcript import (
+    Source,
+    Transcript,
+    ended_at,
+    find,
+    head,
+    lines,
+    loads,
+    text_of,
+    version_below,
+    version_of,
+)
 
 _UNUSED = ("session_meta", "world_state", "inter_agent_communication_metadata", "reasoning", "")
 _EXIT = r'(?m)^(?:Exit code:|Process exited with code) (-?\d+)|"exit_code": ?(-?\d+)'
@@ -20,6 +31,10 @@ def _meta(path: str) -> Json:
 
 def _spawn(meta: Json) -> Json:
     return as_dict(as_dict(as_dict(meta.get("source")).get("subagent")).get("thread_spawn"))
+
+
+def version() -> str:
+    return "/".join(version_below(os.path.join(home(), name), 3) for name in ("sessions", "archived_sessions"))
 
 
 def discover() -> Iterator[Source]:

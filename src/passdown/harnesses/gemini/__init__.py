@@ -38,7 +38,9 @@ def home() -> str:
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read_file", "write_file", "replace"):
         return common.on_file(
-            "read" if name == "read_file" else "edit", arguments.get("file_path") or arguments.get("absolute_path")
+            "read" if name == "read_file" else "edit",
+            arguments.get("file_path") or arguments.get("absolute_path"),
+            arguments,
         )
     if name == "run_shell_command":
         return {"tool": "shell", "command": as_text(arguments.get("command"))}

@@ -17,6 +17,7 @@ from passdown.harnesses.transcript import (
     lines,
     loads,
     text_of,
+    version_below,
     version_of,
 )
 
@@ -27,6 +28,10 @@ def _document(path: str, skipped: Counter[str]) -> Json:
         return {}
     with open(path, "rb") as file:
         return loads(file.read(), skipped)
+
+
+def version() -> str:
+    return version_below(os.path.join(home(), "tmp"), 2)
 
 
 def discover() -> Iterator[Source]:

@@ -24,7 +24,7 @@ def home() -> str:
 
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read", "write", "edit", "multiedit"):
-        return common.on_file("read" if name == "read" else "edit", arguments.get("filePath"))
+        return common.on_file("read" if name == "read" else "edit", arguments.get("filePath"), arguments)
     if name in ("apply_patch", "patch"):
         return common.patched(as_text(arguments.get("patchText")))
     if name == "bash":

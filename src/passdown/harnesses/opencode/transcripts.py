@@ -14,7 +14,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.opencode import NAME, describe
-from passdown.harnesses.transcript import Source, Transcript, find, lines, loads, version_of
+from passdown.harnesses.transcript import Source, Transcript, find, lines, loads, version_below, version_of
 from passdown.store.sqlite import inspecting
 
 _Session = tuple[str, Any, Any, Any, str]  # where it is kept, its parent, its folder, its last change, its version
@@ -30,6 +30,10 @@ def _file(path: str, skipped: Counter[str]) -> Json:
 
 def _time(milliseconds: object) -> str:
     return stamp(milliseconds / 1000) if isinstance(milliseconds, int | float) and 0 <= milliseconds < 1e14 else ""
+
+
+def version() -> str:
+    return version_below(_data(), 0) + version_below(os.path.join(_data(), "storage", "session"), 1)
 
 
 def discover() -> Iterator[Source]:

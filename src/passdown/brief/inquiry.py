@@ -1,0 +1,95 @@
+"""Answers to those who ask: from notes and the past together, and within a budget."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from passdown.base.errors import InvalidInput, NotFound
+from passdown.brief import timely
+from passdown.brief.compose import check_budget
+from passdown.brief.tokens import estimate_tokens
+from passdown.memory.history import History
+from passdown.memory.note import Note
+from passdown.memory.task import Task
+from passdown.memory.workspace import Workspace
+from passdown.past import item, why
+from passdown.past.archive import Archive
+from passdown.past.item import PastItem
+from passdown.past.quotation import short_id
+from passdown.store.event import Event
+
+SHOW_BUDGET = 3000  # tokens
+
+
+class Story(NamedTuple):
+    """A task's events include those of its notes. An item of the past has none."""
+
+    subject: Note | Task | PastItem
+    events: list[Event]
+    stale: str | None = None
+
+
+class Why(NamedTuple):
+    """`more` counts the items of the past that were left out."""
+
+    path: str
+    line: int | None
+    function: str | None
+    notes: Sequence[Note]
+    past: Sequence[PastItem]
+    more: int
+
+
+def why_of(workspace: Workspace, given: str, limit: int) -> Why:
+    if not 0 < limit <= 200:
+        raise InvalidInput("the limit must be from 1 to 200")
+    archive, project = Archive(workspace), workspace.project
+    place = why.place_of(
+        project, workspace.accept.text(given, "the path"), lambda path: workspace.accept.paths([path])[0]
+    )
+    notes = timely.on_files(workspace.current.db, [place.path])
+    with archive.reading() as past:
+        items, more = why.behind(past, project, place, limit, archive.may_see) if past else ([], 0)
+        if past and not items and place.function:
+            items, more = why.behind(past, project, why.Place(place.path), limit, archive.may_see)
+            workspace.tell(f"nothing on record names {place.function}; this is about the whole file")
+    if not (notes or items or os.path.exists(os.path.join(project.root, place.path))):
+        raise NotFound(f"there is no {place.path}, and nothing on record about it")
+    if not archive.is_on:
+        workspace.tell(f"the past is not indexed: {archive.status().off}")
+    return Why(place.path, place.line, place.function, notes, items, more)
+
+
+def story(workspace: Workspace, history: History, id: str, budget: int | None) -> Story:
+    try:
+        return Story(*history.story(id))
+    except NotFound:
+        if (found := _from_past(workspace, id, budget)) is None:
+            raise
+    return Story(found, [])
+
+
+def _from_past(workspace: Workspace, id: str, budget: int | None) -> PastItem | None:
+    """From the line after a colon in the id, as much as fits. None if the past has no such item."""
+    archive, room = Archive(workspace), check_budget(SHOW_BUDGET if budget is None else budget)
+    with archive.reading() as past:
+        if not past or not (found := item.lookup(past, id)) or not archive.may_see(found[0]):
+            return None
+        (row, start), shown, rest = found, list[str](), None
+        head = item.described(past, row, "")
+        if (cost := estimate_tokens("\n".join([*head.files, *head.related]))) > room // 3:
+            head, cost = head._replace(files=(), related=head.related[-1:]), estimate_tokens("".join(head.related[-1:]))
+        room -= cost + estimate_tokens(
+            f"{row.id} {row.kind} {head.created_at} {row.author} {head.status} more: passdown show {row.id[:13]}:1000"
+        )
+        for line, text in (part for part in item.numbered(past, row) if part[0] >= start):
+            if (cost := estimate_tokens(text)) > room and shown:
+                rest = f"{short_id(past, row)}:{line}"
+                break
+            while cost > room and len(text) > 20:  # one turn is larger than the whole budget
+                text = text[: min(len(text) * max(room, 1) // cost, len(text) - 20)] + "…"
+                cost = estimate_tokens(text)
+                workspace.tell("a turn was cut to fit the budget; a larger one shows it whole")
+            shown.append(text)
+            room -= cost
+        return head._replace(text="\n".join(shown), rest=rest)

@@ -1,0 +1,78 @@
+"""Commands for the past."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from passdown.base import faults
+from passdown.base.errors import PassdownError
+from passdown.base.text import count
+from passdown.brief.past import holdings
+from passdown.cli.kit import Call, Line, command
+from passdown.cli.lines import item_lines, note_line
+
+if TYPE_CHECKING:
+    from passdown.past.archive import PastStatus
+    from passdown.past.indexing import Progress
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress | None"]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Indexing the past", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def status_line(status: "PastStatus") -> str:
+    if status.off:
+        return f"The past is not indexed: {status.off}."
+    since = f", back to {status.oldest[:10]}" if status.oldest else ""
+    rest = (
+        f" {status.waiting:,} more follow in the background; `passdown past` waits for them." if status.waiting else ""
+    )
+    return f"Indexed {holdings(status.commits, status.conversations, status.documents)}{since}.{rest}"
+
+
+def kept_line(status: "PastStatus") -> str:
+    return (
+        f"Of this project's conversations it keeps your prompts, the agents' prose and error lines, secrets masked, "
+        f"for {count(status.days, 'day')}. They stay on this machine and are never synced, but they are quoted to your "
+        "agents: what you told one vendor's model may be sent to another's. `trail = false` in .passdown/config.toml "
+        "leaves conversations out, and `past = false` all of it."
+    )
+
+
+@command("past")
+@click.option("--background", is_flag=True, hidden=True)
+def past(call: Call, background: bool) -> None:
+    """Bring the index of commits, conversations and documents up to date."""
+    try:
+        with progress_bar() as progress:
+            status = call.memory.past.update(progress, patient=not background)
+    except (PassdownError, OSError) as error:
+        if background:
+            faults.record(call.memory.project, "past", str(error))
+        raise
+    call.show(status, [status_line(status)])
+
+
+@command("why src/pay/rounding.py\nwhy src/pay/rounding.py:42\nwhy src/pay/rounding.py:round_cents")
+@click.argument("place", metavar="PATH[:LINE|:FUNCTION]")
+@click.option("--limit", type=click.IntRange(1, 200), default=8, help="Of commits, conversations and documents.")
+def why(call: Call, place: str, limit: int) -> None:
+    """Show the notes, commits and conversations behind some code."""
+    found = call.memory.why(place, limit)
+    lines: list[Line] = [*map(note_line, found.notes)]
+    for item in found.past:
+        lines += [*[""] * bool(lines), *item_lines(item, short=True)]
+    lines += [(f"\n{found.more:,} more: --limit", "dim")] * bool(found.more)
+    call.show(found, lines or ["Nothing is on record about it."])

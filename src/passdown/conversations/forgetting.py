@@ -1,0 +1,26 @@
+"""`forget` for anything with an id. A conversation is kept in three places: the past, the trail and reflection."""
+
+from passdown.base.errors import NotFound
+from passdown.learn.reflection import Reflection
+from passdown.memory import forgetting
+from passdown.memory.history import History
+from passdown.memory.workspace import Workspace
+from passdown.past.archive import Archive
+
+
+def forget(workspace: Workspace, history: History, id: str) -> list[str]:
+    try:
+        return forgetting.forget(*history.locate(id))
+    except NotFound:
+        archive = Archive(workspace)
+        if (row := archive.forget(id)) is None and archive.is_on:
+            archive.update()  # it may be the conversation that has just ended
+            row = archive.forget(id)
+        if row is None:
+            raise
+    if row.kind == "conversation":
+        workspace.trail.drop(row.instance or "")
+        Reflection(workspace).cache.drop(row.id)
+    holder = {"commit": "git", "conversation": "the harness's own transcript", "document": "the work tree"}[row.kind]
+    workspace.tell(f"Passdown will not index that {row.kind} again; {holder} still has it")
+    return [row.id]

@@ -1,0 +1,106 @@
+"""The past as people and agents use it: building it, asking it, and taking things out of it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple, get_args
+
+from passdown.base.clock import DAY, stamp
+from passdown.base.errors import StoreError
+from passdown.base.files import write_file
+from passdown.memory.workspace import Workspace
+from passdown.past import AGREED, access, erasing, indexing, item
+from passdown.past.indexing import Progress
+from passdown.store.past import Kind, PastFile, Row
+from passdown.store.sqlite import WAIT_SECONDS
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+FIRST_SECONDS = 20.0
+
+
+class PastStatus(NamedTuple):
+    """`off` says why there is no past. `waiting` is still to be indexed; a conversation is kept for `days`."""
+
+    off: str | None
+    commits: int = 0
+    conversations: int = 0
+    documents: int = 0
+    waiting: int = 0
+    oldest: str | None = None
+    days: int = 0
+    bytes: int = 0
+
+
+class Archive:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    @contextmanager
+    def reading(self) -> Iterator[PastFile | None]:
+        workspace = self._workspace
+        if self.is_on and not os.path.exists(workspace.project.file(access.INDEX)):
+            access.wake(workspace.project, workspace.settings)
+        with access.reading(workspace.project, workspace.settings) as past:
+            yield past
+
+    @property
+    def is_on(self) -> bool:
+        return access.why_off(self._workspace.project, self._workspace.settings) is None
+
+    def may_see(self, row: Row) -> bool:
+        """The settings hold at once, though the index follows them only at its next update."""
+        recent = row.at >= time.time() - self._workspace.settings.past_days * DAY
+        return row.kind != "conversation" or (recent and self._workspace.privacy.observes)
+
+    def start(self, progress: Progress | None = None) -> PastStatus:
+        """Turn the past on. After 20 seconds the rest is left to the background."""
+        workspace = self._workspace
+        if workspace.settings.past:
+            write_file(workspace.project.file(AGREED), "")
+            if not indexing.update(workspace, wait=2, seconds=FIRST_SECONDS, progress=progress):
+                access.wake(workspace.project, workspace.settings)
+            return self.status()
+        return self.update()
+
+    def update(self, progress: Progress | None = None, *, patient: bool = True) -> PastStatus:
+        """Index all that is new. With `past = false` it deletes the index."""
+        if not self._workspace.settings.past:
+            indexing.discard(self._workspace)
+        elif self.is_on:
+            indexing.update(self._workspace, wait=DAY if patient else 2, progress=progress)
+        return self.status()
+
+    def status(self) -> PastStatus:
+        project, settings = self._workspace.project, self._workspace.settings
+        with access.reading(project, settings) as past:
+            if past is None:
+                return PastStatus(access.why_off(project, settings), days=settings.past_days)
+            (commits, first), (talks, earliest), (documents, _) = map(past.span, KINDS)
+            oldest = min(filter(None, (first, earliest)), default=None)
+            size = past.db.value("PRAGMA page_count") * past.db.value("PRAGMA page_size")
+            waiting = int(past.get("waiting") or 0)
+        return PastStatus(
+            None,
+            commits,
+            talks,
+            documents,
+            waiting,
+            stamp(max(oldest, 0)) if oldest else None,
+            settings.past_days,
+            size,
+        )
+
+    def forget(self, id: str) -> Row | None:
+        """None if the past has no such item."""
+        project = self._workspace.project
+        if not os.path.exists(project.file(access.INDEX)):
+            return None
+        with indexing.writing(self._workspace, WAIT_SECONDS) as past:
+            if past is None:
+                raise StoreError(
+                    "the past is still being indexed, and nothing was erased: run `passdown past`, then this"
+                )
+            if found := item.lookup(past, id):
+                erasing.erase(project, past, found[0])
+        return found[0] if found else None

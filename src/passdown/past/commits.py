@@ -1,0 +1,131 @@
+"""Keeps the index level with the commits that the local branches, the work trees and the remote's main line reach."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from passdown.activity.privacy import Privacy
+from passdown.base.git import GitError
+from passdown.base.project import Project
+from passdown.base.secrets import mask
+from passdown.base.values import encode
+from passdown.past import git_log, links, reasons
+from passdown.past.kept_out import KeptOut
+from passdown.past.quotation import DETACHED
+from passdown.search import words
+from passdown.store.past import Entry, PastFile, Row
+
+_BATCH = 1000
+_MAX_PATHS = 300  # of one commit
+_MAX_INDEXED = 8000  # characters of a message
+_MAIN_LINES = ("main", "master", "trunk", "develop")
+
+
+class Tips(NamedTuple):
+    """`branches` and `main_line` hold commits. `shallow` are those whose parents a shallow clone lacks."""
+
+    branches: dict[str, str]
+    main_line: list[str]
+    detached: list[str]
+    shallow: list[str]
+
+    @property
+    def commits(self) -> list[str]:
+        return sorted({*self.branches.values(), *self.main_line, *self.detached})
+
+
+def tips(project: Project) -> Tips:
+    root, shape = project.root, "--format=%(objectname) %(refname) %(symref)"
+    listed = [
+        line.split(" ") for line in git_log.lines(root, "for-each-ref", shape, "refs/heads", "refs/remotes/*/HEAD")
+    ]
+    branches = {ref[11:]: id for id, ref, _ in listed if ref.startswith("refs/heads/")}
+    names = [target.split("/", 3)[-1] for _, _, target in listed if target] or _MAIN_LINES
+    local = [branches[name] for name in names if name in branches][:1]
+    main_line = [*local, *(id for id, ref, _ in listed if ref.startswith("refs/remotes/"))]
+    trees = "\n".join(git_log.lines(root, "worktree", "list", "--porcelain")).split("\n\n")
+    detached = [tree.split("\nHEAD ")[1].split()[0] for tree in trees if "\ndetached" in tree]
+    shallow = []
+    with suppress(OSError), open(os.path.join(project.common or "", "shallow")) as file:
+        shallow = sorted(file.read().split())
+    return Tips(branches, main_line, sorted(detached), shallow)
+
+
+class Commits:
+    """`missing` are those still to index, the newest first."""
+
+    def __init__(self, project: Project, past: PastFile, privacy: Privacy, kept_out: KeptOut) -> None:
+        self._root, self._past, self._privacy = project.root, past, privacy
+        self._now = tips(project)
+        self._before = Tips(**json.loads(kept)) if (kept := past.get("tips")) else None
+        self.missing = [] if self._now == self._before else [id for id in self._compare() if id not in kept_out.ids]
+
+    def _reached(self, wanted: Sequence[str], without: Sequence[str], *options: str) -> list[str]:
+        given = [*wanted, *(f"^{id}" for id in without)]
+        return git_log.lines(self._root, "rev-list", *options, "--stdin", given=given) if wanted else []
+
+    def _compare(self) -> list[str]:
+        """Removes what a rebase, an amend or a deleted branch has left behind, and returns what is new."""
+        before, now = self._before, self._now
+        self._past.set(
+            "branch names", encode(sorted({*json.loads(self._past.get("branch names") or "[]"), *now.branches}))
+        )
+        self._past.set("tips", "")  # until all is done, a later run must compare everything
+        if before and before.shallow == now.shallow:
+            with suppress(GitError):  # an old tip may have been pruned
+                self._past.remove(self._reached(before.commits, now.commits))
+                return self._reached(now.commits, before.commits)
+        reached, held = self._reached(now.commits, []), set(self._past.ids("commit"))
+        held -= set(before.shallow if before else ())  # their files may be known now
+        self._past.remove(list(held - set(reached)))
+        return [id for id in reached if id not in held]
+
+    def steps(self) -> Iterator[int]:
+        """Indexes a batch at a time, and yields its size."""
+        if self._now == self._before:
+            return
+        partial, aside = git_log.is_partial(self._root), self._aside()
+        self._past.set_branches(aside)
+        for start in range(0, len(self.missing), _BATCH):
+            commits = git_log.read(self._root, self.missing[start : start + _BATCH], partial=partial)
+            commits = [c._replace(files=[], renames=[]) if c.id in self._now.shallow else c for c in commits]
+            narrow = [c.id for c in commits if 0 < len(c.files) <= reasons.SWEEP and not partial]
+            functions = git_log.touched_functions(self._root, narrow) if narrow else {}
+            self._past.put([self._entry(c, functions.get(c.id, set()), aside.get(c.id)) for c in commits])
+            yield len(commits)
+        self._past.set("tips", encode(self._now._asdict()))
+
+    def _aside(self) -> dict[str, str]:
+        """The commits that are not on the main line, each with the branches that hold it."""
+        now = self._now
+        listed = self._reached(now.commits, now.main_line, "--parents", "--topo-order") if now.main_line else []
+        holders: dict[str, set[str]] = {}
+        for name, id in (*now.branches.items(), *((DETACHED, id) for id in now.detached)):
+            holders.setdefault(id, set()).add(name)
+        aside = {}
+        for id, *parents in map(str.split, listed):
+            aside[id] = " ".join(sorted(names := holders.pop(id, set())))
+            for parent in parents:
+                holders.setdefault(parent, set()).update(names)
+        return aside
+
+    def _entry(self, commit: git_log.Commit, functions: set[tuple[str, str]], branches: str | None) -> Entry:
+        message = self._privacy.scrubbed(mask(commit.message.replace("\r\n", "\n").strip())[0])
+        said = reasons.without_trailers(message)
+        title, _, body = said[:_MAX_INDEXED].partition("\n")
+        paths = [path for path in commit.files[:_MAX_PATHS] if not self._privacy.hides(path)]
+        touches = [*((path, "") for path in paths), *(touch for touch in functions if touch[0] in paths)]
+        weight = reasons.of_commit(said, len(commit.files))
+        names = " ".join({name for _, name in touches[:60]})
+        return Entry(
+            Row(
+                0, commit.id, "commit", commit.at, title[:200], commit.author, weight, len(commit.files), None, branches
+            ),
+            said or message,
+            (words.for_index(title), words.for_index(f"{body} {names}")),
+            touches[: 2 * _MAX_PATHS],
+            [pair for pair in commit.renames if not any(map(self._privacy.hides, pair))],
+            links.in_commit(message).items(),
+        )

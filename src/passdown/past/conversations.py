@@ -1,0 +1,128 @@
+"""Keeps the index level with this project's transcripts, in every harness. It outlives them."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from passdown.activity.privacy import Privacy
+from passdown.base.clock import DAY, epoch, stamp
+from passdown.base.errors import InvalidInput
+from passdown.base.secrets import mask
+from passdown.base.text import clip, whole
+from passdown.base.values import key_of
+from passdown.harnesses import registry, sources
+from passdown.harnesses.transcript import Source, Step
+from passdown.memory.note import mark
+from passdown.memory.workspace import Workspace
+from passdown.past import mentions
+from passdown.past.distilling import distil
+from passdown.past.kept_out import KeptOut
+from passdown.past.membership import Membership
+from passdown.past.reasons import Cues
+from passdown.past.talk import Talk, to_body
+from passdown.provenance.instance import instance
+from passdown.search import words
+from passdown.store.past import Entry, PastFile, Row
+
+FORGOTTEN = "[forgotten]"
+_MAX_TOUCHES = 600
+
+
+def _time(iso: str, otherwise: float) -> float:
+    with suppress(ValueError, OverflowError):
+        return epoch(iso)
+    return otherwise
+
+
+def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
+    spoken = [turn for turn in talk.turns if turn.who != "error"]
+    opening = next((turn for turn in spoken if len(words.terms(turn.text[:400])) >= 3), spoken[0])
+    title = clip(re.sub(r"(?i)^implement the following plan:\W*", "", opening.text), 160)
+    edited = list(dict.fromkeys(path for turn in talk.turns for path in turn.files))
+    text = "\n".join(turn.text for turn in spoken)
+    touches = [
+        *((path, "") for path in (*edited, *mentions.paths(text))),
+        *(("", name) for name in mentions.names(text)),
+    ]
+    theirs = "\n".join(turn.text for turn in spoken if turn.who == "person")
+    weight = min(0.3 + 0.1 * Cues(theirs).rules + 0.05 * Cues(text).reasons, 1)
+    everything = "\n".join([*(turn.text for turn in talk.turns), *edited])
+    return Entry(
+        Row(0, id, "conversation", at, title, talk.harness, round(weight, 3), len(edited), None, None, agent),
+        to_body(talk),
+        (words.for_index(title), words.for_index(everything)),
+        touches[:_MAX_TOUCHES],
+        errors=talk.solved,
+    )
+
+
+class Conversations:
+    """`missing` are the transcripts still to read, the latest first."""
+
+    def __init__(self, workspace: Workspace, past: PastFile, kept_out: KeptOut) -> None:
+        self._workspace, self._past, self._kept_out = workspace, past, kept_out
+        self._members = Membership(workspace.project, past)
+        self._since = max(time.time() - workspace.settings.past_days * DAY, 0)
+        self.erased = past.remove(past.ids("conversation", self._since if workspace.privacy.observes else float("inf")))
+        kept = (each.transcripts() for each in registry.in_use(workspace.project))
+        self._version = key_of([transcripts.version() for transcripts in kept if transcripts], self._members.roots)
+        self.missing = self._find() if workspace.privacy.observes and past.get("transcripts") != self._version else []
+
+    def _find(self) -> list[Source]:
+        read, members, since = self._past.versions("conversation"), self._members, stamp(self._since)
+        return [
+            source
+            for source in sources.discover(None, self._workspace.tell)
+            if read.get(whole(source.id)) != source.version
+            and source.ended_at >= since
+            and source.id not in self._kept_out.ids
+            and (not source.project or members.root_of(source.project) or members.may_be_lost_worktree(source.project))
+        ]
+
+    def steps(self) -> Iterator[int]:
+        marks = self._workspace.log.marks() if self.missing else frozenset()
+        for source in self.missing:
+            try:
+                found = self._read(source, marks)
+            except (InvalidInput, OSError) as error:
+                self._workspace.tell(f"skipped {source.path}: {error}")
+                found = None
+            with self._past.db.transaction():
+                self._past.put([found] if found else [])
+                self._past.mark_read("conversation", whole(source.id), source.version)
+            yield 1
+        self._past.set("transcripts", self._version)
+
+    def _read(self, source: Source, forgotten: frozenset[str]) -> Entry | None:
+        transcript, members, workspace = sources.read(source), self._members, self._workspace
+        folder = source.project or transcript.project
+        root = members.root_of(folder)
+        if root is None and members.may_be_lost_worktree(folder) and members.is_lost_worktree(transcript):
+            root = folder
+        if root is None or not (privacy := Privacy(workspace.settings, root)).observes:
+            return None
+        agent, ended = instance(transcript.harness, transcript.id), _time(source.ended_at, time.time())
+
+        def clean(text: str) -> str:
+            text = privacy.scrubbed(mask(text)[0]).replace(root + os.sep, "")
+            for said in (text, *re.split(r"\n|(?<=[.!?:]) |[\"`]", text)) if forgotten else ():
+                if len(said := said.strip()) > 12 and not forgotten.isdisjoint((mark(said), mark(said[:-1]))):
+                    text = text.replace(said, FORGOTTEN)
+            return text
+
+        def place(path: str) -> str | None:
+            placed = members.place(path, folder, root)
+            return whole(placed) if placed and not privacy.hides(placed) else None
+
+        def hidden(step: Step) -> bool:
+            return self._kept_out.hides(source.id, agent, step.line, _time(step.at, ended))
+
+        edits = [step for sub in transcript.subagents for step in sub.steps if step.activity.tool == "edit"]
+        if edits and all(step.at for step in (*transcript.steps, *edits)):
+            transcript.steps = sorted([*transcript.steps, *edits], key=lambda step: step.at)
+        talk = distil(transcript, clean, place, hidden)
+        if not any(turn.who != "error" for turn in talk.turns):
+            return None
+        return entry(whole(source.id), ended, agent, talk._replace(branch=whole(talk.branch)))

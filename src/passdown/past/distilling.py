@@ -1,0 +1,107 @@
+"""From a transcript to what the past keeps of it: what people and agents said, and little else. Pure."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from passdown.activity import shell
+from passdown.activity.prompt import to_remember
+from passdown.harnesses.prompts import COMMANDS
+from passdown.harnesses.transcript import Step, Transcript
+from passdown.past import errors
+from passdown.past.quotation import Speaker
+from passdown.past.reasons import Cues
+from passdown.past.talk import Solved, Talk, Turn
+
+_MAX_TURN, _MAX_TALK = 12_000, 400_000  # characters
+_OURS = r"(?s)<(passdown|hook_context|system-reminder)>.*?(?:</\1>|\Z)"
+_OWN_COMMANDS = tuple(prompt.partition("{}")[0][:40] for _, prompt in COMMANDS.values())
+_NEAR = 12  # turns within which an error's solution is looked for
+
+
+def _prose(text: str) -> str:
+    """A long code block is a file's content or a command's output. A short one is usually the remedy."""
+    parts = re.split(r"(?m)^[ \t]*```.*$", text)
+    blocks = (
+        part if n % 2 == 0 else f"`{part.strip()}`" if part.strip().count("\n") < 2 and len(part) < 200 else ""
+        for n, part in enumerate(parts)
+    )
+    return re.sub(r"\n{3,}", "\n\n", "".join(blocks).replace("``", ""))
+
+
+def _said(step: Step) -> Iterator[tuple[Speaker, str]]:
+    activity = step.activity
+    if activity.kind == "prompt":
+        if to_remember(activity.text) is None and not activity.text.lstrip('"').startswith(_OWN_COMMANDS):
+            yield "person", activity.text
+    elif activity.kind == "stop":
+        yield "agent", _prose(activity.text)
+    elif step.plan:
+        yield "plan", _prose(step.plan)
+    elif (
+        activity.tool == "todo"
+        and len(todos := [text for text, is_open in activity.todos.values() if text and is_open])
+        == len(activity.todos)
+        > 1
+    ):
+        yield "plan", "\n".join(f"- {todo}" for todo in todos)
+    elif (
+        activity.tool == "shell"
+        and shell.has_failed(activity.command, activity.failed, activity.text)
+        and (lines := errors.lines_in(activity.text))
+    ):
+        yield "error", "\n".join(lines)
+    if step.answer:
+        yield "person", step.answer
+
+
+def distil(
+    transcript: Transcript,
+    clean: Callable[[str], str],
+    place: Callable[[str], str | None],
+    hidden: Callable[[Step], bool],
+) -> Talk:
+    """`clean` masks a text; `place` gives a path from the project's root, or None for one that is not kept."""
+    turns: list[Turn] = []
+    checks: dict[str, bool] = {}
+    failing: dict[str, list[int]] = {}  # by what was run, the positions of its errors
+    passed: dict[int, int] = {}  # from an error's position to that at which its command passed
+    for step in (step for step in transcript.steps if not hidden(step)):
+        activity, before = step.activity, len(turns)
+        for who, raw in _said(step):
+            if (text := clean(re.sub(_OURS, "", raw).strip())[:_MAX_TURN]) and not (turns and turns[-1].text == text):
+                turns.append(Turn(who, step.line, step.at, text))
+        if activity.tool == "edit" and not activity.failed and turns:
+            edited = dict.fromkeys([*turns[-1].files, *filter(None, map(place, activity.paths))])
+            turns[-1] = turns[-1]._replace(files=list(edited))
+        elif activity.tool == "shell" and activity.failed is not None:
+            ran, failed = (
+                shell.signatures(activity.command),
+                shell.has_failed(activity.command, activity.failed, activity.text),
+            )
+            if len(turns) > before and turns[before].who == "error":
+                failing.setdefault(" ".join(ran), []).append(before)
+            for name in [name for name in failing if name and name in " ".join(ran)] if not failed else ():
+                passed |= dict.fromkeys(failing.pop(name), len(turns))
+            for check in (shell.check_in(activity.command) or "").split(" && "):
+                if 0 < len(check) <= 60 and clean(check) == check:
+                    checks[check] = not failed
+    while sum(len(turn.text) for turn in turns) > _MAX_TALK:  # keep the opening and the end
+        turns, passed = turns[: len(turns) // 4] + turns[len(turns) // 2 :], {}
+    return Talk(transcript.harness, transcript.branch, turns, checks, list(_solved(turns, passed)))
+
+
+def _solved(turns: Sequence[Turn], passed: dict[int, int]) -> Iterator[Solved]:
+    """An error was solved if its command then passed, or if it never came back and the agent gave a fix."""
+    sightings: dict[str, list[int]] = {}
+    for at, turn in enumerate(turns):
+        for line in errors.lines_in(turn.text) if turn.who in ("error", "person") else ():
+            if key := errors.key_of(line):
+                sightings.setdefault(key, []).append(at)
+    for key, places in sightings.items():
+        last = places[-1]
+        after = range(last + 1, min(last + 1 + 2 * _NEAR, len(turns)))
+        fixed = next((at for at in after if turns[at].who == "agent" and Cues(turns[at].text).conclusions), None)
+        if last in passed:
+            yield Solved(key, last, min(passed[last], len(turns) - 1))
+        elif fixed is not None and (fixed - last <= _NEAR or turns[last].who == "person"):
+            yield Solved(key, last, fixed)

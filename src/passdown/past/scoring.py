@@ -1,0 +1,84 @@
+"""Orders commits for a search. Pure, but for reading the index."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from passdown.base.clock import DAY
+from passdown.past.passages import stems_in
+from passdown.past.query import Query
+from passdown.past.reasons import SWEEP
+from passdown.store.past import PastFile, Row
+
+
+class Signs(NamedTuple):
+    """Each is about 0 to 1, but for the logarithms `age` and `width`."""
+
+    bm25: float
+    words: float  # of the query's worth
+    title: float
+    phrases: float
+    rarest: float
+    path_words: float  # of the query's worth that only its files' names hold
+    reason: float
+    age: float
+    # Given files:
+    file: float  # more for one that few commits touch
+    folder: float
+    made_it: float
+    width: float
+
+
+# Fitted by `bench fitting`, on commits that name an earlier one as what they mend.
+WEIGHTS = Signs(4.3, 1.2, 2.6, 1.2, 3.0, 5.7, 1.7, -0.55, 2.0, 0.75, 1.4, 0.65)
+
+
+def signs(
+    past: PastFile,
+    query: Query,
+    rows: Sequence[Row],
+    bm25: Mapping[int, float],
+    files: Mapping[str, Sequence[int]],
+    size: int,
+) -> list[Signs]:
+    """`files` holds the positions of each given file's commits, the latest first."""
+    worth = {stem: value * query.stress[stem] for stem, value in query.worth.items()}
+    whole, best, newest = (
+        sum(worth.values()) or 1,
+        max(bm25.values(), default=0) or 1,
+        max((r.at for r in rows), default=0),
+    )
+    touching, folders = {path: set(found) for path, found in files.items()}, set(map(os.path.dirname, files))
+
+    def share(stems: set[str]) -> float:
+        return sum(worth[stem] for stem in stems & worth.keys()) / whole
+
+    def of(row: Row) -> Signs:
+        said = stems_in(past.body(row.n)[:4000])
+        paths, held = [path for path, name in past.touches_of(row.n) if not name], set(said)
+        own = [path for path, found in touching.items() if row.n in found]
+        return Signs(
+            bm25=bm25.get(row.n, 0) / best,
+            words=share(held),
+            title=share(set(stems_in(row.title))),
+            phrases=min(len(query.pairs.intersection(pairwise(said))), 4) / 4,
+            rarest=max((query.worth[stem] for stem in held & worth.keys()), default=0),
+            path_words=share(set(stems_in(" ".join(map(os.path.basename, paths[:40])))) - held),
+            reason=row.weight,
+            age=math.log(1 + (newest - row.at) / (90 * DAY)),
+            file=max((math.log(max(size, 1000) / len(files[path])) / 10 for path in own), default=0),
+            folder=any(os.path.dirname(path) in folders for path in paths),
+            made_it=any(files[path][-1] == row.n for path in own),
+            # A change that reaches several files is more often what began a thing; a sweep is not.
+            width=math.log(1 + min(row.width, (2 * SWEEP) ** 2 / max(row.width, 1))) if files else 0,
+        )
+
+    found = list(map(of, rows))
+    most = max((each.words for each in found), default=0) or 1
+    return [each._replace(words=each.words / most) for each in found]
+
+
+def score(found: Signs) -> float:
+    return math.exp(sum(weight * value for weight, value in zip(WEIGHTS, found, strict=True)) / 4)
