@@ -82,7 +82,7 @@ def megabytes(command, **options):
 
 class Workshop:
     def __init__(self, folder):
-        self.folder, self._stores, self.import_seconds = folder, {}, {}
+        self.folder, self._stores, self.import_seconds, self.made = folder, {}, {}, {}
 
     @cached_property
     def queries(self):

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from bench.kit import Row, at_least, needs, own_home
 from passdown.activity.activity import Activity
-from passdown.base.values import key_of
 from passdown.harnesses import registry, sources
 from passdown.harnesses.transcript import Source
 from tests.support.places import DATA, unpack
@@ -35,7 +34,7 @@ class Said(NamedTuple):
     @property
     def key(self):
         quoted = re.findall(r"onversation (\w{8})", self.text)
-        return f"{self.session[:8]}:{self.line} {'+'.join(quoted)} {key_of(self.text, length=6)}"
+        return f"{self.session[:8]}:{self.line} {'+'.join(quoted)}"
 
 
 def transcripts(folder):
@@ -123,4 +122,5 @@ def run(workshop):
     labels = json.loads(LABELS.read_text())["helps"] if LABELS.exists() else {}
     if judged := [labels[each.key] for each in said if each.key in labels]:
         detail = f"{sum(judged)} of {len(judged)} model-labelled; {len(said) - len(judged)} have no label"
-        yield at_least("of those, the share that helps with the work", sum(judged) / len(judged), 0.7, detail=detail)
+        yield at_least("of those, the share that helps with the work", sum(judged) / len(said), 0.7, detail=detail)
+        yield Row("helpful quotations that a lower threshold gives", f"{sum(labels.values())} of {len(labels)}")

@@ -1,6 +1,6 @@
 """Shared memory for teams of AI coding agents. Names load on first use, because a hook imports this package too."""
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,10 +5,12 @@ import json
 import pytest
 
 from tests.conftest import need
+from tests.past.conftest import BUG, RULE, eventually
 from tests.support.agents import AGENTS, Claude, Codex, Gemini, OpenCode
 from tests.support.model import Turn
 from tests.support.places import PASSDOWN
 from tests.support.project import Repo
+from tests.support.transcripts import lines_of, save
 
 
 def hire(kind, repo):
@@ -88,7 +90,13 @@ def test_one_conversation_from_start_to_reflection(agent, repo):
     )
     for mark in ("MARK_", summary["session"]):
         assert mark not in exported and not {"history.db", "history.db-wal"} & set(repo.holds(mark))
-    assert not repo.holds("MARK_")
+    repo.run("past")
+    assert (
+        "MARK_PROMPT" in repo.run("show", summary["session"]).stdout
+        and "<passdown>" not in repo.run("show", summary["session"]).stdout
+    )
+    assert set(repo.holds("MARK_")) <= {"past.db", "past.db-wal"}
+    assert not [mark for mark in ("MARK_CONTENT", "MARK_ARGUMENT", "MARK_ENVIRONMENT") if repo.holds(mark)]
 
 
 def test_the_brief_comes_back_after_compaction(agent):
@@ -225,3 +233,32 @@ def test_claude_is_briefed_in_a_bare_layout_and_not_again_on_resume(repo, tmp_pa
     output = claude.talk(Turn("Hello."), options=["--output-format", "stream-json", "--verbose"]).printed
     assert "Passdown: 1 note" in output and json.loads(output.splitlines()[-1])["result"] == "Hello."
     assert claude.talk(options=["--continue"]).main[0].count("Sign with RS256") == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [(Claude, Codex), (Codex, OpenCode), (OpenCode, Gemini), (Gemini, Claude)],
+    ids=lambda kind: kind.key,
+)
+def test_a_rule_discussed_with_one_vendor_reaches_another_with_no_passdown_call(first, second, repo):
+    first, second = hire(first, repo), hire(second, repo)
+    repo.run("init", "--harness", first.key, "--harness", second.key)
+    rule = "Invoice totals must always round half cents down, because the legacy ledger does and finance reconciles it."
+    first.talk(Turn("Settled: `round_cents` uses ROUND_HALF_DOWN, to match the ledger."), prompt=rule)
+    eventually(lambda: not repo.indexers())
+    sent = second.talk(prompt=BUG).main[0]
+    assert "finance reconciles it" in sent and "ROUND_HALF_DOWN" in sent and f", {first.name}" in sent
+    assert repo.json("log") == [] and not (repo.store / "faults.log").exists()
+
+
+def test_a_files_reasons_and_an_errors_remedy_reach_the_model(agent, repo, home):
+    repo.write("rounding.py", "x = 1\n")
+    repo.git("add", "rounding.py")
+    repo.git("commit", "-qm", RULE)
+    migrate, error = {"command": "make migrate"}, "fatal: the staging socket is refused"
+    remedy = ["The staging socket needs `make db-up` first."]
+    save(home, "old", lines_of("old", repo.path, "Go", ("Bash", migrate, error), remedy, ("Bash", migrate, None)))
+    repo.write("fail.sh", f"echo '{error}'; exit 1\n")
+    repo.run("past")
+    _, after_read, after_failure = agent.talk(agent.read("rounding.py"), agent.shell("sh fail.sh")).main
+    assert "must be 2.12" in after_read and "make db-up" not in after_read and "make db-up" in after_failure

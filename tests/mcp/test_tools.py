@@ -48,9 +48,10 @@ def test_both_protocols_with_the_sources_own_arguments(backend, repo, mode, gpt2
     )
     assert wrong.is_error and "kind (required)" in wrong.content[0].text
     assert (
-        len(tools) <= 12 and sum(gpt2(f"{t.name} {t.description} {json.dumps(t.input_schema)}") for t in tools) <= 1500
+        len(tools) <= 14 and sum(gpt2(f"{t.name} {t.description} {json.dumps(t.input_schema)}") for t in tools) <= 1500
     )
     assert {tool.name for tool in tools if tool.annotations and tool.annotations.read_only_hint} == {
+        "why",
         "brief",
         "search",
         "show",

@@ -3,7 +3,7 @@
 import json
 import os
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from passdown import Passdown
@@ -87,6 +87,14 @@ class Repo:
 
     def tool(self, name, session="one", event="PostToolUse", **arguments):
         return self.told(event, session, tool_name=name, tool_input=arguments)
+
+    def indexers(self):
+        """The background processes that are indexing this project's past."""
+        found = []
+        for file in Path("/proc").glob("[0-9]*/cmdline"):
+            with suppress(OSError):
+                found += [file.parent.name] * (f"{self.path}\0past\0--background".encode() in file.read_bytes())
+        return found
 
     def holds(self, text, folder=None):
         """The files of the store that hold the text."""

@@ -10,7 +10,7 @@ LINT = "Exit code 1\nsrc/a.py:3:1: F401 `os` imported but unused RAW_OUTPUT"
 
 
 def lines_of(session, project, *steps, days_ago=1.0):
-    """A step is a prompt, or (tool, input, error or None)."""
+    """A step is a prompt, [the agent's words], or (tool, input, error or None)."""
     lines = []
 
     def add(type, message):
@@ -30,6 +30,9 @@ def lines_of(session, project, *steps, days_ago=1.0):
     for step in steps:
         if isinstance(step, str):
             add("user", {"content": step})
+            continue
+        if isinstance(step, list):
+            add("assistant", {"id": f"m-{len(lines)}", "content": [{"type": "text", "text": step[0]}]})
             continue
         call = f"call-{session}-{len(lines)}"
         use = {"type": "tool_use", "id": call, "name": step[0], "input": step[1]}

@@ -14,7 +14,7 @@ _IDENTITY = {
     for what, value in (("NAME", "Passdown"), ("EMAIL", "passdown@localhost"))
 }
 # A partial clone would otherwise fetch what it lacks. Older versions of git know only the second.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
 
 
 class GitError(PassdownError):

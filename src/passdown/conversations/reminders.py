@@ -70,10 +70,10 @@ def _worded(workspace: Workspace, heading: str, quotations: Sequence[Quotation])
     notes = outranking(workspace.log.db, said, [q.row.id for q in quotations], max(q.row.at for q in quotations))
     lines = [f"{heading} ({ASKING}):", *quotation_lines(quotations)]
     if notes:
-        lines[:0] = [
-            "A later note, which outranks the past quoted below:",
-            *(note_line(n, 400, kind=True) for n in notes),
-        ]
+        seen = workspace.trail.shown(workspace.caller().key)
+        named = ", ".join(note.short_id for note in notes)
+        fresh = (note_line(note, 400, kind=True) for note in notes if note.id not in seen)
+        lines[:0] = [*fresh, f"The note {named} is later than what is quoted below, and outranks it."]
     return Reminder(lines, [*(key_of(quotation.row.id) for quotation in quotations), *(note.id for note in notes)])
 
 

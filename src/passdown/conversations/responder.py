@@ -154,12 +154,25 @@ class _Responder:
         """The reply, followed by what the past adds. A fault in the index costs only that."""
         if not self._has_past or reply.refusal:
             return reply
-        from passdown.conversations import reminders
-
         with self._excused():
+            if self.activity.kind == "before" and not self._is_on_record():
+                return reply
+            from passdown.conversations import reminders
+
             if text := reminders.remind(self.workspace, self.activity, state):
                 return reply._replace(context="\n".join(filter(None, (reply.context, text))))
         return reply
+
+    def _is_on_record(self) -> bool:
+        """Most calls concern no file with a past, and need load none of what would quote it."""
+        from passdown.conversations.warnings import paths_of
+
+        if not (paths := paths_of(self.workspace, self.activity)):
+            return False
+        from passdown.past.access import reading
+
+        with reading(self.workspace.project, self.workspace.settings) as past:
+            return past is not None and (bool(self.activity.passages) or past.knows(paths[:5]))
 
     def _shown(self, reply: Reply, keys: list[str]) -> Reply:
         if keys:

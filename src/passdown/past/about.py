@@ -29,9 +29,9 @@ def rules_on(row: Row, body: str, name: str) -> bool:
     parts = passages.of_item(row, body)
     naming = [part for part in _naming(parts, name) if part.who in ("person", "agent")]
     for part in (
-        part for part in _scope(parts, name) if part.who == "person" and part.cues.rules and part.text[-1] != "?"
+        part for part in _scope(parts, name) if part.who == "person" and part.cues.firm and part.text[-1] != "?"
     ):
-        typed = sum(len(other.text) for other in parts if other.turn == part.turn) < 700  # not a pasted plan or review
+        typed = sum(len(other.text) for other in parts if other.turn == part.turn) < passages.TYPED
         beside = [other for other in naming if abs(other.turn - part.turn) <= 1]
         if (
             typed

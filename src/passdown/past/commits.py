@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -88,13 +89,19 @@ class Commits:
             return
         partial, aside = git_log.is_partial(self._root), self._aside()
         self._past.set_branches(aside)
-        for start in range(0, len(self.missing), _BATCH):
-            commits = git_log.read(self._root, self.missing[start : start + _BATCH], partial=partial)
-            commits = [c._replace(files=[], renames=[]) if c.id in self._now.shallow else c for c in commits]
-            narrow = [c.id for c in commits if 0 < len(c.files) <= reasons.SWEEP and not partial]
-            functions = git_log.touched_functions(self._root, narrow) if narrow else {}
-            self._past.put([self._entry(c, functions.get(c.id, set()), aside.get(c.id)) for c in commits])
-            yield len(commits)
+        batches = [self.missing[start : start + _BATCH] for start in range(0, len(self.missing), _BATCH)]
+        with ThreadPoolExecutor(1) as ahead:  # git reads the next batch while this one is indexed
+            coming = [ahead.submit(git_log.read, self._root, batch, partial=partial) for batch in batches[:1]]
+            for number in range(1, len(batches) + 1):
+                commits = coming.pop().result()
+                coming += (
+                    ahead.submit(git_log.read, self._root, b, partial=partial) for b in batches[number : number + 1]
+                )
+                commits = [c._replace(files=[], renames=[]) if c.id in self._now.shallow else c for c in commits]
+                narrow = [c.id for c in commits if 0 < len(c.files) <= reasons.SWEEP and not partial]
+                functions = git_log.touched_functions(self._root, narrow) if narrow else {}
+                self._past.put([self._entry(c, functions.get(c.id, set()), aside.get(c.id)) for c in commits])
+                yield len(commits)
         self._past.set("tips", encode(self._now._asdict()))
 
     def _aside(self) -> dict[str, str]:

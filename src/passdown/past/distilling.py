@@ -15,17 +15,18 @@ from passdown.past.talk import Solved, Talk, Turn
 _MAX_TURN, _MAX_TALK = 12_000, 400_000  # characters
 _OURS = r"(?s)<(passdown|hook_context|system-reminder)>.*?(?:</\1>|\Z)"
 _OWN_COMMANDS = tuple(prompt.partition("{}")[0][:40] for _, prompt in COMMANDS.values())
+_SHORT_CODE = 320
 _NEAR = 12  # turns within which an error's solution is looked for
 
 
 def _prose(text: str) -> str:
     """A long code block is a file's content or a command's output. A short one is usually the remedy."""
     parts = re.split(r"(?m)^[ \t]*```.*$", text)
-    blocks = (
-        part if n % 2 == 0 else f"`{part.strip()}`" if part.strip().count("\n") < 2 and len(part) < 200 else ""
-        for n, part in enumerate(parts)
-    )
-    return re.sub(r"\n{3,}", "\n\n", "".join(blocks).replace("``", ""))
+    parts[1::2] = [
+        f"`{code}`" if len(code := part.strip()) <= _SHORT_CODE and code.count("\n") < 6 else "[code]"
+        for part in parts[1::2]
+    ]
+    return re.sub(r"\n{3,}", "\n\n", "".join(parts).replace("``", ""))
 
 
 def _said(step: Step) -> Iterator[tuple[Speaker, str]]:
@@ -100,7 +101,7 @@ def _solved(turns: Sequence[Turn], passed: dict[int, int]) -> Iterator[Solved]:
     for key, places in sightings.items():
         last = places[-1]
         after = range(last + 1, min(last + 1 + 2 * _NEAR, len(turns)))
-        fixed = next((at for at in after if turns[at].who == "agent" and Cues(turns[at].text).conclusions), None)
+        fixed = next((at for at in after if turns[at].who == "agent" and Cues(turns[at].text).mends), None)
         if last in passed:
             yield Solved(key, last, min(passed[last], len(turns) - 1))
         elif fixed is not None and (fixed - last <= _NEAR or turns[last].who == "person"):

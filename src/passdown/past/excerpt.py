@@ -11,7 +11,7 @@ from passdown.search.everyday import is_everyday
 
 _NARRATION = re.compile(r"(?i)(?:^|[.!] )(?:now |first,? |next,? )?(?:i'll|i will|i'm going to|should i|shall i)\b")
 _WORTH_SAYING = 0.4  # of the best passage's merit
-_ONE_MATTER = 6500  # characters
+ONE_MATTER = 6500  # characters
 _SHORTEST = 30  # characters
 _CONCLUSION = 4  # passages
 _GOING_ON = 1.3  # a whole thought is worth more than the best sentences of several
@@ -50,7 +50,7 @@ def merits(passages: Sequence[Passage], asked: Mapping[str, float]) -> list[floa
     asking = {turn: value / (max(matched.values()) or 1) for turn, value in matched.items()}
     last = max((turn for turn, value in turn_about.items() if value >= 0.6), default=0)
     # A short conversation is about one thing throughout. In a long one only what touches the question is.
-    focus = min(_ONE_MATTER / sum(len(passage.text) for passage in passages), 1)
+    focus = min(ONE_MATTER / sum(len(passage.text) for passage in passages), 1)
     direct = [sum(asked.get(stem, 0) for stem in passage.stems) for passage in passages]
     found, most = [], max(direct) or 1
     for passage, hit in zip(passages, direct, strict=True):
@@ -59,7 +59,9 @@ def merits(passages: Sequence[Passage], asked: Mapping[str, float]) -> list[floa
         if passage.who == "person":  # "Seven. Eight trips it." takes its subject from the turns around it
             context = max(context, min(turn_about.get(turn - 1, 0), turn_about.get(turn + 1, 0)))
         opening = [p for p in by_turn[turn][:2] if p.cues.conclusions and p.who != "person"]
-        concluding = bool(opening) and by_turn[turn].index(passage) < _CONCLUSION
+        concluding = (bool(opening) or (turn == last and focus == 1 and passage.who == "agent")) and by_turn[
+            turn
+        ].index(passage) < _CONCLUSION
         settles = 0.35 + 0.2 * min(cues.rules, 2) + 0.15 * min(cues.reasons, 2) + 0.6 * concluding
         settles += 0.25 * min(cues.conclusions, 2) + 0.45 * (passage.who == "person")
         settles *= 0.7 + 0.5 * min(turn / max(last, 1), 1) + 0.2 * (turn == last)  # early guesses are often wrong

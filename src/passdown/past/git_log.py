@@ -99,7 +99,7 @@ def touched_functions(root: str, ids: Sequence[str]) -> dict[str, set[tuple[str,
         elif raw.startswith(b"+++ "):
             path = raw[6:].decode(errors="replace").rstrip("\t\n") if raw[4:6] == b"b/" else ""
             path = path if functions.is_code(path) else ""
-        elif re.fullmatch(rb"[0-9a-f]{40,64}\n", raw):
+        elif len(raw) in (41, 65) and re.fullmatch(rb"[0-9a-f]+\n", raw):
             commit, path = raw.decode().strip(), ""
     return found
 

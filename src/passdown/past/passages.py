@@ -1,7 +1,7 @@
 """An item's text as passages of a few sentences, the units in which it is matched and quoted. Pure."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
@@ -13,6 +13,7 @@ from passdown.past.talk import Turn
 from passdown.search import words
 from passdown.store.past import Row
 
+TYPED = 800  # characters; a person's longer turn is usually a plan, a review or a log that they pasted
 _SHORT, _LENGTH, _LONGEST = 50, 260, 600
 # An agent saying what it is about to look at, or being polite.
 _ASIDE = re.compile(
@@ -40,6 +41,13 @@ class Passage:
     def cues(self) -> Cues:
         return Cues(self.text)
 
+    @property
+    def lays_down(self) -> bool:
+        """A person's rule, reason or correction; or an agent's rule with its reason."""
+        cues = self.cues
+        ruled = cues.firm or cues.because or cues.corrects if self.who == "person" else cues.firm and cues.because
+        return bool(ruled) and self.text[-1] != "?"
+
     @cached_property
     def pairs(self) -> frozenset[tuple[str, str]]:
         return frozenset(pairwise(self.sequence))
@@ -47,6 +55,10 @@ class Passage:
 
 def stems_in(text: str) -> list[str]:
     return [words.stem(word) for word in words.split(text, query=True) if word not in words.STOP]
+
+
+def stems_of(parts: Iterable[Passage]) -> frozenset[str]:
+    return frozenset().union(*(part.stems for part in parts))
 
 
 def _pieces(text: str, *, agent: bool = False) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Set
 from functools import cached_property
 from itertools import pairwise
 
@@ -48,6 +49,9 @@ class Query:
     def _worth(self, stem: str, holders: int) -> float:
         rarity = max(math.log((self._size + 1) / max(holders, 1)), 0) / math.log(self._size + 1)
         return rarity * (_EVERYDAY if is_everyday(stem) else 1) * (0.3 if holders >= _COUNTED else 1)
+
+    def worth_of(self, stems: Set[str]) -> float:
+        return sum(self.worth[stem] for stem in self.worth.keys() & stems)
 
     @cached_property
     def pairs(self) -> set[tuple[str, str]]:

@@ -6,17 +6,19 @@ from functools import cache
 from passdown.search.words import runs
 
 _CUES = {
-    "rule": """must, mustn t, never, always, do not, don t, keep, kept, stay, stays, only, exactly, deliberate,
-        deliberately, intentional, intentionally, on purpose, by design, decided, decision, agreed, settled, policy,
-        rule, rules, convention, pinned, require, requires, required, instead of, rather than, from now on,
-        going forward, not allowed, leave it""",
-    "reason": """because, since, so that, otherwise, why, reason, cause, caused, causes, causing, broke, breaks, avoid,
-        avoids, prevent, prevents, to match, incident, measured, due to, turned out, turns out, regression, would,
+    "firm": """must, mustn t, never, always, do not, don t, deliberate, deliberately, intentional, intentionally,
+        on purpose, by design, we decided, we agreed, policy, rule, convention, from now on, going forward,
+        not allowed, has to, have to""",
+    "rule": """keep, kept, stay, stays, only, exactly, decided, decision, agreed, settled, rules, pinned, require,
+        requires, required, instead of, rather than, leave it""",
+    "because": "because, so that, otherwise, due to",
+    "reason": """since, why, reason, cause, caused, causes, causing, broke, breaks, avoid,
+        avoids, prevent, prevents, to match, incident, measured, turned out, turns out, regression, would,
         expects, relies, depends on""",
-    "conclusion": """recap, to summarize, to sum up, in summary, summary, in full, final, settled, root cause, found it,
-        the fix, the problem is, the problem was, the issue is, the issue was, the cause, the bug is, workaround,
-        amended, amending, decision, decided, fixed, solved, resolved, caused by, works now, here s what, here s why,
-        here s how, there it is, full picture, culprit""",
+    "conclusion": """recap, to summarize, to sum up, in full, final rule, settled, amended, amending, decision, decided,
+        root cause, found it, found the bug, the fix is, the problem is, the problem was, the issue is, the issue was,
+        the cause, the bug is, caused by, workaround, culprit, here s why, here s how, here s what s""",
+    "mending": "fixed, the fix, solved, resolved, works now, now works, now passes",
     "amendment": """amend, amended, amending, amendment, supersede, supersedes, superseding, superseded, revise,
         revised, revising, no longer, anymore, any more, from now on, going forward, change of plan,
         changed my mind, changed our minds, update to the, updates to the, new rule, new policy, scrap,
@@ -52,8 +54,12 @@ class Cues:
         said, table = runs(text), _table()
         line = f" {' '.join(said)} "
         found = [sort for word in table.keys() & said for cue, sort in table[word] if cue in line]
-        self.rules, self.conclusions = found.count("rule"), found.count("conclusion")
-        self.reasons = found.count("reason") + any(mark in text for mark in _CONTRAST)
+        self.firm, self.conclusions = found.count("firm"), found.count("conclusion")
+        self.rules = self.firm + found.count("rule")
+        self.corrects = said[:1] in (["no"], ["nope"]) or ", not " in text
+        self.mends = self.conclusions > 0 or "mending" in found
+        self.because = "because" in found
+        self.reasons = found.count("reason") + found.count("because") + any(mark in text for mark in _CONTRAST)
         self.amends, self.doubts, self.chore = "amendment" in found, "doubt" in found, "chore" in found
 
 
@@ -66,6 +72,7 @@ def of_commit(message: str, files: int) -> float:
     subject, _, body = message.partition("\n")
     cues = Cues(message[:3000])
     weight = min(len(body.strip()) / 250, 1) * 0.35 + min(cues.rules, 3) * 0.12 + min(cues.reasons * 0.25, 0.35)
+    weight += 0.15 * cues.because
     if cues.chore and cues.rules + cues.reasons < 2 and Cues(subject).chore:
         weight *= 0.3
     return round(min(weight, 1) * min(SWEEP / 2 / max(files, 1), 1), 3)

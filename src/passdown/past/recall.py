@@ -1,54 +1,30 @@
 """What the past has to say to a prompt. Mostly nothing: loosely similar fragments do more harm than no memory."""
 
-import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from passdown.past import excerpt, mentions, outline, passages, threads
-from passdown.past.fit import Fit, best_fit
+from passdown.past import excerpt, outline, passages, threads
+from passdown.past.judging import Match, judge
 from passdown.past.passages import Passage
 from passdown.past.query import Query
 from passdown.past.quotation import Listener, Quotation, key_of, short_id
-from passdown.past.reasons import Cues
 from passdown.store.past import COMMITS, PROSE, PastFile, Row
 
 
 class Effort(NamedTuple):
-    """Words of the prompt, index entries and items that may be looked at, and the strength that an item needs."""
+    """Words of the prompt, index entries and items that may be looked at, and the strength that each sort needs."""
 
     words: int
     entries: int
     items: int
-    threshold: float
+    decision: float
+    precedent: float
 
 
-THOROUGH, QUICK = Effort(48, 12_000, 5, 1.85), Effort(24, 2_000, 2, 2.7)
-_LEAST_SHARE = 0.24
-_LEAST_REASON = 0.2  # of a commit
-_SHORT = 3000  # characters
+THOROUGH, QUICK = Effort(48, 12_000, 5, 1.8, 2.0), Effort(24, 2_000, 2, 2.7, 4.5)
+_LEAST_REASON = 0.08  # of a commit
 _AS_GOOD = 0.8  # of the best item's strength
 _MAX_READ = 150_000  # characters of the items that one prompt has judged
-
-
-class Match(NamedTuple):
-    strength: float
-    row: Row
-    passages: list[Passage]
-    fit: Fit
-    query: Query
-
-
-def _judged(query: Query, row: Row, body: str) -> Match:
-    parts = passages.of_item(row, body)
-    fit = best_fit(query, parts)
-    stretch = " ".join(part.text for part in parts[fit.start : fit.end])
-    names = min(sum(name in stretch for name in mentions.names(query.text)), 2)
-    cues = Cues(stretch)
-    settles = min(cues.rules + cues.reasons + cues.conclusions, 3) / 3
-    strength = (fit.shared + 0.5 * fit.phrases + 0.4 * names) * fit.share**0.5 * (0.7 + 0.35 * settles)
-    # The longer an item is, the more stretches it has that could fit by chance.
-    strength /= 1 + 0.25 * math.log2(max(sum(len(part.text) for part in parts) / _SHORT, 1))
-    return Match(strength if fit.telling >= 2 and fit.share >= _LEAST_SHARE else 0, row, parts, fit, query)
 
 
 def matches(past: PastFile, prompt: str, effort: Effort, wanted: Callable[[Row], bool]) -> list[Match]:
@@ -66,9 +42,13 @@ def matches(past: PastFile, prompt: str, effort: Effort, wanted: Callable[[Row],
         unread = _MAX_READ
         for row in rows[: effort.items]:
             if unread > 0 and scores[row.n] >= 0.5 * scores[rows[0].n]:
-                found.append(_judged(query, row, body := past.body(row.n)))
+                body, reverted = past.body(row.n), row.kind == "commit" and threads.is_attempt(past, row)
+                found.append(judge(query, row, body, reverted=reverted))
                 unread -= len(body)
-    return sorted((match for match in found if match.strength >= effort.threshold), key=lambda match: -match.strength)
+    return sorted(
+        (match for match in found if match.strength >= (effort.decision if match.decides else effort.precedent)),
+        key=lambda match: -match.strength,
+    )
 
 
 def for_prompt(
@@ -92,10 +72,13 @@ def for_prompt(
     pasted = " ".join(prompt[:100_000].replace("**", "").replace("#", "").split())
 
     def known(passage: Passage) -> bool:
-        return len(passage.text) > 30 and " ".join(passage.text.replace("#", "").split()) in pasted
+        return (
+            bool(passage.who) and len(passage.text) > 30 and " ".join(passage.text.replace("#", "").split()) in pasted
+        )
 
     parts = {row.n: best.passages if row == best.row else passages.of_item(row, past.body(row.n)) for row, _ in thread}
-    if sum(map(known, stretch := best.passages[best.fit.start : best.fit.end])) > len(stretch) / 2:
+    stretch = best.passages[best.fit.start : best.fit.end]
+    if best.row.kind == "conversation" and sum(map(known, stretch)) > len(stretch) / 2:
         return []  # the prompt is a plan or a text taken from that very conversation
     quotations: list[Quotation] = []
     for position, (row, relation) in reversed(
@@ -108,5 +91,4 @@ def for_prompt(
             break
         quotations.insert(0, Quotation(row, short_id(past, row), said, relation))
         room -= quotations[0].size
-    shown = {stem for quotation in quotations for each in quotation.said for stem in passages.stems_in(each.text)}
-    return quotations if sum(best.query.worth.get(stem, 0) for stem in shown) >= best.fit.shared / 2 else []
+    return quotations

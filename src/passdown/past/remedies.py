@@ -29,7 +29,7 @@ def quote(past: PastFile, found: list[tuple[Row, int, int]], seen: Collection[st
         asked = dict.fromkeys(passages.stems_in(turns[0].text[:400]), 0.6)
         rest = [p for p in parts if p.turn and p.who != "error" and (p.cues.reasons or not excerpt.is_narration(p))]
         telling = {stem for stem in asked if not is_everyday(stem)}
-        if any(part.stems & telling or (part.cues.conclusions and part.turn <= 2) for part in rest):
+        if any(part.stems & telling or (part.cues.mends and part.turn <= 2) for part in rest):
             said = excerpt.choose(rest, asked, min(room, _ROOM))
             edited = list(dict.fromkeys(path for turn in turns[:-1] for path in turn.files))
             return [Quotation(row, short_id(past, row), said, edited=edited)] if said else []

@@ -32,7 +32,20 @@ class Signs(NamedTuple):
 
 
 # Fitted by `bench fitting`, on commits that name an earlier one as what they mend.
-WEIGHTS = Signs(4.3, 1.2, 2.6, 1.2, 3.0, 5.7, 1.7, -0.55, 2.0, 0.75, 1.4, 0.65)
+WEIGHTS = Signs(
+    bm25=3.66,
+    words=0.93,
+    title=2.48,
+    phrases=1.43,
+    rarest=3.17,
+    path_words=6.48,
+    reason=1.03,
+    age=-0.57,
+    file=2.26,
+    folder=0.64,
+    made_it=1.18,
+    width=0.76,
+)
 
 
 def signs(
@@ -47,7 +60,7 @@ def signs(
     worth = {stem: value * query.stress[stem] for stem, value in query.worth.items()}
     whole, best, newest = (
         sum(worth.values()) or 1,
-        max(bm25.values(), default=0) or 1,
+        max((bm25.get(row.n, 0) for row in rows), default=0) or 1,
         max((r.at for r in rows), default=0),
     )
     touching, folders = {path: set(found) for path, found in files.items()}, set(map(os.path.dirname, files))

@@ -193,6 +193,11 @@ class PastFile:
         sql = f"SELECT n FROM touches WHERE {under} AND name = '' AND at <= ?2 GROUP BY n ORDER BY max(at) DESC, n"
         return self.db.column(sql, path, until)
 
+    def knows(self, paths: Sequence[str]) -> bool:
+        """Whether anything touches one of these files, or speaks of its last name."""
+        names = [name for path in paths for name in (path, path.rpartition("/")[2])]
+        return any(self.db.rows("SELECT 1 FROM touches WHERE path = ? LIMIT 1", name) for name in names)
+
     def paths(self) -> list[str]:
         return self.db.column("SELECT DISTINCT path FROM touches WHERE path > ''")
 
