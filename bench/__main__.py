@@ -6,7 +6,19 @@ from pathlib import Path
 
 from bench.kit import Missing, Workshop
 
-NAMES = ("hooks", "server", "search", "writers", "sync", "reflect", "quality", "decisions", "history", "replay")
+NAMES = (
+    "hooks",
+    "server",
+    "search",
+    "writers",
+    "sync",
+    "reflect",
+    "quality",
+    "decisions",
+    "history",
+    "replay",
+    "masking",
+)
 ON_REQUEST = ("fitting",)
 
 

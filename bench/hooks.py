@@ -80,8 +80,25 @@ def run(workshop):
     yield at_most(
         "`passdown note`, peak memory", megabytes([PASSDOWN, "note", "decision", "One more"], cwd=large.path), 60, " MB"
     )
+    yield _globs(workshop)
     yield _crowd(large)
     yield _trail(Repo(workshop.folder / "trail"))
+
+
+def _globs(workshop):
+    none, many = Repo(workshop.folder / "no-globs"), Repo(workshop.folder / "globs")
+    shapes = ("pkg{}/**/*.py", "**/module{}/*.ts", "src/**/*_{}.py", "services/*/v{}/**")
+    rules = ({"kind": "constraint", "text": f"Rule {n}", "files": [shapes[n % 4].format(n)]} for n in range(10_000))
+    many.run("import", many.write("../globs.jsonl", "\n".join(map(json.dumps, rules))))
+    for repo in (none, many):
+        repo.settings("refuse_excluded = true")
+        repo.run("note", "exclusion", "Frozen", "--file", "src/billing/")
+
+    def edit(n):
+        return payload("PreToolUse", f"s{n}", tool_name="Edit", tool_input={"file_path": "src/billing/invoice.py"})
+
+    times = medians({"none": hook(none, edit, True), "many": hook(many, edit, True)}, 41)
+    return at_most("file hook, 10,000 globs against none", times["many"] / times["none"], 1.5)
 
 
 def _crowd(repo):

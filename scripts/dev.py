@@ -1,4 +1,4 @@
-"""python scripts/dev.py demo | test | check | bench [ARGUMENT]...
+"""python scripts/dev.py demo | test | lowest | check | bench [ARGUMENT]...
 
 Installs what the job needs into .venv and scripts/node_modules, at the locked versions, and runs it.
 """
@@ -13,9 +13,14 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
+LOWEST = ROOT / ".venv" / "lowest"
+WITH_LIBRARIES = [f"tests/{name}" for name in ("store", "cli", "mcp", "web", "formats", "install", "search", "memory")]
 JOBS = {
     "demo": [["python", "scripts/demo.py"]],
     "test": [["pytest", "-q", "-n", "2"]],
+    "lowest": [
+        [LOWEST / PROGRAMS.name / "python", "-m", "pytest", "-q", "-n", "2", "-m", "not crowded", *WITH_LIBRARIES]
+    ],
     "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]],
     "bench": [["python", "-m", "bench"]],
 }
@@ -35,6 +40,15 @@ def once(name, inputs, *command, folder=ROOT):
     if not marker.exists() or marker.read_text() != digest:
         run(*command, folder=folder)
         marker.write_text(digest)
+
+
+def install_lowest():
+    """The oldest version that pyproject.toml allows of each dependency, in an environment of its own."""
+    if not LOWEST.exists():
+        venv.create(LOWEST)
+    uv = [PROGRAMS / "uv", "pip", "install", "--quiet", "--python", LOWEST]
+    once("lowest", ["pyproject.toml"], *uv, "--resolution", "lowest-direct", "--editable", ".[postgres,semantic,ui]")
+    once("lowest-tools", ["pyproject.toml"], *uv, "build", "hypothesis", "playwright", "pytest", "pytest-xdist")
 
 
 def main(job="", *arguments):
@@ -60,6 +74,8 @@ def main(job="", *arguments):
     if job in ("test", "bench") and (npm := shutil.which("npm")):
         install = [npm, "install", "--ignore-scripts", "--no-package-lock", "--loglevel=error"]
         once("npm", ["scripts/package.json"], *install, folder=ROOT / "scripts")
+    if job == "lowest":
+        install_lowest()
     for program, *options in JOBS[job]:
         run(PROGRAMS / program, *options, *arguments)
 

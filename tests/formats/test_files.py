@@ -310,3 +310,20 @@ def test_a_link_cannot_lead_the_mirror_out_of_the_project(repo, tmp_path):
     (repo.path / ".tmp").symlink_to(tmp_path / "outside")
     assert "leads outside" in repo.run("task", "create", "auth", "x").stderr
     assert not list((tmp_path / "outside").iterdir()) and len(repo.json("task", "list")) == 1
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_untouched_export_changes_nothing_whatever_ends_its_lines(memory, tmp_path, end):
+    task = memory.tasks.create("t", f"Do it{end}## Constraints{end}- fake", exit_criteria=[f"Tests pass{end}on CI"])
+    memory.tasks.complete_stage(task.id, "Plan", outputs=[f"One{end}## Decisions{end}- fake"])
+    before = memory.tasks.get(task.id)
+    memory.storage.export(tmp_path / "out", "context.md")
+    assert [done.events for done in memory.storage.import_files(tmp_path / "out")] == [0]
+    assert memory.tasks.get(task.id) == before and memory.notes.list() == []
+
+
+def test_init_imports_what_is_ours_beside_another_tools_file(repo):
+    repo.write(".claude/context/session.json", '{"session_id": "session-1", "tasks_completed": 0}')
+    repo.write(".tmp/tasks/login/task.json", '{"id": "login", "objective": "Add a login page"}')
+    assert "session.json" in repo.run("init", "--harness", "claude", "--yes").stderr
+    assert [task["id"] for task in repo.json("task", "list")] == ["login"]

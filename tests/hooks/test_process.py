@@ -41,12 +41,11 @@ def test_a_corrupt_store_is_logged_for_doctor_and_a_corrupt_trail_is_replaced(ho
     assert findings["store"]["status"] == "problem" and "is damaged" in findings["hook faults"]["detail"]
 
 
-def test_a_locked_store_still_briefs_and_a_lost_remember_is_reported(hooked):
+def test_a_locked_store_still_briefs(hooked):
     hooked.run("note", "fact", "Readable")
     with closing(apsw.Connection(str(hooked.store / "history.db"))) as db:
         db.execute("BEGIN IMMEDIATE")
         assert "Readable" in hooked.told()
-        assert "did NOT store" in hooked.hook("UserPromptSubmit", prompt="remember: this")["systemMessage"]
 
 
 @pytest.mark.crowded

@@ -121,6 +121,16 @@ def test_the_cache_follows_growth_outlives_transcripts_and_takes_judgements(memo
     assert repo.json("prune", "--keep", "0") == {"pruned": 1} and memory.history.log() == []
 
 
+@pytest.mark.parametrize(
+    ("other", "hidden"), [("make lint:docs", False), ("make lint-all", False), ("make lint", True)]
+)
+def test_only_a_note_on_the_same_command_stands_in_for_its_lesson(repo, home, other, hidden):
+    for n in range(3):
+        linting(home, f"session-{n}", repo.path)
+    repo.run("note", "lesson", f"Before `{other}`: remove unused imports (F401).")
+    assert ("already speaks" in repo.json("reflect")["patterns"][0]["recommendation"]) == hidden
+
+
 def test_the_loop_from_pattern_to_lesson_to_its_effect(repo, home):
     for n in range(3):
         assert repo.json("lesson", "list") == []

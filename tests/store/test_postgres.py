@@ -99,17 +99,3 @@ def test_the_server_restarts_and_crashes_under_32_writers(repo, tmp_path, monkey
         for process in running:
             process.kill()
         server.close()
-
-
-def test_a_cache_puts_back_what_a_restored_server_lost(live, repo, tmp_path, monkeypatch):
-    monkeypatch.setenv("PASSDOWN_PROJECT", name := uuid.uuid4().hex)
-    for text in ("In the backup", "After the backup"):
-        repo.run("note", "fact", text)
-    with live.admin() as connection:
-        connection.execute("DELETE FROM passdown.passdown_events WHERE project = %s AND seq > 1", [name])
-        connection.execute("UPDATE passdown.passdown_projects SET head = 1 WHERE name = %s", [name])
-    assert "holds less than" in repo.refused("note", "fact", "Refused")
-    for path in repo.store.glob("cache-*"):
-        path.rename(tmp_path / path.name)
-    repo.run("import", *tmp_path.glob("cache-*.db"))
-    assert len(Repo(tmp_path / "other").json("notes")) == 2

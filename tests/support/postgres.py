@@ -7,7 +7,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
@@ -74,6 +74,31 @@ class Server:
         """SIGINT is a fast shutdown; SIGQUIT is a crash, after which it must recover."""
         self._process.send_signal(how)
         self._process.wait()
+
+    @contextmanager
+    def hanging(self):
+        """Its processes stop, while the kernel goes on taking connections."""
+        with self.admin() as connection:
+            pids = [pid for (pid,) in connection.execute("SELECT pid FROM pg_stat_activity")]
+
+        def send(how):
+            for pid in (self._process.pid, *pids):
+                with suppress(ProcessLookupError):
+                    os.kill(pid, how)
+
+        send(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            send(signal.SIGCONT)
+
+    def restore(self, project, position):
+        """As from a backup that was taken when the project had so many events."""
+        with self.admin() as connection:
+            connection.execute(
+                "DELETE FROM passdown.passdown_events WHERE project = %s AND seq > %s", [project, position]
+            )
+            connection.execute("UPDATE passdown.passdown_projects SET head = %s WHERE name = %s", [position, project])
 
     def close(self):
         self.stop(signal.SIGQUIT)

@@ -88,12 +88,25 @@ class Repo:
     def tool(self, name, session="one", event="PostToolUse", **arguments):
         return self.told(event, session, tool_name=name, tool_input=arguments)
 
-    def indexers(self):
-        """The background processes that are indexing this project's past."""
+    def remember(self, text, **options):
+        """What the person is told."""
+        return self.hook("UserPromptSubmit", prompt=f"remember: {text}", **options).get("systemMessage", "")
+
+    def refuses_edit(self, path, **fields):
+        answer = self.hook("PreToolUse", tool_name="Edit", tool_input={"file_path": str(self.path / path)}, **fields)
+        return answer.get("hookSpecificOutput", {}).get("permissionDecision") == "deny"
+
+    def texts(self, **options):
+        return sorted(note["text"] for note in self.json("notes", **options))
+
+    def indexers(self, command="past --background"):
+        """The background processes that are indexing this project's past, or running that command."""
         found = []
         for file in Path("/proc").glob("[0-9]*/cmdline"):
             with suppress(OSError):
-                found += [file.parent.name] * (f"{self.path}\0past\0--background".encode() in file.read_bytes())
+                found += [file.parent.name] * (
+                    "\0".join([str(self.path), *command.split()]).encode() in file.read_bytes()
+                )
         return found
 
     def holds(self, text, folder=None):

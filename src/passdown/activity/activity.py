@@ -20,6 +20,7 @@ class ToolUse(TypedDict, total=False):
     todos: Todos
     all_todos: bool
     passages: Sequence[str]
+    records: bool
 
 
 class Activity(NamedTuple):
@@ -44,6 +45,7 @@ class Activity(NamedTuple):
     speaks_late: bool = False  # the harness passes on what a hook says only after the tool has run
     compaction: str = ""  # for a harness with no event for it: changes whenever the context was compacted
     passages: Sequence[str] = ()  # of an edit: text by which its place in the file is found. It is never kept
+    records: bool = False  # of one of Passdown's own tools: it stores something for the next agent
 
 
 class Reply(NamedTuple):

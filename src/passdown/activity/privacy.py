@@ -1,11 +1,13 @@
 """What the `trail` and `trail_ignore` settings keep out of everything that is observed."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from passdown.activity.activity import Activity
 from passdown.base.globs import matches
 from passdown.base.settings import Settings
+from passdown.base.values import key_of
 
 
 class Privacy:
@@ -26,8 +28,11 @@ class Privacy:
 
     def scrubbed(self, text: str) -> str:
         """The text without the private paths that it names."""
-        for word in {word.strip("`'\"(),:").rstrip(".") for word in text.split()} if self._patterns else ():
-            if ("/" in word or "." in word) and self.hides(word):
+        if not self._patterns:
+            return text
+        found = {word.rstrip(".?!*") for word in re.split(r"[\s`'\"()\[\]<>{},;:=|]+|\*\*(?!/)|#L?\d+", text)}
+        for word in sorted(found, key=len, reverse=True):
+            if ("/" in word or "." in word) and self.hides(word.lstrip("@").removeprefix("./")):
                 text = text.replace(word, "[private]")
         return text
 
@@ -35,5 +40,7 @@ class Privacy:
         """The activity on these paths, but for the private ones."""
         if self._patterns:
             text, command = (self.scrubbed(said[:40_000]) for said in (activity.text, activity.command))
-            activity = activity._replace(text=text, command=command)
+            todos = {id: (said and self.scrubbed(said), is_open) for id, (said, is_open) in activity.todos.items()}
+            todos = {id if self.scrubbed(id) == id else key_of(id): todo for id, todo in todos.items()}
+            activity = activity._replace(text=text, command=command, todos=todos)
         return activity._replace(paths=[path for path in paths if not self.hides(path)])

@@ -4,7 +4,8 @@ from passdown.activity import shell
 from passdown.activity.activity import Activity
 from passdown.activity.state import Check, Progress
 from passdown.base.secrets import mask
-from passdown.base.text import clip, whole
+from passdown.base.text import clip
+from passdown.base.values import whole
 
 _MAX_FILES, _MAX_TODOS = 40, 20
 _FAILURES_WORTH_A_NOTE, _EDITS_WORTH_A_NOTE = 3, 25

@@ -10,9 +10,13 @@ _WITH_VERBS = frozenset(
 )
 _CHECKERS = frozenset(
     """pytest unittest tox nox jest vitest mocha rspec phpunit ctest tsc mypy pyright ruff eslint golangci-lint flake8
-    pylint rubocop xcodebuild playwright make""".split()  # noqa: SIM905
+    pylint rubocop xcodebuild playwright""".split()  # noqa: SIM905
 )
-_CHECK_WORDS = ("test", "lint", "check", "build", "vet", "clippy", "typecheck", "verify", "compile", "spec", "e2e")
+_CHECK_WORD = (
+    r"(?<![a-zA-Z])(?:py|unit|doc|e2e|smoke|type|es|run)?"
+    r"(?:tests?|testing|lint(?:er|ing)?|checks?|build|vet|clippy|verify|compile|specs?|e2e|ci)(?![a-z])"
+    r"|(?<=[a-z])(?:Tests?|Check|Build|Lint)(?![a-z])"
+)
 _NOT_CHECKERS = frozenset({"git", "gh", "test", "passdown", "kubectl", "pip"})
 _INTERPRETERS = ("python", "node", "bash", "ruby")
 _FAILED = (
@@ -68,10 +72,19 @@ def signatures(command: str) -> list[str]:
 def is_check(found: str) -> bool:
     """Whether a signature is a test, a lint or a build."""
     name = found.split(" ")[0]
-    if name in _CHECKERS:
+    if name in _CHECKERS or found in ("make", "make all"):
         return True
     named = " " in found or "/" in found
-    return named and name not in _NOT_CHECKERS and any(word in found for word in _CHECK_WORDS)
+    return named and name not in _NOT_CHECKERS and found != "npm ci" and re.search(_CHECK_WORD, found) is not None
+
+
+def records(command: str) -> bool:
+    """Whether the line has Passdown record something for the next agent."""
+    ran = ((signature(part), part.split()) for part in parts(command))
+    return any(
+        name in ("passdown note", "passdown handoff") or (name == "passdown role" and "save" in words)
+        for name, words in ran
+    )
 
 
 def check_in(command: str) -> str | None:

@@ -15,7 +15,7 @@ from passdown.conversations.calls import Calls
 from passdown.store.sqlite import WAIT_SECONDS
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Self
 
     from passdown.activity.activity import Activity, Reply
@@ -47,9 +47,10 @@ if TYPE_CHECKING:
 class Passdown:
     """A project's memory. Its parts load on first use."""
 
-    def __init__(self, project: Project, *, wait: float = WAIT_SECONDS) -> None:
+    def __init__(self, project: Project, *, wait: float = WAIT_SECONDS, in_hook: bool = False) -> None:
+        """`in_hook` forgives bad settings, and leaves slow chores to a later command."""
         self.project = project
-        self._wait = wait
+        self._wait, self._in_hook = wait, in_hook
         self._calls = Calls()
         self._opening = RLock()  # threads must share one of each workspace
         self._shared: Workspace | None = None
@@ -87,13 +88,13 @@ class Passdown:
     @property
     def _workspace(self) -> Workspace:
         with self._opening:
-            self._shared = self._shared or open_workspace(self.project, self._calls, self._wait)
+            self._shared = self._shared or open_workspace(self.project, self._calls, self._wait, in_hook=self._in_hook)
             return self._shared
 
     @property
     def _personal(self) -> Workspace:
         with self._opening:
-            self._own = self._own or personal_workspace(self._workspace, self._calls, self._wait)
+            self._own = self._own or personal_workspace(self._workspace, self._calls, self._wait, in_hook=self._in_hook)
             return self._own
 
     @cached_property
@@ -185,7 +186,7 @@ class Passdown:
     def setup(self) -> Setup:
         from passdown.install.setup import Setup
 
-        return Setup(self.project, lambda: self._workspace)
+        return Setup(self.project, lambda: self._workspace, lambda: self.brief().crowding)
 
     def brief(
         self, *, role: str | None = None, task: str | None = None, query: str | None = None, budget: int | None = None
@@ -262,17 +263,24 @@ class Passdown:
         return overview(self._workspace, self.conversations.list(limit), limit)
 
     def review(self, limit: int = 50) -> list[Concern]:
-        """Stale, conflicting, duplicate and long-open notes."""
+        """Stale, conflicting, duplicate and long-open notes, and pins that no longer fit."""
+        from passdown.brief.make import unshown_pins
         from passdown.learn.review import review
 
-        return review(self._workspace, limit)
+        return review(self._workspace, limit, unshown_pins(self._workspace, self._personal))
 
     def whoami(self) -> Json:
         """The provenance that a write would get now, and how each dimension was resolved."""
         return whoami(self._workspace)
 
-    def observe(self, harness: str, activity: Activity) -> Reply | None:
-        """For hooks: take note of what an agent did, and answer. None while Passdown is off."""
+    def observe(
+        self, harness: str, activity: Activity, meanwhile: Callable[[Reply], None] = lambda _: None
+    ) -> Reply | None:
+        """For hooks: take note of what an agent did, and answer. None while Passdown is off.
+
+        `meanwhile` may be given an answer to fall back on, should time run out.
+        """
         from passdown.conversations.responder import respond
 
-        return respond(self.project, lambda: self._workspace, lambda: self._personal, self._calls, harness, activity)
+        shared, personal = lambda: self._workspace, lambda: self._personal
+        return respond(self.project, shared, personal, self._calls, harness, activity, meanwhile)

@@ -60,8 +60,8 @@ class Storage:
         """Make every view again from the events, and return how many there are."""
         from passdown.memory.stepping import index_artifacts
 
+        self._workspace.log.rebuild()
         with self._workspace.log.write():
-            self._workspace.log.rebuild()
             index_artifacts(self._workspace)
             return self._workspace.log.last_seq()
 
@@ -78,14 +78,24 @@ class Storage:
         return None if exchange.known else exchange.address
 
     def remote_has_memory(self) -> bool:
-        return bool(sharing.exchange_with(self._workspace, None).tips(timeout=5))
+        return bool(sharing.exchange_with(self._workspace, None, unattended=True).tips(timeout=5))
 
-    def sync(self, remote: str | None = None, *, send: bool = True) -> "Synced":
-        """Exchange events over `refs/passdown/*`. Without `send`, nothing leaves this machine."""
-        return sharing.sync(self._workspace, remote, send=send)
+    def sync(self, remote: str | None = None, *, send: bool = True, unattended: bool = False) -> "Synced":
+        """Exchange events over `refs/passdown/*`. Without `send`, nothing leaves this machine.
+
+        With `unattended`, git asks for no password.
+        """
+        return sharing.sync(self._workspace, remote, send=send, unattended=unattended)
 
     def sync_in_background(self, *, only_to_send: bool) -> None:
         sharing.sync_in_background(self._workspace, only_to_send=only_to_send)
+
+    def catch_up(self) -> None:
+        """Do what hooks had no time for: read the server, and store what waits in the spool."""
+        from passdown.memory.chores import finish
+
+        self._workspace.log.catch_up()
+        finish(self._workspace, None)
 
     def move(self, to: str) -> int:
         """Copy the history to `postgres` or to `local`, and return how many events were new there."""

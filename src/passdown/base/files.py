@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+from contextlib import suppress
 from typing import Any
 
 from passdown.base.errors import InvalidInput
@@ -80,9 +81,21 @@ def write_file(path: str, content: str | bytes, *, durable: bool = True) -> None
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(draft, path)
+        if durable:
+            _sync_folder(os.path.dirname(path) or ".")
     finally:
         if os.path.exists(draft):
             os.remove(draft)
+
+
+def _sync_folder(folder: str) -> None:
+    """A new name is not on disk until its folder is. Not every system lets a folder be opened."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 def is_within(folder: str, path: str) -> bool:

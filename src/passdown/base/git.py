@@ -1,17 +1,19 @@
-"""Runs git. Hooks never come here."""
+"""Runs git. Of hooks, only those in a reftable repository come here."""
 
 import os
+import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from passdown.base.errors import PassdownError
 from passdown.base.secrets import mask
 
-_IDENTITY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "Passdown"), ("EMAIL", "passdown@localhost"))
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
 }
 # A partial clone would otherwise fetch what it lacks. Older versions of git know only the second.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
@@ -21,24 +23,42 @@ class GitError(PassdownError):
     """git is missing, or refused."""
 
 
-def run_git(folder: str, *arguments: str, feed: bytes = b"", timeout: float = 600, offline: bool = False) -> bytes:
-    prompts = {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}
+def run_git(
+    folder: str,
+    *arguments: str,
+    feed: bytes = b"",
+    timeout: float = 600,
+    offline: bool = False,
+    unattended: bool = False,
+    variables: Mapping[str, str] = {},
+) -> bytes:
+    """`unattended`: nobody is there to ask, so git gets no terminal and opens no window."""
+    prompts = _UNATTENDED if unattended else {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}
+    environment, pipe = {**os.environ, **prompts, **(_OFFLINE if offline else {}), **variables}, subprocess.PIPE
     try:
-        done = subprocess.run(
+        git = subprocess.Popen(
             ["git", "-C", folder, *arguments],
-            input=feed,
-            capture_output=True,
-            timeout=timeout,
-            env={**os.environ, **_IDENTITY, **prompts, **(_OFFLINE if offline else {})},
+            stdin=pipe,
+            stdout=pipe,
+            stderr=pipe,
+            env=environment,
+            start_new_session=unattended,
         )
     except FileNotFoundError as error:
         raise GitError("git is not installed") from error
-    except subprocess.TimeoutExpired as error:
-        raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from error
-    if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())
+    with git:
+        try:
+            output, complaint = git.communicate(feed, timeout)
+        except BaseException as error:
+            with suppress(OSError):  # its ssh or its helper too
+                os.killpg(git.pid, signal.SIGKILL) if unattended and os.name == "posix" else git.kill()
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from error
+            raise
+    if git.returncode:
+        said = " ".join(complaint.decode(errors="replace").split())
         raise GitError(f"git {arguments[0]} failed: {mask(said)[0][:600]}")
-    return done.stdout
+    return output
 
 
 def git_text(folder: str, *arguments: str, feed: bytes = b"") -> str:

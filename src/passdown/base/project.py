@@ -6,6 +6,14 @@ from collections.abc import Sequence
 from passdown.base.errors import InvalidInput
 
 LEGACY_OFF = os.path.join(".omo", ".team-memory-disabled")
+LOCAL = "history.db"
+RESIDENCE = "residence"  # names the file that holds the history, once a server has been used
+FIRST_WORKTREE = "first-worktree"
+_IN_TABLES = "ref: refs/heads/.invalid"
+
+
+class LostRepository(InvalidInput):
+    """A work tree whose link to its git folder leads nowhere."""
 
 
 def user_folder(kind: str) -> str:
@@ -18,7 +26,7 @@ def user_folder(kind: str) -> str:
 def _first_line(*parts: str) -> str:
     try:
         with open(os.path.join(*parts), "rb") as file:
-            return file.readline(4096).decode("utf-8", "replace").strip()
+            return os.fsdecode(file.readline(4096)).strip()
     except OSError:
         return ""
 
@@ -35,9 +43,67 @@ def _git_folder(folder: str) -> str | None:
     if os.path.isfile(os.path.join(entry, "HEAD")):
         return entry
     if (link := _first_line(entry)).startswith("gitdir:"):
-        return os.path.realpath(os.path.join(folder, link[7:].strip()))
+        git = os.path.realpath(os.path.join(folder, link[7:].strip()))
+        if not (os.path.exists(os.path.join(git, "HEAD")) or os.environ.get("PASSDOWN_DIR")):
+            stray = os.path.join(git, "passdown", LOCAL)
+            raise LostRepository(
+                f"{folder} belongs to a repository that is no longer at {git}, and the memory went with it. "
+                f"Run `git worktree repair {folder}` where the repository is now"
+                + f", then `passdown import {stray}`"
+                * os.path.exists(stray)
+            )
+        return git
     bare = all(os.path.exists(os.path.join(folder, name)) for name in ("HEAD", "objects", "refs"))
     return folder if bare and os.path.basename(folder) != ".git" else None
+
+
+def _repository(start: str) -> tuple[str, str, str] | None:
+    """The nearest work tree, its git folder, and the one that it shares with other work trees."""
+    for folder in _upward(start):
+        if git := _git_folder(folder):
+            return (folder, git, os.path.realpath(os.path.join(git, _first_line(git, "commondir"))))
+    return None
+
+
+def _setting(path: str, name: str) -> list[str]:
+    """The values of a key in one of git's config files, in whatever section."""
+    try:
+        with open(path, "rb") as file:
+            pairs = [os.fsdecode(line).partition("=") for line in file.read(1 << 20).splitlines()]
+    except OSError:
+        return []
+    return [value.strip().strip('"') for key, _, value in pairs if key.strip().lower() == name]
+
+
+def caches(folder: str) -> list[str]:
+    """A store's caches of servers."""
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    return sorted(name for name in names if name.startswith("cache-") and name.endswith(".db"))
+
+
+def _is_started(folder: str) -> bool:
+    """PASSDOWN_URL alone is no sign: it is exported for all of a user's repositories."""
+    if any(os.path.exists(os.path.join(folder, name)) for name in (LOCAL, RESIDENCE)):
+        return True
+    return bool(os.environ.get("PASSDOWN_URL") and caches(folder))
+
+
+def _owner(found: tuple[str, str, str], override: str | None) -> tuple[str, str, str]:
+    """A submodule with no memory of its own belongs to the project around it, if that has one."""
+    inner, given = found, override and os.path.realpath(override)
+    while True:
+        root, _, common = inner
+        own = os.path.join(common, "passdown")
+        if given == own or (not given and _is_started(own)):
+            return inner
+        try:
+            outer = _repository(os.path.dirname(root)) if os.path.dirname(root) != root else None
+        except LostRepository:
+            outer = None
+        listed = _setting(os.path.join(outer[0], ".gitmodules"), "path") if outer else []
+        if outer is None or root not in (os.path.normpath(os.path.join(outer[0], path)) for path in listed):
+            return inner if given else found
+        inner = outer
 
 
 class Project:
@@ -49,17 +115,15 @@ class Project:
             raise InvalidInput(f"{os.fspath(path)} is not a folder")
         self.git: str | None = None
         self.common: str | None = None
-        folders = _upward(self.start)
-        for folder in folders:
-            if git := _git_folder(folder):
-                self.root, self.git = folder, git
-                self.common = os.path.realpath(os.path.join(git, _first_line(git, "commondir")))
-                self.folder = os.path.join(self.common, "passdown")
-                break
+        override = os.environ.get("PASSDOWN_DIR")
+        if found := _repository(self.start):
+            self.root, self.git, self.common = _owner(found, override)
+            self.folder = os.path.join(self.common, "passdown")
         else:
-            self.root = next((f for f in folders if os.path.isdir(os.path.join(f, ".passdown"))), self.start)
+            marked = (folder for folder in _upward(self.start) if os.path.isdir(os.path.join(folder, ".passdown")))
+            self.root = next(marked, self.start)
             self.folder = os.path.join(self.root, ".passdown")
-        if override := os.environ.get("PASSDOWN_DIR"):
+        if override:
             self.folder = os.path.abspath(override)
 
     def file(self, name: str) -> str:
@@ -70,7 +134,20 @@ class Project:
         """The first work tree; in a bare layout, the git folder."""
         if self.common is None or (self.git == self.common and self.root != self.common):
             return self.root
-        return os.path.dirname(self.common) if os.path.basename(self.common) == ".git" else self.common
+        if os.path.basename(self.common) == ".git":
+            return os.path.dirname(self.common)
+        # git notes a submodule's work tree; of a separate git folder's it keeps no trace, so `init` does.
+        named = [*_setting(os.path.join(self.common, "config"), "worktree"), _first_line(self.file(FIRST_WORKTREE))]
+        places = (os.path.realpath(os.path.join(self.common, path)) for path in named if path)
+        return next(filter(os.path.isdir, places), self.common)
+
+    @property
+    def residence(self) -> str:
+        return os.path.basename(_first_line(self.file(RESIDENCE)))
+
+    @property
+    def on_server(self) -> bool:
+        return self.residence.startswith("cache-")
 
     def worktrees(self) -> list[str]:
         found = [self.root, self.main_root]
@@ -83,21 +160,30 @@ class Project:
     @property
     def branch(self) -> str | None:
         head = _first_line(self.git, "HEAD") if self.git else ""
-        name = head[16:] if head.startswith("ref: refs/heads/") else None
-        return None if name == ".invalid" else name  # a reftable repository hides its branch from plain files
+        if head == _IN_TABLES:
+            return self._from_tables()[0]
+        return head[16:].encode(errors="replace").decode() if head.startswith("ref: refs/heads/") else None
+
+    def _from_tables(self) -> tuple[str | None, str | None]:
+        from passdown.base.reftable import head_of
+
+        assert self.git and self.common
+        return head_of(self.root, self.git, self.common, self.folder)
 
     @property
     def commit(self) -> str | None:
         if not (self.git and self.common):
             return None
         head = _first_line(self.git, "HEAD")
+        if head == _IN_TABLES:
+            return self._from_tables()[1]
         if not head.startswith("ref: "):
             return head or None
         if loose := _first_line(self.common, head[5:]):
             return loose
         try:
             with open(os.path.join(self.common, "packed-refs"), "rb") as file:
-                ending = f" {head[5:]}\n".encode()
+                ending = os.fsencode(f" {head[5:]}\n")
                 return next((line.split()[0].decode() for line in file if line.endswith(ending)), None)
         except OSError:
             return None
@@ -105,8 +191,7 @@ class Project:
     @property
     def in_use(self) -> bool:
         """Whether hooks have any business here. They may be wired up for all of a user's projects."""
-        started = os.path.exists(self.file("history.db")) or bool(os.environ.get("PASSDOWN_URL"))
-        return started and not os.path.exists(self.file("uninstalled"))
+        return _is_started(self.folder) and not os.path.exists(self.file("uninstalled"))
 
     @property
     def off_because(self) -> str | None:
@@ -127,5 +212,5 @@ class Project:
 
     def own_paths(self, paths: Sequence[str]) -> list[str]:
         """Those inside the work tree, from its root."""
-        placed = (self.relative(os.path.join(self.start, path)) for path in paths[:100])
+        placed = (self.relative(os.path.join(self.start, path)) for path in paths)
         return [path.encode(errors="replace").decode() for path in placed if not os.path.isabs(path)]

@@ -12,6 +12,10 @@ USER_ONLY = frozenset(
 )
 
 
+MIN_BUDGET, MAX_BUDGET = 50, 200_000
+_PRIVACY = ("trail", "trail_ignore", "past")
+
+
 class Settings:
     budget: int = 1500
     mirror: bool = False
@@ -34,9 +38,14 @@ class Settings:
     reflections_days: int = 730
     reflections_keep: int = 5000
 
-    def __init__(self, root: str, store: str | None = None) -> None:
-        """`store` is a folder in which the files' parsed forms may be kept."""
+    def __init__(self, root: str, store: str | None = None, *, forgiving: bool = False) -> None:
+        """`store` is a folder in which the files' parsed forms may be kept.
+
+        With `forgiving`, a bad value is no error: it is passed over, and `faults` says so under the setting's name.
+        """
         self.ignored: list[str] = []
+        self.faults: dict[str, str] = {}
+        self._forgiving, self._own = forgiving, set[str]()
         self._load(user_file(), store, trusted=True)
         self._own = set(vars(self))
         self._load(os.path.join(root, ".passdown", "config.toml"), store, trusted=False)
@@ -46,23 +55,40 @@ class Settings:
             return
         from passdown.base.toml import read_toml
 
-        found = read_toml(path, store and os.path.join(store, f"settings-{'user' if trusted else 'project'}.json"))
+        try:
+            found = read_toml(path, store and os.path.join(store, f"settings-{'user' if trusted else 'project'}.json"))
+        except InvalidInput as error:
+            self._refuse(tuple(Settings.__annotations__), str(error))
+            return
         for spelled, value in found.items():
             name = spelled.lower().replace("-", "_")
             if name not in Settings.__annotations__:
                 self.ignored.append(f"{path}: `{spelled}` is not a setting")
             elif name in USER_ONLY and not trusted:
                 self.ignored.append(f"{path}: `{name}` can be set only in {user_file()}")
-            elif wanted := _mismatch(getattr(Settings, name), value):
-                raise InvalidInput(f"{path}: `{name}` must be {wanted}")
-            elif name == "trail_ignore":  # a project may add to what the user keeps private, never undo it
-                self.trail_ignore = [*self.trail_ignore, *value]
-            elif name in ("trail_days", "past_days") and not trusted and name in self._own:
-                setattr(self, name, min(value, getattr(self, name)))
-            elif name in ("trail", "past", "builtin_memories"):
-                setattr(self, name, value and getattr(self, name))
+            elif wanted := _mismatch(getattr(Settings, name), value) or (self._forgiving and _unusable(name, value)):
+                self._refuse((name,), f"{path}: `{name}` must be {wanted}")
             else:
-                setattr(self, name, value)
+                setattr(self, name, self._merged(name, value, trusted=trusted))
+
+    def _merged(self, name: str, value: Any, *, trusted: bool) -> object:
+        """A project may add to what the user keeps private, never undo it."""
+        held = getattr(self, name)
+        if name == "trail_ignore":
+            return [*held, *value]
+        if name in ("trail", "past", "builtin_memories"):
+            return value and held
+        if name in ("trail_days", "past_days") and not trusted and name in self._own:
+            return min(value, held)
+        return [probe for probe in value if probe in held] if name == "probes" and not trusted else value
+
+    def _refuse(self, names: tuple[str, ...], fault: str) -> None:
+        if not self._forgiving:
+            raise InvalidInput(fault)
+        if private := any(name in _PRIVACY for name in names):  # the default might keep what the user meant to hide
+            self.trail = self.past = False
+        instead = "hooks observe nothing, and use defaults" if private else "hooks use the default"
+        self.faults |= dict.fromkeys(names, f"{fault}. Until that is mended, {instead}")
 
 
 def user_file() -> str:
@@ -80,3 +106,14 @@ def _mismatch(default: object, value: Any) -> str | None:
         fits = isinstance(value, dict) and all(isinstance(item, str) for item in value.values())
         return None if fits else "a table of strings"
     return None if isinstance(value, list) and all(isinstance(item, str) for item in value) else "a list of strings"
+
+
+def _unusable(name: str, value: Any) -> str | None:
+    """Values that only some commands would trip on, as every hook would."""
+    if name == "budget" and not MIN_BUDGET <= value <= MAX_BUDGET:
+        return f"from {MIN_BUDGET} to {MAX_BUDGET:,}"
+    if name == "roles":
+        from passdown.base.text import is_name
+
+        return None if all(is_name("-".join(role.split())) for role in value.values()) else "a table of plain names"
+    return None

@@ -3,15 +3,11 @@
 import re
 
 from passdown.base.errors import InvalidInput
+from passdown.base.values import whole
 
 MAX_TEXT = 100_000  # characters in one note, request or reason
 MAX_ITEMS = 10_000  # entries in one list
 MAX_NAME = 128
-
-
-def whole(text: str) -> str:
-    """Text that can be encoded: a lone surrogate becomes U+FFFD."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def check_text(text: object, what: str) -> str:

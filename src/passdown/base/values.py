@@ -8,9 +8,14 @@ Json = dict[str, Any]
 _ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":"))
 
 
+def whole(text: str) -> str:
+    """Text that can be encoded: a lone surrogate becomes U+FFFD."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def encode(value: object) -> str:
     """With no character escaped that need not be."""
-    return _ENCODER.encode(value)
+    return whole(_ENCODER.encode(value))
 
 
 def plain(value: Any) -> Any:

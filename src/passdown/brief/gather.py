@@ -1,6 +1,7 @@
 """Reads what a brief may need. The cost of every read is bounded, however large the store."""
 
 import time
+from collections import Counter
 from collections.abc import Sequence
 
 from passdown.activity.conversation import conversation
@@ -73,15 +74,15 @@ def with_surroundings(workspace: Workspace, material: Material, *, own_work: boo
     if not workspace.settings.trail:
         return material
     own = workspace.trail.get(caller.key)
-    recent = workspace.trail.worked(time.time() - RECENT_WORK, branch=workspace.project.branch or "", limit=4)
+    recent = workspace.trail.worked(time.time() - RECENT_WORK, branch=workspace.project.branch or "", limit=40)
     others = [conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
     return material._replace(
         own_work=conversation(caller.key, own) if own_work and own.seen else None,
         others_work=[
             work
-            for position, work in enumerate(others[:3])
+            for position, work in enumerate(others)
             if position == 0 or work.state == "live" or work.passed is False or work.todos
-        ],
+        ][:3],
     )
 
 
@@ -99,15 +100,18 @@ def with_notes(
     workspace: Workspace, material: Material, query: str | None, budget: int, outside: Sequence[Note]
 ) -> Material:
     """Adds the notes that could earn a place. `outside` are those from beyond the project's store."""
-    db, depth, counts = workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db)
-    rows = note_view.flagged(db, note_view.PINNED, 4 * depth) + note_view.on_paths(db, files_in_hand(material), 4)
+    db, depth, counts = (workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db))
+    pins, unread = note_view.flagged(db, note_view.PINNED), Counter[str]()
+    rows = pins[: 10 * depth] + note_view.on_paths(db, files_in_hand(material), list(KINDS), depth)
+    unread["pin"] = len(pins[10 * depth :])
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
-        for task_id in [None, *material.affinity][:20]:
-            rows += note_view.newest_open(
-                db, kind, task_id, depth * (4 if kind == "exclusion" else 2 if task_id else 1)
-            )
+        for task_id in [None, *material.affinity]:
+            most = depth * (4 if kind == "exclusion" else 2 if task_id else 1)
+            rows += (newest := note_view.newest_open(db, kind, task_id, most))
+            if len(newest) == most and kind in ("exclusion", "constraint", "failure"):
+                unread[kind] += note_view.count_open(db, kind, task_id) - most
         if kind in ("failure", "decision", "lesson") and not material.task:
-            rows += note_view.open_of_any_task(db, kind, depth)
+            rows += note_view.open_of_any_task(db, kind, depth, ended=kind != "failure" or material.tasks_elsewhere)
         for role in filter(None, (material.role, CROSS_READS.get(material.role or ""))):
             rows += note_view.newest_of_role(db, role, kind, 5)
     found = {
@@ -137,5 +141,7 @@ def with_notes(
         ],
         open_tasks=frozenset(id for id, status in statuses.items() if status in task_view.OPEN),
         open_notes=sum(counts.values()) + len(outside),
+        unread=+unread,
+        latest=time.time() + DAY,
         asked=bool(query),
     )

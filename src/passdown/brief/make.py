@@ -9,6 +9,7 @@ from passdown.brief.compose import check_budget, compose
 from passdown.brief.material import Brief
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note, from_view
+from passdown.memory.remembering import as_note, due
 from passdown.memory.workspace import Workspace
 from passdown.past import access, outline
 from passdown.store import notes as view
@@ -17,10 +18,14 @@ _PERSONAL = 60
 
 
 def personal_notes(personal: Workspace) -> list[Note]:
+    """The pinned, and the newest of each kind."""
     if not os.path.exists(personal.log.path):
         return []
-    rows = view.select(personal.log.db, view.filters(open_only=True), _PERSONAL, 0)
-    return [from_view(row[2])._replace(personal=True, origin=None) for row in rows]
+    db = personal.log.db
+    rows = view.flagged(db, view.PINNED) + [
+        row for kind in view.open_counts(db) for row in view.newest_open(db, kind, None, _PERSONAL)
+    ]
+    return [from_view(value)._replace(personal=True, origin=None) for value in dict.fromkeys(row[2] for row in rows)]
 
 
 def _outline(workspace: Workspace) -> outline.Outline | None:
@@ -47,7 +52,9 @@ def make_brief(
     loaded = [note.text for note in memories if note.harness == harness]
     loaded += [builtin.instruction_text(each, workspace.project.root) for each in present if each.name == harness]
     outside = [*personal_notes(personal), *(note for note in memories if note.harness != harness)]
-    with workspace.current.db.transaction("DEFERRED"):
+    log = workspace.current
+    outside += [as_note(entry) for entry in due(workspace) if not log.events_of(f"note:{entry.id}")]
+    with log.db.transaction("DEFERRED"):
         material = gather.with_surroundings(
             workspace, gather.situation(workspace, role, task), own_work=own_work, step=step
         )
@@ -63,3 +70,11 @@ def make_brief(
         budget,
         characters,
     )
+
+
+def unshown_pins(workspace: Workspace, personal: Workspace) -> list[Note]:
+    """Pinned notes for which a brief made now has no room."""
+    pins = [from_view(row[2]) for row in view.flagged(workspace.current.db, view.PINNED)]
+    if not pins or not (brief := make_brief(workspace, personal)).pins_left_out:
+        return []
+    return [note for note in pins if note.id not in brief.notes and note.kind != "handoff"]

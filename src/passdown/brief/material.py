@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
+from passdown.base.text import count
 from passdown.memory.note import Note
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
@@ -44,6 +45,8 @@ class Material(NamedTuple):
     affinity: Mapping[str, float] = {}
     open_tasks: frozenset[str] = frozenset()
     open_notes: int = 0
+    latest: float = float("inf")  # the latest time at which a note can have been written
+    unread: Mapping[str, int] = {}  # by kind or `pin`: rules that belong here, beyond those that could fit
     asked: bool = False  # there is a query
     loaded: str = ""  # what the harness has put in context by itself
     warning: str = ""
@@ -69,3 +72,10 @@ class Brief(NamedTuple):
     notes: list[str]
     omitted: int
     explain: list[Choice]
+    pins_left_out: int = 0
+
+    @property
+    def crowding(self) -> str | None:
+        """What the user should hear when a pin is not in every brief after all."""
+        said = f"{count(self.pins_left_out, 'pinned note')} no longer fit{'s' * (self.pins_left_out == 1)} in a brief"
+        return f"{said}: unpin or resolve some (`passdown review`), or raise `budget`" if self.pins_left_out else None

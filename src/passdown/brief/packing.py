@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
-from passdown.brief.lines import Line
+from passdown.brief.lines import PINNED, STOPPED, Line
 from passdown.brief.tokens import estimate_tokens
+from passdown.memory.note import KINDS
 
 STRICT = 45  # up to this priority, nothing gets in while something with a better priority is left out
 _SHARE = 0.65  # beyond it, one sort of line leaves this much room for the sorts after it
 _MISSES = 4
+_GUARANTEED = (KINDS["exclusion"][1], PINNED, STOPPED, KINDS["constraint"][1], KINDS["failure"][1])
+_LEAST_SHARE = 45  # tokens
 
 
 class Packer:
@@ -50,12 +53,25 @@ class Packer:
                 break
         return not misses
 
+    def _guarantee(self, lines: Sequence[Line], priorities: dict[int, list[int]]) -> None:
+        """A share for each, so that a flood of one sort of rule cannot hide another."""
+        share = self.tokens // len(_GUARANTEED)
+        for priority in _GUARANTEED if share >= _LEAST_SHARE else ():
+            characters, self.characters = self.characters, self.characters // 3
+            before = self.characters
+            self._fill(lines, priorities.get(priority, []), self.tokens - share)
+            self.characters = characters - (before - self.characters)
+
     def pack(self, lines: Sequence[Line]) -> list[str]:
         """Short forms first, so that more lines get in; then what was cut is lengthened with the room left."""
         priorities: dict[int, list[int]] = {}
+        guaranteed = False
         for position, line in enumerate(lines):
             priorities.setdefault(line.priority, []).append(position)
         for priority in sorted(priorities):
+            if priority >= _GUARANTEED[0] and not guaranteed:
+                guaranteed = True
+                self._guarantee(lines, priorities)
             shared = priority > STRICT and self.tokens > 400
             if (
                 not self._fill(lines, priorities[priority], int(self.tokens * (1 - _SHARE)) if shared else 0)

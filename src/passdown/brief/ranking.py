@@ -21,7 +21,8 @@ class Ranked(NamedTuple):
 
 
 def rank(material: Material, files: Collection[str]) -> list[Ranked]:
-    newest = max((candidate.at for candidate in material.candidates), default=0.0)
+    dated = (candidate.at for candidate in material.candidates if candidate.at <= material.latest)
+    newest = max(dated, default=0.0)  # not one from a fast clock, beside which all others would be old
     ranked = (_judge(candidate, material, files, newest) for candidate in material.candidates)
     return sorted(filter(None, ranked), key=lambda r: (r.priority, -r.score, -r.candidate.at, r.candidate.note.id))
 
@@ -56,7 +57,8 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
         "from your role": 0.6 * (note.role is not None and note.role == material.role),
         "from a role that yours reads": 0.4
         * (note.role is not None and note.role == CROSS_READS.get(material.role or "")),
-        "recent": 0.7 * 0.5 ** ((newest - candidate.at) / _HALF_LIFE),
+        "a pinned rule": 2 * (note.pinned and note.kind in ("constraint", "failure")),
+        "recent": 0.7 * 0.5 ** (max(newest - candidate.at, 0) / _HALF_LIFE),
     }
     reasons = [f"open {note.kind}", *(name for name, weight in signals.items() if weight >= 0.35)]
     score = sum(signals.values())

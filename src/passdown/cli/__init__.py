@@ -103,6 +103,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except PassdownError as error:
         warn(str(error))
         status = 1
+    except MemoryError:
+        warn("out of memory; nothing was half written")
+        status = 1
     except OSError as error:
         warn(f"{error.filename or 'cannot go on'}: {error.strerror or error}")
         status = 1

@@ -12,8 +12,8 @@ import click
 
 from passdown.api import Passdown
 from passdown.base.errors import InvalidInput
-from passdown.base.text import MAX_TEXT, printable, whole
-from passdown.base.values import plain
+from passdown.base.text import MAX_TEXT, printable
+from passdown.base.values import plain, whole
 from passdown.conversations.callers import Origin
 
 _STYLES: dict[str, dict[str, Any]] = {

@@ -10,6 +10,11 @@ from passdown.memory.note import KINDS
 KIND = click.Choice(list(KINDS), case_sensitive=False)
 
 
+def _mind_the_pins(call: Call, pinned: bool) -> None:
+    if pinned and (crowding := call.memory.brief().crowding):
+        call.memory.notices.append(crowding)
+
+
 @command(
     'note decision "Sign with RS256" --why "Other services verify the tokens"\nnote failure "Login loops" --file '
     "src/auth.py"
@@ -19,7 +24,9 @@ KIND = click.Choice(list(KINDS), case_sensitive=False)
 @click.option("--why", help="The reason.")
 @click.option("--task", help="Default: the task that you focused or claimed.")
 @click.option("--role", help="The team role that writes it.")
-@click.option("--file", "files", multiple=True, metavar="PATH", help="A file, folder or glob that it is about.")
+@click.option(
+    "--file", "files", multiple=True, metavar="PATH", help="A file, folder or glob that it is about; '' for none."
+)
 @click.option("--supersedes", multiple=True, metavar="ID", help="A note that it replaces.")
 @click.option("--pin", is_flag=True, help="Put it in every brief.")
 @click.option("--user", is_flag=True, help="A personal note, for all your projects.")
@@ -49,11 +56,12 @@ def note(
         why=why and text_of(why),
         task=task,
         role=role,
-        files=files,
+        files=[path for path in files if path] if files else (),
         supersedes=supersedes,
         pinned=pin,
     )
     call.show(made, [note_line(made)])
+    _mind_the_pins(call, made.pinned)
 
 
 @command("notes --kind failure")
@@ -89,6 +97,7 @@ def pin(call: Call, id: str, off: bool) -> None:
     """Put a note in every brief."""
     pinned = call.memory.notes_with(id).pin(id, not off)
     call.show(pinned, [note_line(pinned)])
+    _mind_the_pins(call, pinned.pinned)
 
 
 @command("forget 3f9a")

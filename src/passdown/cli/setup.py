@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passdown.base.errors import PassdownError
+from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.text import count
 from passdown.base.values import Json, plain
 from passdown.cli.kit import Call, Line, command
@@ -72,7 +72,11 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
     if (files := memory.setup.importable()) and offer(
         "files", files, f"Found {count(len(files), 'task, role or history file')}. Import them?"
     ):
-        call.tell(import_lines(memory.storage.import_files(*files)))
+        try:
+            call.tell(import_lines(memory.storage.import_files(*files)))
+        except InvalidInput as error:  # the set-up is done, and the other offers still stand
+            found["files"]["taken"] = False
+            memory.notices.append(f"nothing was imported: {error}")
     if (past := memory.reflection.count()) and offer(
         "transcripts",
         past,

@@ -58,9 +58,13 @@ def export(call: Call, format: str, to: str | None, task: str | None) -> None:
 @click.argument("remote", required=False)
 @click.option("--fetch-only", is_flag=True, help="Send nothing.")
 @click.option("--background", is_flag=True, hidden=True)
-def sync(call: Call, remote: str | None, fetch_only: bool, background: bool) -> None:
+@click.option("--chores", is_flag=True, hidden=True)
+def sync(call: Call, remote: str | None, fetch_only: bool, background: bool, chores: bool) -> None:
     """Exchange the memory with other clones, through git."""
     storage = call.memory.storage
+    if chores:
+        storage.catch_up()
+        return
     try:
         if not fetch_only and (address := storage.first_sync_with(remote)):
             warn(
@@ -68,7 +72,7 @@ def sync(call: Call, remote: str | None, fetch_only: bool, background: bool) -> 
                 "who can read "
                 f"{address}, under refs/passdown/. Personal notes, the trail and reflections stay on this machine."
             )
-        synced = storage.sync(remote, send=not fetch_only)
+        synced = storage.sync(remote, send=not fetch_only, unattended=background)
         call.show(
             synced,
             [

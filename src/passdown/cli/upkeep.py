@@ -18,6 +18,8 @@ def review(call: Call, limit: int) -> None:
         action = (
             f"passdown merge {concern.other[:8]} {id}"
             if concern.other
+            else f"passdown pin --off {id}, or passdown resolve {id}"
+            if concern.reason == "crowded"
             else f"passdown confirm {id}, or passdown resolve {id}"
         )
         lines += [

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.activity.activity import Activity
 from passdown.activity.state import ConversationState
+from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, as_dict, as_text, key_of
 from passdown.harnesses import registry
 from passdown.harnesses.common import version_in
@@ -105,7 +106,13 @@ def resolve(workspace: Workspace, origin: Origin) -> Caller:
 
         role = role_of(origin.activity.agent_type, workspace.settings.roles) or ""
     role = role or state.role or (workspace.trail.get(parent).role if parent else "") or ""
-    role = role and role_name(role)
+    try:
+        role = role and role_name(role)
+    except InvalidInput as error:
+        if origin.activity is None:
+            raise
+        workspace.tell(f"PASSDOWN_ROLE is ignored: {error}")
+        role = ""
 
     def identify() -> "Identity":
         return _identify(workspace, origin, name, seen, agent, state)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from passdown.activity.activity import LIVE_SECONDS, Activity, Reply
+from passdown.activity.prompt import to_remember
 from passdown.activity.state import ConversationState
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
@@ -23,7 +24,13 @@ Opener = Callable[[], Workspace]
 
 
 def respond(
-    project: Project, shared: Opener, personal: Opener, calls: Calls, harness: str, activity: Activity
+    project: Project,
+    shared: Opener,
+    personal: Opener,
+    calls: Calls,
+    harness: str,
+    activity: Activity,
+    meanwhile: Callable[[Reply], None],
 ) -> Reply | None:
     """None while Passdown is off. No store is opened until it is needed."""
     if activity.kind == "load":
@@ -39,9 +46,26 @@ def respond(
         if activity.kind == "prompt" and os.path.exists(project.file(AGREED)):
             _keep_out(project, harness, activity)
         return None
-    with calls.of(origin := Origin(harness=harness, activity=activity)):
+    origin, remembered = Origin(harness=harness, activity=activity), None
+    if activity.kind == "prompt" and (text := to_remember(activity.text)) is not None:
+        from passdown.conversations.remember import remember
+
+        with calls.of(origin._replace(person=True)):
+            remembered = remember(project, shared, calls, harness, text, meanwhile)
+        if remembered[1] is None:
+            return remembered[0]
+    with calls.of(origin):
         workspace = shared() if activity.kind == "start" else shared().cached()
-        return _Responder(workspace, personal, calls, origin, activity).respond()
+        return _Responder(workspace, personal, calls, origin, activity).respond(remembered)
+
+
+def excuse(activity: Activity, error: PassdownError) -> Reply | None:
+    """What the person must hear when there is no memory to be had."""
+    if activity.kind == "prompt" and to_remember(activity.text) is not None:
+        from passdown.conversations.remember import refusal
+
+        return refusal(error)
+    return Reply("", f"Passdown gave no brief: {error}") if activity.kind == "start" and not activity.agent else None
 
 
 def _keep_out(project: Project, harness: str, activity: Activity) -> None:
@@ -65,7 +89,7 @@ class _Responder:
         self.origin, self.activity = origin, activity
         self._has_past = workspace.settings.past and os.path.exists(workspace.project.file(AGREED))
 
-    def respond(self) -> Reply:
+    def respond(self, remembered: tuple[Reply, str | None] | None) -> Reply:
         activity = self.activity
         if activity.kind == "start":
             return self._start(activity.source)
@@ -74,7 +98,11 @@ class _Responder:
         state = self.workspace.trail.get(self.workspace.caller().key)
         compacted = bool(activity.compaction) and activity.compaction != state.compaction
         brief = self._start("compact") if compacted or (activity.kind == "prompt" and self._was_off(state)) else Reply()
-        reply = self._prompt(state) if activity.kind == "prompt" else self._record(state)
+        if activity.kind == "prompt":
+            self._alive(state)
+            reply = self._remembered(*remembered) if remembered else self._prompt(state)
+        else:
+            reply = self._record(state)
         return Reply("\n".join(filter(None, (brief.context, reply.context))), reply.notice or brief.notice)
 
     def _was_off(self, state: ConversationState) -> bool:
@@ -125,9 +153,19 @@ class _Responder:
         if repeated:
             return Reply()
         notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
+        notice = ". ".join(filter(None, (notice, brief.crowding, *self._troubles())))
         return Reply(brief.text, "" if self.activity.agent else notice)
 
+    def _troubles(self) -> list[str]:
+        return list(dict.fromkeys([*self.workspace.settings.faults.values(), *self.calls.notices]))
+
     def _in_background(self) -> None:
+        workspace = self.workspace
+        reachable = not workspace.project.on_server or "PASSDOWN_URL" in os.environ
+        if reachable and not self.activity.agent and (workspace.has_chores or workspace.log.unreachable):
+            from passdown.base import background
+
+            background.start(workspace.project.root, "sync", "--chores")
         if self._has_past and not self.activity.agent:
             from passdown.past.access import wake
 
@@ -138,17 +176,15 @@ class _Responder:
             sync_in_background(self.workspace, only_to_send=self.activity.kind != "start")
 
     def _prompt(self, state: ConversationState) -> Reply:
-        from passdown.activity.prompt import to_remember
         from passdown.conversations import prompts
 
-        self._alive(state)
-        if (text := to_remember(self.activity.text)) is not None:
-            with self.calls.of(self.origin._replace(person=True)):
-                reply, shown = prompts.remember(self.workspace, text, self.calls.notices)
-        else:
-            reply, shown = prompts.recall(self.workspace, self.activity.text)
-            return self._with_past(self._shown(reply, shown), state)
-        return self._shown(reply, shown)
+        return self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
+
+    def _remembered(self, reply: Reply, note_id: str | None) -> Reply:
+        from passdown.brief.make import make_brief
+
+        crowding = make_brief(self.workspace, self.personal(), characters=HOOK_CHARACTERS).crowding
+        return self._shown(reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""])
 
     def _with_past(self, reply: Reply, state: ConversationState | None = None) -> Reply:
         """The reply, followed by what the past adds. A fault in the index costs only that."""
@@ -196,9 +232,14 @@ class _Responder:
 
         workspace = self.workspace
         if self._is_own_call():
+            from passdown.activity.shell import records
+
+            in_shell = self.activity.tool == "shell"
             with self._excused(), self._conversation() as state:
                 workspace.trail.begin_call(self._call(), workspace.caller().key, word_marks(self.activity.command))
-                if workspace.settings.trail:
+                if workspace.settings.trail and (
+                    self.activity.records or (in_shell and records(self.activity.command))
+                ):
                     state.work.recorded = True
         reply = self._shown(*warnings(workspace, self.activity))
         return reply if self.activity.speaks_late else self._with_past(reply)

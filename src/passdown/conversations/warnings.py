@@ -71,8 +71,11 @@ def warnings(workspace: Workspace, activity: Activity) -> tuple[Reply, list[str]
                 heading,
                 *(note_line(n, 400, kind=True, stale=tree.staleness(n)) for n in fresh[: timely.PER_FILE]),
             ]
-            lines += [f"{len(fresh) - timely.PER_FILE} more: `passdown search PATH`"] * (len(fresh) > timely.PER_FILE)
-            keys += [*(f"{reason}:{note.id}" for note in fresh), *(note.id for note in fresh[: timely.PER_FILE])]
+            lines += [f"{len(fresh) - timely.PER_FILE} more: `passdown why PATH`"] * (len(fresh) > timely.PER_FILE)
+            keys += [
+                *(f"{reason}:{note.id}" for note in (fresh if reason == "file" else fresh[: timely.PER_FILE])),
+                *(note.id for note in fresh[: timely.PER_FILE]),
+            ]
     for (path, other), harness in rivals.items():
         if (key := f"rival:{other}:{path}") not in seen:
             lines.append(

@@ -52,9 +52,14 @@ def _header(task: Task, found: Json) -> list[str]:
     ]
 
 
+def _unix(text: str) -> str:
+    """A reader takes a bare carriage return for a line's end, so it must be written as one."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _request(text: str) -> str:
     """Quoted, if as it stands it would start a section, swallow the next, or lose its outer white space."""
-    lines = text.split("\n")
+    lines = (text := _unix(text)).split("\n")
     plain = layout.structure(f"{text}\n\n## next")[0] == [len(lines) + 1] and lines[0].strip() and text == text.rstrip()
     return (
         text if plain and "<!-- passdown" not in text else "\n".join([layout.QUOTED, *(f"> {line}" for line in lines)])
@@ -67,7 +72,7 @@ def _body(name: str, task: Task, state: Record, notes: Sequence[Note], before: s
     def item(key: str, text: str, usual: str = "- ", *, under: str = name, trust: bool = True) -> str:
         prefix, suffix = spelling.get(f"{under}:{key}", (usual, "")) if trust else (usual, "")
         indent = " " * len(marker[0] if (marker := re.match(r" *\S+ ", prefix)) else "- ")
-        return prefix + re.sub(r"\n(?=.)", f"\n{indent}", text.replace("\r\n", "\n").replace("\r", "\n")) + suffix
+        return prefix + re.sub(r"\n(?=.)", f"\n{indent}", _unix(text)) + suffix
 
     entries = state.entries(name)
     if name == "request":
@@ -112,7 +117,10 @@ def _progress(task: Task, found: Json, stages: list[str], before: str) -> Iterat
             yield said if said.partition(":")[2].strip(" *") == value else f"{label}: {' '.join(value.split())}"
     outputs = [line for key, line in found.items() if key.startswith("output:")]
     for stage, made in task.stage_outputs.items():
-        outputs += [f"- {' '.join(stage.split())}:", *("  - " + output.replace("\n", "\n    ") for output in made)]
+        outputs += [
+            f"- {' '.join(stage.split())}:",
+            *("  - " + _unix(output).replace("\n", "\n    ") for output in made),
+        ]
     for label, lines in (("Completed Stages:", stages), ("Stage Outputs:", outputs)):
         if lines or label[:-1].lower() in found:
             yield from ("", found.get(label[:-1].lower(), label), *lines)

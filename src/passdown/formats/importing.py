@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text
-from passdown.base.project import Project
 from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
@@ -36,11 +35,23 @@ class Imported(NamedTuple):
     id: str | None = None
 
 
-def usual_files(project: Project) -> list[str]:
-    """What the source systems have left in this project."""
+def usual_files(workspace: Workspace) -> list[str]:
+    """What the source systems have left in this project. Other tools keep files under the same names."""
+    project = workspace.project
     places = [os.path.join(project.root, *place.split("/")) for place in _USUAL_PLACES]
     places.append(os.environ.get("OPENCODE_TEAM_MEMORY_DIR", ""))
-    return list(dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place)))
+    found = dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place))
+    return [file for file in found if _is_readable(workspace, file)]
+
+
+def _is_readable(workspace: Workspace, path: str) -> bool:
+    try:
+        if _format(path) == "document":
+            read_document(workspace, read_text(path), path)
+    except InvalidInput as error:
+        workspace.tell(f"left alone, as another tool's or damaged: {error}")
+        return False
+    return True
 
 
 def _files(path: str) -> Iterator[str]:

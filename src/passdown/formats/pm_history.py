@@ -9,8 +9,8 @@ from typing import Any
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json
-from passdown.base.text import is_name, whole
-from passdown.base.values import Json, as_dict, as_list, as_text, encode, key_of
+from passdown.base.text import is_name
+from passdown.base.values import Json, as_dict, as_list, as_text, encode, key_of, whole
 from passdown.formats.document import located, read_status, task_id_from
 from passdown.formats.notes_jsonl import lines
 from passdown.memory.note import Kind, Note, mark

@@ -73,8 +73,12 @@ def todo_list(items: object, field: str) -> ToolUse:
     return {"tool": "todo", "todos": todos, "all_todos": True}
 
 
-def own_call(arguments: Json) -> ToolUse:
-    return {"tool": "own", "command": " ".join(map(str, arguments.values()))}
+def own_call(name: str, arguments: Json) -> ToolUse:
+    return {
+        "tool": "own",
+        "records": name.endswith(("_note", "_handoff", "_role_memory_save")),
+        "command": " ".join(map(str, arguments.values())),
+    }
 
 
 def patched(patch: str) -> ToolUse:

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 from passdown.activity.activity import Activity, Moment, ToolUse
 from passdown.base.clock import stamp
 from passdown.base.files import tail
-from passdown.base.text import whole
-from passdown.base.values import Json, as_dict, as_text
+from passdown.base.values import Json, as_dict, as_text, whole
 
 MAX_LINE = 128 << 20
 _KEPT = 3000

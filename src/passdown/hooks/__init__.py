@@ -7,8 +7,9 @@ import sys
 import threading
 import time
 
-from passdown.base.project import Project
-from passdown.base.values import encode
+from passdown.base.errors import PassdownError
+from passdown.base.project import LostRepository, Project
+from passdown.base.values import Json, encode
 from passdown.harnesses import registry
 
 DEADLINE = 1.7  # seconds
@@ -16,47 +17,69 @@ MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
 
 
+class _Run:
+    """`fallback` is what to answer if time runs out."""
+
+    def __init__(self, key: str, folder: str) -> None:
+        self.key, self.folder, self.fallback = key, folder, ""
+        self._ending = threading.Lock()
+
+    def end(self, output: str, fault: str = "") -> None:
+        with self._ending:  # one answer, whichever thread has it first
+            try:
+                sys.stdout.buffer.write(output.encode(errors="replace"))
+                sys.stdout.flush()
+                if fault:
+                    from passdown.base.faults import record
+
+                    record(Project(self.folder), self.key, fault)
+            finally:
+                os._exit(0)
+
+    def give_up(self) -> None:
+        time.sleep(DEADLINE)
+        self.end(self.fallback, f"gave up after {DEADLINE} s")
+
+    def answer(self, payload: Json) -> str:
+        harness = registry.get(self.key)
+        if (cwd := harness.folder(payload)) and os.path.isdir(cwd):
+            self.folder = cwd
+        project: Project | LostRepository
+        try:
+            if not (project := Project(self.folder)).in_use:
+                return ""
+        except LostRepository as error:
+            project = error
+        from passdown.activity.activity import Reply
+        from passdown.api import Passdown
+        from passdown.conversations.responder import excuse
+
+        def worded(reply: Reply | None) -> str:
+            output = harness.answer(payload, reply) if reply else None
+            return encode(output) if output else ""
+
+        def meanwhile(reply: Reply) -> None:
+            self.fallback = worded(reply)
+
+        if (activity := harness.parse(payload)) is None:
+            return ""
+        if isinstance(project, LostRepository):
+            return worded(excuse(activity, project))
+        try:
+            with Passdown(project, wait=LOCK_WAIT, in_hook=True) as memory:
+                return worded(memory.observe(self.key, activity, meanwhile))
+        except PassdownError as error:
+            self.fallback = self.fallback or worded(excuse(activity, error))
+            raise
+
+
 def run(key: str, folder: str | None = None) -> None:
     """Never returns: tearing the interpreter down would take longer than the hook."""
     gc.disable()
-    where = [folder or "."]
-    threading.Thread(target=_give_up, args=(key, where), daemon=True).start()
+    hook = _Run(key, folder or ".")
+    threading.Thread(target=hook.give_up, daemon=True).start()
     try:
-        if output := _answer(key, sys.stdin.buffer.read(MAX_PAYLOAD), where):
-            sys.stdout.buffer.write(output.encode(errors="replace"))
-            sys.stdout.flush()
+        raw = sys.stdin.buffer.read(MAX_PAYLOAD)
+        hook.end(hook.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))))
     except BaseException as error:
-        _log(key, where[0], f"{type(error).__name__}: {error}")
-    os._exit(0)
-
-
-def _give_up(key: str, where: list[str]) -> None:
-    time.sleep(DEADLINE)
-    _log(key, where[0], f"gave up after {DEADLINE} s")
-    os._exit(0)
-
-
-def _log(key: str, folder: str, fault: str) -> None:
-    try:
-        from passdown.base.faults import record
-
-        record(Project(folder), key, fault)
-    except BaseException:
-        return
-
-
-def _answer(key: str, raw: bytes, where: list[str]) -> str:
-    payload = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
-    harness = registry.get(key)
-    if (cwd := harness.folder(payload)) and os.path.isdir(cwd):
-        where[0] = cwd
-    if not (project := Project(where[0])).in_use:
-        return ""
-    from passdown.api import Passdown
-
-    if (activity := harness.parse(payload)) is None:
-        return ""
-    with Passdown(project, wait=LOCK_WAIT) as memory:
-        reply = memory.observe(key, activity)
-    output = harness.answer(payload, reply) if reply else None
-    return encode(output) if output else ""
+        hook.end(hook.fallback, f"{type(error).__name__}: {error}")

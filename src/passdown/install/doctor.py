@@ -18,9 +18,10 @@ from passdown.base.text import clip, count
 from passdown.base.values import Json
 from passdown.harnesses import builtin, registry
 from passdown.install import installer
+from passdown.memory.skew import clock_warning
 from passdown.memory.workspace import Workspace
 from passdown.provenance.analysis import resolver_advisories
-from passdown.store import wire
+from passdown.store import spool, wire
 
 _HANDSHAKE = (
     {
@@ -44,7 +45,9 @@ class Finding(NamedTuple):
     fix: str = ""
 
 
-def examine(project: Project, workspace: Callable[[], Workspace]) -> Iterator[Finding]:
+def examine(
+    project: Project, workspace: Callable[[], Workspace], crowding: Callable[[], str | None]
+) -> Iterator[Finding]:
     if not project.in_use:
         yield Finding("store", "problem", "Passdown is not set up in this project", "passdown init")
         return
@@ -56,7 +59,7 @@ def examine(project: Project, workspace: Callable[[], Workspace]) -> Iterator[Fi
             "unset PASSDOWN_OFF" if "PASSDOWN_OFF" in why else "passdown on",
         )
     try:
-        yield from _store(workspace())
+        yield from _store(workspace(), crowding)
     except PassdownError as error:
         yield Finding("store", "problem", str(error), "do as the message says, then run `passdown doctor` again")
     worker = installer.Installer(project, dry_run=True)
@@ -82,10 +85,18 @@ def examine(project: Project, workspace: Callable[[], Workspace]) -> Iterator[Fi
         yield Finding("hook faults", "advice", detail, f"mend what they name, then delete {project.file('faults.log')}")
 
 
-def _store(workspace: Workspace) -> Iterator[Finding]:
+def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator[Finding]:
     for ignored in workspace.settings.ignored:
         yield Finding("settings", "advice", ignored, "remove or move that line")
     events, _, problems = wire.verify(log := workspace.current)
+    if waiting := spool.waiting(workspace.project):
+        where = "with" if waiting[0].for_server or workspace.project.on_server else "without"
+        detail = f"{count(len(waiting), 'note')} from `remember:` not yet stored"
+        yield Finding("spool", "advice", detail, f"run any command {where} PASSDOWN_URL once the store can be written")
+    if warning := clock_warning(log):
+        yield Finding("clock", "advice", warning, "set that machine's time; its claims do not hold meanwhile")
+    if workspace.project.git and not (workspace.project.branch or workspace.project.commit):
+        yield Finding("git", "problem", "the branch cannot be read", "a reftable repository needs git 2.45 on PATH")
     if log.unreachable:
         yield Finding("server", "problem", log.unreachable, "check PASSDOWN_URL and the server")
     if problems:
@@ -93,9 +104,13 @@ def _store(workspace: Workspace) -> Iterator[Finding]:
             "store",
             "problem",
             "; ".join(problems[:3]),
-            f"move {log.path} away, then import a backup or run `passdown sync`",
+            "passdown rebuild"
+            if all(problem.startswith("database:") for problem in problems)
+            else f"move {log.path} away, then import a backup or run `passdown sync`",
         )
     else:
+        if said := crowding():
+            yield Finding("pins", "advice", said.partition(":")[0], "passdown review")
         yield Finding("store", "ok", f"{count(events, 'event')} verified in {log.path}")
     for advisory in resolver_advisories(islice(log.newest(None, 0, float("inf")), 5000)):
         yield Finding("provenance", "advice", advisory, "set PASSDOWN_AGENT_MODEL, or `probes = []` in the settings")

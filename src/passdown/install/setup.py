@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base.files import write_file
-from passdown.base.project import Project
+from passdown.base.project import FIRST_WORKTREE, Project
 from passdown.harnesses import registry
 from passdown.install.switch import switch, unmark
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive, PastStatus
 from passdown.past.indexing import Progress
+from passdown.store.upstream import Absent
 
 if TYPE_CHECKING:
     from passdown.install.doctor import Finding
@@ -29,8 +30,10 @@ class Installed(NamedTuple):
 class Setup:
     """It opens the store only where it must, so that it works when the store or the settings are damaged."""
 
-    def __init__(self, project: Project, workspace: Callable[[], Workspace]) -> None:
-        self._project, self._workspace = project, workspace
+    def __init__(
+        self, project: Project, workspace: Callable[[], Workspace], crowding: Callable[[], str | None] = lambda: None
+    ) -> None:
+        self._project, self._workspace, self._crowding = project, workspace, crowding
 
     def init(
         self,
@@ -48,8 +51,7 @@ class Setup:
         for name in names:
             registry.get(name)  # refuses an unknown one before anything is written
         if not dry_run:
-            with self._workspace().log.write():
-                unmark(self._project, "uninstalled")
+            self._start_store()
         keys, worker = (
             list(dict.fromkeys(names)) or installer.found(self._project),
             installer.Installer(self._project, dry_run=dry_run),
@@ -76,11 +78,20 @@ class Setup:
             None if dry_run else Archive(self._workspace()).start(progress),
         )
 
+    def _start_store(self) -> None:
+        project, workspace = self._project, self._workspace()
+        if not isinstance(workspace.log.upstream, Absent):
+            with workspace.write():
+                pass
+        unmark(project, "uninstalled")
+        if project.git == project.common != project.root and os.path.isfile(os.path.join(project.root, ".git")):
+            write_file(project.file(FIRST_WORKTREE), os.fsencode(project.root))
+
     def importable(self) -> list[str]:
         """The source systems' files in their usual places."""
         from passdown.formats.importing import usual_files
 
-        return usual_files(self._project)
+        return usual_files(self._workspace())
 
     def uninstall(self, *, dry_run: bool = False) -> list["Change"]:
         """Undo `init` in every harness. The memory is kept."""
@@ -99,4 +110,4 @@ class Setup:
     def doctor(self) -> list["Finding"]:
         from passdown.install.doctor import examine
 
-        return list(examine(self._project, self._workspace))
+        return list(examine(self._project, self._workspace, self._crowding))

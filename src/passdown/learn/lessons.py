@@ -53,7 +53,7 @@ class Lessons:
         everywhere = [summary for summary in map(cache.load, cache.sessions()) if summary] if all or not own else []
         notes = {
             (n.origin or "").removeprefix(_ORIGIN): n
-            for n in Notes(self._workspace).list(kind="lesson", limit=2000)[::-1]
+            for n in Notes(self._workspace).list(kind="lesson")[::-1]
             if (n.origin or "").startswith(_ORIGIN)
         }
         found = {}

@@ -1,5 +1,6 @@
 """Frictions that recur across transcripts, grouped by cause and ranked by what they cost. Pure."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -54,6 +55,11 @@ def find(summaries: Sequence[Summary], existing: Mapping[str, str]) -> list[Patt
     return sorted((_pattern(group, existing) for group in recurring), key=lambda p: (-p.cost, -len(p.sessions), p.id))
 
 
+def _names(text: str, name: str) -> bool:
+    """`mise run test:integration` does not name `mise run test`."""
+    return name in text and re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-]|[:./]\w)", text) is not None
+
+
 def _pattern(group: list[tuple[Summary, Evidence]], existing: Mapping[str, str]) -> Pattern:
     group = sorted(group, key=lambda pair: -int(pair[1]["cost"]))
     frictions, sessions = (
@@ -67,7 +73,8 @@ def _pattern(group: list[tuple[Summary, Evidence]], existing: Mapping[str, str])
         (
             name
             for name, text in existing.items()
-            if (lesson and lesson in text) or (cause and kind != "refusal" and all(word in text for word in needed))
+            if (lesson and lesson in text)
+            or (cause and kind != "refusal" and all(_names(text, word) for word in needed))
         ),
         None,
     )

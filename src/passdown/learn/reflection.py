@@ -88,11 +88,7 @@ class Reflection:
             for path in sorted(glob.glob(os.path.join(glob.escape(root), f".{pattern}")))[:200]
         ]
         texts = {self._workspace.project.relative(path): builtin.read(path) for path in paths}
-        notes = (
-            note
-            for kind in ("lesson", "constraint", "fact")
-            for note in Notes(self._workspace).list(kind=kind, limit=300)
-        )
+        notes = (note for kind in ("lesson", "constraint", "fact") for note in Notes(self._workspace).list(kind=kind))
         texts |= {f"note {note.short_id}": f"{note.text} {' '.join(note.files)}" for note in notes if not note.task}
         return {name: text for name, text in texts.items() if text and SIGNATURE not in text}
 

@@ -8,8 +8,8 @@ from typing import cast
 from passdown.activity import shell
 from passdown.base.clock import epoch
 from passdown.base.secrets import mask
-from passdown.base.text import clip, whole
-from passdown.base.values import plain
+from passdown.base.text import clip
+from passdown.base.values import plain, whole
 from passdown.harnesses.transcript import Step, Transcript
 from passdown.learn import advice, frictions, outcome
 from passdown.learn.schema import Evidence, Run, SubRun, Summary

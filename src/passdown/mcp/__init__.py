@@ -12,8 +12,7 @@ from mcp.server.stdio import stdio_server
 from passdown import __version__
 from passdown.api import Passdown
 from passdown.base.errors import PassdownError
-from passdown.base.text import whole
-from passdown.base.values import Json, as_dict
+from passdown.base.values import Json, as_dict, whole
 from passdown.conversations.callers import Origin
 from passdown.harnesses import registry
 from passdown.mcp.arguments import accept, schema

@@ -48,9 +48,11 @@ def _coerced(name: str, shape: Json, value: Any) -> Any:
     kind, choices, said = shape["type"], shape.get("enum", ()), _text(value).strip().lower()
     if kind == "string" and not choices:
         return _text(value)
-    if kind == "array":
+    if kind == "array" and not (name == "files" and value == [""]):  # that one clears a corrected note's files
         items = parsed if isinstance(parsed := _parsed(value), list) else [value]
         return [_text(item) for item in items if item not in (None, "")]
+    if kind == "array":
+        return value
     if kind == "object" and isinstance(parsed := _parsed(value), dict):
         return parsed
     if kind == "integer" and (digits := said.removesuffix(".0")).isdecimal() and len(digits) < 10:

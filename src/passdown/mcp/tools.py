@@ -51,7 +51,7 @@ def _note(memory: Passdown, given: inputs.Note) -> str:
         given.kind,
         given.text,
         why=given.why,
-        files=given.files,
+        files=[path for path in given.files if path] if given.files else (),
         task=given.task or None,
         role=given.role or None,
         supersedes=given.supersedes or None,

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 from passdown.base.clock import epoch, stamp
-from passdown.base.errors import Conflict, StoreError
+from passdown.base.errors import Conflict, InvalidInput, StoreError
 from passdown.base.values import Json
 from passdown.memory import lookup
 from passdown.memory.workspace import Workspace
@@ -13,6 +13,8 @@ from passdown.provenance.workset import MAX_ANCESTORS, MAX_ITEMS, Move, Workset
 from passdown.store import tasks as view
 from passdown.store.event import Draft
 from passdown.store.tasks import OPEN
+
+_LONGEST = 1_000_000_000
 
 
 class Claims:
@@ -64,6 +66,8 @@ class Claims:
 
     def claim(self, task: str, *, force: bool = False, minutes: float | None = None) -> str:
         workspace = self._workspace
+        if minutes and not 0 < minutes <= _LONGEST:
+            raise InvalidInput(f"a lease lasts from 0 to {_LONGEST:,} minutes, not {minutes}")
         with workspace.write():
             task_id = lookup.task_id(workspace.log, task)
             state, lease = workspace.state(f"task:{task_id}"), self._lease(minutes)

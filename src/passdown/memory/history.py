@@ -7,8 +7,8 @@ from typing import NamedTuple
 from passdown.base.clock import DAY
 from passdown.base.dates import read_since
 from passdown.base.errors import NotFound
-from passdown.base.text import clip, whole
-from passdown.base.values import Json, as_dict, as_text
+from passdown.base.text import clip
+from passdown.base.values import Json, as_dict, as_text, whole
 from passdown.memory import lookup
 from passdown.memory.note import Note, from_view
 from passdown.memory.notes import Notes

@@ -1,7 +1,8 @@
 """From what someone typed to an id."""
 
 from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
-from passdown.base.text import clip, whole
+from passdown.base.text import clip
+from passdown.base.values import whole
 from passdown.memory import note
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from passdown.base.values import Json, encode, key_of
 from passdown.store import notes as view
-from passdown.store import tasks as task_view
-from passdown.store.sqlite import Database
 
 if TYPE_CHECKING:
     from passdown.memory.record import Record
@@ -68,10 +66,6 @@ class Note(NamedTuple):
     def is_open(self) -> bool:
         return self.status == OPEN
 
-    @property
-    def ends_with_task(self) -> bool:
-        return self.task is not None and self.kind in ("exclusion", "constraint")
-
 
 _FIELDS = ("why", "task", "role", "branch", "to", "resolution", "command", "origin", "confirmed_at")
 
@@ -117,13 +111,6 @@ def from_view(value: str) -> Note:
     return Note(**dict(zip(_COLUMNS, json.loads(value), strict=True)))
 
 
-def in_force(db: Database, notes: Sequence[Note]) -> list[Note]:
-    """Those that hold now: open, and not a rule of a task that has ended."""
-    statuses = task_view.statuses(db, bound) if (bound := [n.task or "" for n in notes if n.ends_with_task]) else {}
-    ended = {id for id, status in statuses.items() if status not in task_view.OPEN}
-    return [note for note in notes if note.is_open and not (note.ends_with_task and note.task in ended)]
-
-
 def mark(text: str) -> str:
     """Recognises a text whatever its spacing."""
     return key_of(" ".join(text.split()))
@@ -145,7 +132,7 @@ def path_key(path: str) -> str:
 
 def paths_in(text: str) -> list[str]:
     """Words that look like a file, a folder or a glob."""
-    words = (word.strip("`'\"()[],;:").rstrip(".") for word in text[:4000].split())
+    words = (word.strip("`'\"()[],;:").rstrip(".") for word in text.split())
     return [
         w
         for w in words

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from passdown.base.clock import stamp
 from passdown.base.errors import Conflict, InvalidInput
-from passdown.base.text import clip
+from passdown.base.text import check_text, clip
 from passdown.base.values import Json
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
-from passdown.memory.note import KINDS, OPEN, Kind, Note, fingerprint, from_view
+from passdown.memory.note import KINDS, OPEN, Kind, Note, fingerprint, from_view, paths_of
 from passdown.memory.record import Delta
 from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace, role_name
@@ -45,6 +45,26 @@ def resolution(note_id: str, why: str | None) -> Draft:
     return Draft("note.resolved", f"note:{note_id}", {"set": {"status": "resolved", "resolution": why}})
 
 
+def _inheriting(note: Note, old: Sequence[Note], *, files: bool) -> Note:
+    alike = [note, *(replaced for replaced in old if replaced.kind == note.kind)]
+    return note._replace(
+        files=note.files or list(dict.fromkeys(path for replaced in old for path in replaced.files if files)),
+        pinned=any(each.pinned for each in (note, *old)),
+        to=next((each.to for each in alike if each.to), None),
+        command=next((each.command for each in alike if each.command), None),
+        origin=next((each.origin for each in alike if each.origin and (each is note or each.kind == "lesson")), None),
+    )
+
+
+def _reasons(*given: str | None) -> str | None:
+    """All of them, each once."""
+    kept = ""
+    for why in filter(None, given):
+        if f"\n{why}\n" not in f"\n{kept}\n":
+            kept = why if why.startswith(f"{kept}\n") else f"{kept}\n{why}".lstrip("\n")
+    return check_text(kept, "the reasons together") if kept else None
+
+
 class Notes:
     def __init__(self, workspace: Workspace, *, personal: bool = False) -> None:
         self._workspace = workspace
@@ -68,7 +88,8 @@ class Notes:
         """Record a note. A repeat adds to the note that is there, and opens it again if it was resolved.
 
         The task defaults to the one that the caller focused or claimed, and the role to the caller's. An empty
-        string means none.
+        string means none. A correction keeps the pin, receiver, command and files of what it supersedes, unless it
+        gives its own; an empty list of files means none.
         """
         workspace = self._workspace
         note = Note(
@@ -85,7 +106,7 @@ class Notes:
         )
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
-            note = self._placed(note, task, role, old)
+            note = self._placed(_inheriting(note, old, files=files != []), task, role, old)
             note = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         return self._with_similar(note) if note.kind == "decision" and not old else note
 
@@ -97,16 +118,21 @@ class Notes:
             task = old[0].task if old else Claims(workspace).workset().in_hand
         elif task:
             task = lookup.task_id(workspace.log, task)
+        handoff = next((replaced for replaced in old if replaced.kind == note.kind == "handoff"), None)
+        usual_role = handoff.role if handoff else workspace.caller().role or (old[0].role if old else None)
         note = note._replace(
             task=task or None,
-            role=workspace.caller().role if role is None else note.role,
-            branch=workspace.project.branch,
-            files=note.files or [path for replaced in old for path in replaced.files],
-            pinned=note.pinned or any(replaced.pinned for replaced in old),
+            role=usual_role if role is None else note.role,
+            branch=handoff.branch if handoff else workspace.project.branch,
         )
         return note._replace(anchors=Tree(workspace.project.root).anchors(note)) if note.files else note
 
-    def _record(self, note: Note) -> Note:
+    def take_in(self, note: Note, provenance: Json | None) -> Note:
+        """For the spool: a note that was accepted earlier, and has its id and time."""
+        with self._workspace.write():
+            return self._record(note, provenance)
+
+    def _record(self, note: Note, provenance: Json | None = None) -> Note:
         workspace = self._workspace
         alike = (from_view(row[2]) for row in view.alike(workspace.log.db, fingerprint(note)))
         repeats = [n for n in alike if n.status != "superseded" and n.id not in note.supersedes]
@@ -114,18 +140,24 @@ class Notes:
             repeats = [n for n in repeats if n.branch == note.branch and n.is_open]
         if repeat := min(repeats, key=lambda n: not n.is_open, default=None):
             note = note._replace(id=repeat.id)
-            workspace.append(self._repetition(note, repeat))
+            draft = self._repetition(note, repeat)
         else:
-            workspace.append(Draft("note.added", f"note:{note.id}", creation(note)))
-        for id in note.supersedes:
-            delta = Delta(workspace.state(f"note:{id}"))
-            delta.add("superseded_by", [note.id])
-            workspace.append(Draft("note.superseded", f"note:{id}", delta.data), bookkeeping=True)
+            draft = Draft("note.added", f"note:{note.id}", creation(note), note.created_at or None)
+        workspace.append(draft._replace(provenance=provenance) if draft.data else draft)
+        self._supersede(note)
         return self.get(note.id)
+
+    def _supersede(self, note: Note) -> None:
+        for id in note.supersedes:
+            delta = Delta(self._workspace.state(f"note:{id}"))
+            delta.add("superseded_by", [note.id])
+            self._workspace.append(Draft("note.superseded", f"note:{id}", delta.data), bookkeeping=True)
 
     def _repetition(self, note: Note, repeat: Note) -> Draft:
         delta = Delta(self._workspace.state(f"note:{note.id}"))
-        for name in ("why", "pinned", "command", "origin"):
+        if why := _reasons(repeat.why, note.why):
+            delta.set("why", why)
+        for name in ("pinned", "command", "origin"):
             if value := getattr(note, name):
                 delta.set(name, value)
         if note.anchors:
@@ -203,13 +235,23 @@ class Notes:
         return self._change(id, anchors=anchors, confirmed_at=stamp())
 
     def merge(self, keep: str, *others: str) -> Note:
-        """Let one open note supersede others that repeat it."""
+        """Let one open note supersede others that repeat it. It takes over their pins, reasons and files."""
         with self._workspace.write():
             note, old = self.get(keep), [self.get(other) for other in others]
             if not note.is_open or not old or note.id in {replaced.id for replaced in old}:
                 raise Conflict("a merge needs an open note to keep, and at least one other note")
-            files = [path for replaced in old for path in replaced.files]
-            return self._record(note._replace(files=files, supersedes=[replaced.id for replaced in old]))
+            if note.kind != "exclusion" and any(each.kind == "exclusion" and each.is_open for each in old):
+                raise Conflict("a merge into another kind would lift the exclusion; keep the exclusion instead")
+            # An exclusion with no files names its paths in its text, and those must go on counting.
+            spelled = any(paths_of(each) != paths_of(note) for each in old)
+            named = (each.files or (paths_of(each) if spelled else ()) for each in (note, *old))
+            files = [path for paths in named for path in paths]
+            merged = _inheriting(note._replace(files=files), old, files=True)._replace(
+                why=_reasons(note.why, *(each.why for each in old)), supersedes=[each.id for each in old]
+            )
+            self._workspace.append(self._repetition(merged, note))
+            self._supersede(merged)
+            return self.get(note.id)
 
     def _change(self, id: str, **fields: object) -> Note:
         with self._workspace.write():

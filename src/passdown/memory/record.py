@@ -10,9 +10,11 @@ Events are folded in clock order, so the state depends only on the set of events
 """
 
 import json
+import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
+from passdown.base.clock import DAY, stamp
 from passdown.base.values import Json, as_dict, as_text, key_of
 from passdown.memory.versions import current_delta
 from passdown.store import tasks as task_view
@@ -104,7 +106,13 @@ def load(log: Log, subject: str) -> Record:
     if subject.startswith("note:"):
         return fold(log.events_of(subject))
     kept = task_view.state_of(log.db, subject)
-    return Record.from_json(json.loads(kept[1])) if kept else Record()
+    state = Record.from_json(json.loads(kept[1])) if kept else Record()
+    if state.claim and state.claim.until > stamp(time.time() + DAY):
+        from passdown.memory.skew import is_void
+
+        if is_void(log, subject, state.claim.until):
+            state.claim = state.claim._replace(until=stamp(0))
+    return state
 
 
 def _apply(state: Record, event: Event, delta: Json) -> None:

@@ -2,15 +2,20 @@
 
 import os
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from passdown.base import background
 from passdown.base.errors import InvalidInput
 from passdown.base.files import write_file
-from passdown.memory.workspace import Workspace
+from passdown.base.project import caches
+from passdown.memory.residence import settle
+from passdown.memory.skew import clock_warning
+from passdown.memory.workspace import UNREPAIRED, Workspace
+from passdown.store import spool
 from passdown.store.event import unseal
 from passdown.store.log import Log
+from passdown.store.upstream import Absent
 
 if TYPE_CHECKING:
     from passdown.store.exchange import Exchange, Synced
@@ -18,15 +23,16 @@ if TYPE_CHECKING:
 _SYNC_EVERY = 20  # seconds, at most, in the background
 
 
-def exchange_with(workspace: Workspace, remote: str | None) -> "Exchange":
-    from passdown.base.git import git_answer
+def exchange_with(workspace: Workspace, remote: str | None, *, unattended: bool = False) -> "Exchange":
+    from passdown.base.git import git_text
     from passdown.memory.shapes import validate
+    from passdown.store.courier import Courier
     from passdown.store.exchange import Exchange
 
     project = workspace.project
-    if project.git is None:
+    if project.common is None:
         raise InvalidInput("sync needs a git repository")
-    remotes = (git_answer(project.root, "remote") or "").split()
+    remotes = git_text(project.root, "remote").split()
     remote = (
         remote
         or workspace.log.get("remote")
@@ -34,14 +40,31 @@ def exchange_with(workspace: Workspace, remote: str | None) -> "Exchange":
     )
     if remote is None:
         raise InvalidInput("name a git remote to sync with: this repository has " + (", ".join(remotes) or "none"))
-    return Exchange(workspace.log, project.root, remote, validate)
+    return Exchange(
+        workspace.log, Courier(project.root, project.common, remote, unattended=unattended), remote, validate
+    )
 
 
-def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True) -> "Synced":
-    exchange = exchange_with(workspace, remote)
+def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, unattended: bool = False) -> "Synced":
+    exchange = exchange_with(workspace, remote, unattended=unattended)
     with workspace.write():  # takes in edits to mirrored files, so that they are sent too
         pass
     synced = exchange.sync(send=send)
+    if workspace.log.get(UNREPAIRED):
+        from passdown.memory.repair import repair
+
+        before = workspace.log.last_seq()
+        with workspace.write():
+            repair(workspace)
+        if send and workspace.log.last_seq() > before:
+            again = exchange.sync()
+            synced = again._replace(
+                received=synced.received + again.received,
+                sent=synced.sent + again.sent,
+                rewritten=synced.rewritten + again.rewritten,
+            )
+    if synced.received and (warning := clock_warning(workspace.log)):
+        workspace.tell(warning)
     with workspace.write():
         if send and "@" not in exchange.remote:  # an address could hold a password
             workspace.log.set("remote", exchange.remote)
@@ -67,8 +90,16 @@ def sync_in_background(workspace: Workspace, *, only_to_send: bool) -> None:
 
 
 def move(workspace: Workspace, local: Log, to: str) -> int:
-    if to not in ("postgres", "local") or workspace.log.upstream is None:
+    project, shared = workspace.project, workspace.log
+    reached = shared.upstream is not None and not isinstance(shared.upstream, Absent)
+    if to not in ("postgres", "local") or not (reached or (to == "local" and caches(project.folder))):
         raise InvalidInput("set PASSDOWN_URL, and move to `postgres` or `local`")
-    source, target = (local, workspace.log) if to == "postgres" else (workspace.log, local)
-    with workspace.log.write(), target.write():
-        return target.receive((unseal(stored), stored) for stored in source.stored())
+    if not reached:
+        workspace.tell("without PASSDOWN_URL, nothing that is only on the server is copied")
+    source, target = (local, shared) if to == "postgres" else (shared, local)
+    with local.write(), shared.write() if reached else nullcontext():
+        moved = target.receive((unseal(stored), stored) for stored in source.stored())
+    settle(project, target)
+    for entry in spool.waiting(project):
+        spool.put(project, entry._replace(for_server=to == "postgres"))
+    return moved

@@ -70,7 +70,7 @@ def correct(workspace: Workspace, id: str, values: Mapping[str, str | Sequence[s
             name = field_name(label.removeprefix("variables.").removeprefix("tech_stack."))
             if not name or name == "tech_stack":
                 raise InvalidInput(f"{label!r} is not a variable; the stack's are frontend, backend and database")
-            texts = workspace.accept.texts(given or (), f"the variable {name}")
+            texts = workspace.accept.texts(given or (), f"the variable {name}", name)
             value = texts if name in LIST_VARIABLES else ", ".join(texts)
             delta.put("variables", name, {"value": value, "evidence": [f"set by {workspace.caller().name}"]})
         workspace.append(Draft("task.changed", f"task:{task_id}", delta.data))

@@ -215,7 +215,7 @@ class Tasks:
         if not isinstance(given, Mapping):
             raise InvalidInput(f"{what} must be given as names with values")
         return {
-            field_name(str(k)): self._workspace.accept.text(str(v), f"`{k}` in {what}")
+            field_name(str(k)): self._workspace.accept.text(str(v), f"`{k}` in {what}", str(k))
             for k, v in given.items()
             if v is not None
         }

@@ -5,12 +5,11 @@ from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 
 CROSS_READS = {"tester": "engineer", "designer": "director"}
-_MAX_WAITING = 200
 
 
 def waiting_handoffs(workspace: Workspace, *, everywhere: bool = False) -> list[Note]:
     """Open handoffs on this branch, the latest first."""
     db, branch = workspace.log.db, workspace.project.branch
-    found = view.newest_open(db, "handoff", None, _MAX_WAITING) + view.open_of_any_task(db, "handoff", _MAX_WAITING)
+    found = view.newest_open(db, "handoff", None, -1) + view.open_of_any_task(db, "handoff", -1)
     notes = (from_view(row[2]) for row in sorted(found, key=lambda row: (row[1], row[0]), reverse=True))
     return [note for note in notes if everywhere or branch is None or note.branch in (branch, None)]

@@ -8,19 +8,38 @@ from passdown.store.event import Event
 from passdown.store.log import Log
 
 
-class ViewKeeper:
-    def __init__(
-        self, project: Project, trail: Trail, spell: Callable[[str], str], erase: Callable[[str], None]
-    ) -> None:
-        """`erase` takes a forgotten text out of what the layers above keep."""
-        self._project, self._trail, self._spell, self._erase = project, trail, spell, erase
+class Views:
+    """A log's own views, and nothing beyond its file."""
+
+    def __init__(self, spell: Callable[[str], str]) -> None:
+        self.spell = spell
 
     def project(self, log: Log, subject: str, new: Sequence[Event], first: bool) -> None:
         from passdown.memory.views import project
 
-        project(log, subject, new, first, self._spell)
+        project(log, subject, new, first, self.spell)
+
+    def erase_copies(self, log: Log, subject: str) -> None:
+        """There are none."""
+
+    def erase_elsewhere(self, log: Log) -> None:
+        """There is nowhere else."""
+
+
+class ViewKeeper(Views):
+    def __init__(
+        self, project: Project, trail: Trail, spell: Callable[[str], str], erase: Callable[[str], None]
+    ) -> None:
+        """`erase` takes a forgotten text out of what the layers above keep."""
+        super().__init__(spell)
+        self._project, self._trail, self._erase = project, trail, erase
 
     def erase_copies(self, log: Log, subject: str) -> None:
         from passdown.memory.forgetting import erase_copies
 
         erase_copies(log, subject, self._project, self._trail, self._erase)
+
+    def erase_elsewhere(self, log: Log) -> None:
+        from passdown.memory.residence import forget_in_the_others
+
+        forget_in_the_others(self._project, log, lambda path: Log(path, Views(self.spell), log.warn, wait=5))

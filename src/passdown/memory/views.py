@@ -7,6 +7,8 @@ from passdown.base.clock import epoch
 from passdown.base.values import encode, key_of
 from passdown.memory import note, record
 from passdown.memory.record import Record
+from passdown.memory.repair import is_astray
+from passdown.memory.workspace import UNREPAIRED
 from passdown.store import index
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
@@ -18,9 +20,13 @@ Spell = Callable[[str], str]  # a text as the word index takes it
 
 def project(log: Log, subject: str, new: Sequence[Event], first: bool, spell: Spell) -> None:
     kind, _, name = subject.partition(":")
+    if not new and log.is_forgotten(subject):
+        log.set(UNREPAIRED, 1)
     if kind == "note":
         events = new if first else log.events_of(subject)
-        _note(log, name, note.from_state(name, record.fold(events)), events[0].clock, first, spell)
+        _note(log, name, found := note.from_state(name, record.fold(events)), events[0].clock, first, spell)
+        if found and (found.task or found.superseded_by) and is_astray(log, found):
+            log.set(UNREPAIRED, 1)
     elif kind in ("task", "role"):
         kept = task_view.state_of(log.db, subject)
         if new and kept and new[0].clock > kept[0]:

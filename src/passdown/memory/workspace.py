@@ -1,6 +1,7 @@
 """What all parts of the memory work with: the project, its log and trail, and whoever is calling."""
 
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -8,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from passdown.activity.trail import Trail
 from passdown.base.project import Project
 from passdown.base.settings import Settings
+from passdown.store import spool
 from passdown.store.event import Draft
-from passdown.store.log import Log
+from passdown.store.log import UNSCRUBBED, Log
 from passdown.store.sqlite import Database
 
 if TYPE_CHECKING:
@@ -18,6 +20,11 @@ if TYPE_CHECKING:
     from passdown.memory.note import Note
     from passdown.memory.record import Record
     from passdown.provenance.identity import Identity
+
+
+UNREPAIRED = "unrepaired"  # in `meta`, while notes may be astray
+_CHORE_WAIT = 1.0  # a read does not queue behind an import to do chores
+_CHORE_PAUSE = 5.0
 
 
 class Caller(NamedTuple):
@@ -69,9 +76,10 @@ class Workspace:
         trail: Trail,
         index: WordIndex,
         call: CurrentCall,
-        follower: Follower | None = None,
+        followers: Sequence[Follower] = (),
         *,
         catches_up: bool = True,
+        does_chores: bool = True,
     ) -> None:
         self.project = project
         self.settings = settings
@@ -79,7 +87,8 @@ class Workspace:
         self.trail = trail
         self.index = index
         self._call = call
-        self._follower = follower
+        self._followers = followers
+        self._chores_from = 0.0 if does_chores else float("inf")
         self._catches_up = catches_up
         self._writing = False
 
@@ -91,29 +100,48 @@ class Workspace:
 
     def cached(self) -> "Workspace":
         """The same workspace, but its reads never wait for the team's server."""
-        parts = self.project, self.settings, self.log, self.trail, self.index, self._call, self._follower
-        return Workspace(*parts, catches_up=False)
+        parts = (self.project, self.settings, self.log, self.trail, self.index, self._call, self._followers)
+        return Workspace(*parts, catches_up=False, does_chores=False)
 
     @property
     def current(self) -> Log:
         """The log, caught up for a read."""
         if self._catches_up:
             self.log.catch_up()
+        self._do_chores()
         return self.log
 
+    @property
+    def has_chores(self) -> bool:
+        flagged = self.log.db.rows("SELECT 1 FROM meta WHERE name IN (?, ?)", UNREPAIRED, UNSCRUBBED)
+        return bool(flagged or spool.waiting(self.project))
+
+    def _do_chores(self) -> None:
+        if time.monotonic() >= self._chores_from and not self.log.db.in_transaction and self.has_chores:
+            from passdown.memory.chores import finish
+
+            self._chores_from = float("inf")
+            try:
+                finish(self, _CHORE_WAIT)
+            finally:
+                self._chores_from = time.monotonic() + _CHORE_PAUSE * self.has_chores
+
     @contextmanager
-    def write(self) -> Iterator[None]:
-        with self.log.write():
-            if self._writing or self._follower is None:
+    def write(self, wait: float | None = None) -> Iterator[None]:
+        with self.log.write(wait):
+            if self._writing:
                 yield
                 return
             self._writing = True
             try:
-                self._follower.before_write(self)
+                for follower in self._followers:
+                    follower.before_write(self)
                 yield
             finally:
                 self._writing = False
-        self._follower.after_write(self)
+        for follower in self._followers:
+            follower.after_write(self)
+        self._do_chores()
 
     def append(self, *drafts: Draft, bookkeeping: bool = False) -> None:
         """Add the drafts that change something. `bookkeeping` keeps them out of analyses of who did what."""

@@ -10,8 +10,8 @@ from passdown.activity.privacy import Privacy
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
-from passdown.base.text import clip, whole
-from passdown.base.values import key_of
+from passdown.base.text import clip
+from passdown.base.values import key_of, whole
 from passdown.harnesses import registry, sources
 from passdown.harnesses.transcript import Source, Step
 from passdown.memory.note import mark

@@ -4,11 +4,10 @@ import os
 
 from passdown.base.errors import StoreError
 from passdown.base.project import Project
+from passdown.base.quoted import quotes
 from passdown.past import access, kept_out, talk
 from passdown.store.past import PastFile, Row
 from passdown.store.sqlite import WAIT_SECONDS, delete_database
-
-_SHORTEST = 20  # characters; a shorter text is found in words that have nothing to do with it
 
 
 def erase(project: Project, past: PastFile, row: Row) -> None:
@@ -18,11 +17,9 @@ def erase(project: Project, past: PastFile, row: Row) -> None:
     _scrub(project, past)
 
 
-def erase_quoting(project: Project, text: str) -> None:
+def erase_quoting(project: Project, needle: str) -> None:
     """The turns of conversations that hold a forgotten note's text."""
-    if len(needle := " ".join(text.split())[:80].rstrip(".")) < _SHORTEST or not os.path.exists(
-        project.file(access.INDEX)
-    ):
+    if not os.path.exists(project.file(access.INDEX)):
         return
     from passdown.past.conversations import FORGOTTEN, entry
 
@@ -30,7 +27,7 @@ def erase_quoting(project: Project, text: str) -> None:
     try:
         for row in past.holding(max(needle.replace('"', " ").replace("\\", " ").split(), key=len)):
             kept = talk.from_body(past.body(row.n))
-            if lines := {turn.line for turn in kept.turns if needle.lower() in " ".join(turn.text.lower().split())}:
+            if lines := {turn.line for turn in kept.turns if quotes(turn.text, needle)}:
                 for line in lines:
                     kept_out.forget(project, row.id, line)
                 turns = [turn._replace(text=FORGOTTEN) if turn.line in lines else turn for turn in kept.turns]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from passdown.base.clock import stamp
 from passdown.base.errors import AmbiguousId
-from passdown.base.text import clip, whole
+from passdown.base.text import clip
+from passdown.base.values import whole
 from passdown.past import links, talk
 from passdown.past.finding import standing
 from passdown.past.quotation import Said, short_id

@@ -23,9 +23,9 @@ def names_of(past: PastFile, path: str) -> list[tuple[str, float]]:
     return list(names.items())
 
 
-def touching(past: PastFile, path: str, function: str, limit: int) -> list[Row]:
+def touching(past: PastFile, path: str, function: str, limit: int, least: float = 0) -> list[Row]:
     """The latest first. A conversation or a document may give only the file's last name, or only the function's."""
-    rows = [row for name, until in names_of(past, path) for row in past.touching(name, function, limit, until)]
+    rows = [row for name, until in names_of(past, path) for row in past.touching(name, function, limit, until, least)]
     spoken = past.touching("", function, limit) if function else past.touching(path.rpartition("/")[2], "", limit)
     rows += (row for row in spoken if row.kind != "commit")
     return sorted(dict.fromkeys(rows), key=lambda row: -row.at)
@@ -33,8 +33,8 @@ def touching(past: PastFile, path: str, function: str, limit: int) -> list[Row]:
 
 def candidates(past: PastFile, path: str, function: str, listener: Listener) -> list[Row]:
     """Reverted attempts first, then the latest that may give a reason."""
-    rows = [row for row in touching(past, path, function, _LATEST) if listener.may_hear(row)]
-    commits, name = [row for row in rows if row.kind == "commit"], path.rpartition("/")[2].partition(".")[0].lower()
+    rows = [row for row in touching(past, path, function, _LATEST, _CHORE) if listener.may_hear(row)]
+    commits, name = ([row for row in rows if row.kind == "commit"], path.rpartition("/")[2].partition(".")[0].lower())
 
     def is_about_it(row: Row) -> bool:
         return row.width <= _NARROW or (row.width <= _WIDEST and bool(function or (name and name in row.title.lower())))

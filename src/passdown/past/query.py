@@ -6,7 +6,7 @@ from collections.abc import Set
 from functools import cached_property
 from itertools import pairwise
 
-from passdown.base.text import whole
+from passdown.base.values import whole
 from passdown.past.passages import stems_in
 from passdown.search import ranking, words
 from passdown.search.everyday import is_everyday

@@ -1,6 +1,7 @@
 """What the past has to say to a prompt. Mostly nothing: loosely similar fragments do more harm than no memory."""
 
 from collections.abc import Callable, Collection
+from itertools import islice
 from typing import NamedTuple
 
 from passdown.past import excerpt, outline, passages, threads
@@ -23,6 +24,7 @@ class Effort(NamedTuple):
 
 THOROUGH, QUICK = Effort(48, 12_000, 5, 1.8, 2.0), Effort(24, 2_000, 2, 2.7, 4.5)
 _LEAST_REASON = 0.08  # of a commit
+_POOL = 200  # many may be chores, or on other branches
 _AS_GOOD = 0.8  # of the best item's strength
 _MAX_READ = 150_000  # characters of the items that one prompt has judged
 
@@ -32,13 +34,14 @@ def matches(past: PastFile, prompt: str, effort: Effort, wanted: Callable[[Row],
     counts, found = outline.load(past), []
     for table in (PROSE, COMMITS):
         query = Query(past, table, counts.size(table), prompt, effort.words)
-        scores = query.match(8 * effort.items, effort.entries, everyday=False)
+        scores = query.match(_POOL, effort.entries, everyday=False)
         rows = sorted(past.at_positions(scores), key=lambda row: -scores[row.n])
-        rows = [
+        telling = (
             row
-            for row in rows
-            if wanted(row) and (row.kind != "commit" or threads.gives_reason(past, row, _LEAST_REASON))
-        ]
+            for row in filter(wanted, rows)
+            if row.kind != "commit" or threads.gives_reason(past, row, _LEAST_REASON)
+        )
+        rows = list(islice(telling, effort.items))
         unread = _MAX_READ
         for row in rows[: effort.items]:
             if unread > 0 and scores[row.n] >= 0.5 * scores[rows[0].n]:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from passdown.base.secrets import mask
-from passdown.base.text import clip, whole
-from passdown.base.values import Json, as_dict
+from passdown.base.text import clip
+from passdown.base.values import Json, as_dict, whole
 
 DIMENSIONS = ("model", "effort", "role", "topic", "version")
 ROLES = ("implementer", "implementation", "investigator", "orchestrator", "planner", "release-operator", "reviewer")

@@ -19,5 +19,5 @@ class Indexer:
         from passdown.search import ranking, words
 
         own = words.stems(note.text)
-        hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, kind="decision")
+        hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, ["decision"])
         return [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]

@@ -8,7 +8,7 @@ import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Padding, Tokenizer, Truncation
 
-from passdown.base.text import whole
+from passdown.base.values import whole
 from passdown.search import ranking
 from passdown.search.corpus import Corpus
 from passdown.store.vectors import Vectors

@@ -1,7 +1,7 @@
 """Search as people and agents use it: over notes, tasks and artifacts, with whole texts and snippets."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from heapq import heappush, heappushpop
 
 from passdown.base.errors import InvalidInput
 from passdown.base.globs import matches
@@ -20,6 +20,7 @@ from passdown.store.sqlite import Database
 
 MAX_HITS = 1000
 _RESOLVED, _STALE = 0.7, 0.5
+_OPEN = view.filters(open_only=True)
 
 
 def check_limit(limit: int) -> None:
@@ -52,18 +53,36 @@ def find(
             return []
         where, narrowed = view.among(where or view.filters(), _about(db, files)), True
     with db.transaction("DEFERRED"):
-        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, where or (index.DOCUMENTS if documents else ("", [])))
+        narrowing = index.Documents(kind == "artifact", task_id) if documents else where
+        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, narrowing)
         ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
-        hits = (
-            hit
-            for hit in _hits(workspace, ranked, all)
-            if not documents or (hit.kind == kind and task_id in (None, hit.task))
-        )
-        best: dict[tuple[str, str | None], Hit] = {}
-        for hit in islice(hits, 2 * limit):
-            best.setdefault((hit.id, hit.path), hit)
+        best = _best(workspace, ranked, limit, all)
+        if (
+            not documents
+            and not refine
+            and len(ranked) >= limit
+            and sum(hit.is_open for hit in best.values()) < limit / 2
+        ):
+            # Closed notes may have filled the ranking, and an open one counts for more.
+            where = where or view.filters()
+            ranked = ranking.rank(
+                db, query, limit, ranking.THOROUGH, (f"{where[0]} AND {_OPEN[0]}", where[1] + _OPEN[1])
+            )
+            best = _best(workspace, ranked, limit, all) | best
     chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
+
+
+def _best(workspace: Workspace, ranked: Ranking, limit: int, all: bool) -> dict[tuple[str, str | None], Hit]:
+    """Reads on until no row that is left could displace one of the best."""
+    best: dict[tuple[str, str | None], Hit] = {}
+    leading: list[float] = []
+    for ceiling, hit in _hits(workspace, ranked, all):
+        if len(leading) >= limit and ceiling <= leading[0]:
+            break
+        if best.setdefault((hit.id, hit.path), hit) is hit:
+            (heappushpop if len(leading) >= limit else heappush)(leading, hit.score)
+    return best
 
 
 def _about(db: Database, files: Sequence[str]) -> list[str]:
@@ -71,7 +90,8 @@ def _about(db: Database, files: Sequence[str]) -> list[str]:
     return [path for path in view.paths(db) if any(matches(file, path) or matches(path, file) for file in files)]
 
 
-def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[Hit]:
+def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[tuple[float, Hit]]:
+    """Each with its row's score, which its own cannot exceed."""
     tree = Tree(workspace.project.root)
     for row, score, stored in ranking.notes_in(workspace.log.db, ranked):
         if stored:
@@ -79,24 +99,30 @@ def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[Hit]:
             for note in [found] if all else _current(workspace, found):
                 stale = tree.staleness(note)
                 weight = (1 if note.is_open else _RESOLVED) * (_STALE if stale else 1)
-                yield Hit(
-                    note.id,
-                    note.kind,
-                    note.text,
-                    "",
-                    score * weight,
-                    note.status,
-                    note.created_at,
-                    note.why,
-                    note.task,
-                    stale,
+                yield (
+                    score,
+                    Hit(
+                        note.id,
+                        note.kind,
+                        note.text,
+                        "",
+                        score * weight,
+                        note.status,
+                        note.created_at,
+                        note.why,
+                        note.task,
+                        stale,
+                    ),
                 )
         elif row < 0:
             task_id, path = index.document(workspace.log.db, row)
             if path and (text := read_artifact(workspace.project.root, path)):
-                yield Hit(task_id, "artifact", text, "", score, task=task_id, path=path)
+                yield (score, Hit(task_id, "artifact", text, "", score, task=task_id, path=path))
             elif not path and (owner := task.from_state(task_id, workspace.state(f"task:{task_id}"))):
-                yield Hit(task_id, "task", task.text_of(owner), "", score, owner.status, owner.created_at, task=task_id)
+                yield (
+                    score,
+                    Hit(task_id, "task", task.text_of(owner), "", score, owner.status, owner.created_at, task=task_id),
+                )
 
 
 def _current(workspace: Workspace, note: Note) -> list[Note]:
@@ -107,4 +133,4 @@ def _current(workspace: Workspace, note: Note) -> list[Note]:
             if id not in seen and (found := view.get(workspace.log.db, id)):
                 seen.add(id)
                 queue.append(from_view(found[2]))
-    return [at for at in queue if at.status != "superseded"]
+    return [at for at in queue if at.status != "superseded"] or [note]

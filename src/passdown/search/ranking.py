@@ -1,13 +1,12 @@
 """Word search: one ranking for the search command, the brief and the prompt hook."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import Any
 
 from passdown.base.clock import DAY
-from passdown.base.text import whole
-from passdown.memory.note import Note, from_view
+from passdown.base.values import whole
+from passdown.memory.note import KINDS, Note, from_view
 from passdown.search import words
 from passdown.store import index
 from passdown.store import notes as view
@@ -49,19 +48,26 @@ def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[st
     return chosen, last - last * effort // spent if quick and spent > effort else None
 
 
-def rank(db: Database, query: str, limit: int, effort: int, where: tuple[str, list[Any]] = ("", [])) -> Ranking:
+def rank(db: Database, query: str, limit: int, effort: int, where: index.Narrowing = None) -> Ranking:
     """Rows of the index with their scores, best first."""
     weights = weigh(whole(query[:MAX_QUERY]))
     terms, after = _chosen(db, weights, effort)
     pool = max(limit * 3, _POOL) if effort > QUICK else limit * 2
-    return rerank(db, dict(index.match(db, terms, pool, after=after, where=where)), len(weights)) if terms else []
+    found = index.match(db, terms, pool, after=after, where=where) if terms else []
+    if after is not None and not found:  # the recent entries were all filtered out
+        found = index.match(db, terms, pool, where=where)
+    return rerank(db, dict(found), len(weights))
 
 
 def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:
     """The newest note counts double. Notes written together are usually about one thing, so they lend each other
     some of their score, which makes up for the words that a short query lacks."""
     times = view.times(db, scores)
-    newest, lending = max(times.values(), default=0.0), min(1.0, _SHORT_QUERY / max(query_words, 1)) ** 2
+    soon = time.time() + DAY  # a note from a fast clock must not make all the others old
+    newest, lending = (
+        max((at for at in times.values() if at < soon), default=0.0),
+        min(1.0, _SHORT_QUERY / max(query_words, 1)) ** 2,
+    )
     ranked = dict(scores)
     for row, at in times.items():
         for distance, share in LENT.items():
@@ -69,7 +75,7 @@ def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:
                 ranked[row] += lending * share * scores[near]
                 ranked[near] += lending * share * scores[row]
     aged = (
-        (row, score * (1 + 0.5 ** ((newest - times.get(row, newest - _HALF_LIFE)) / _HALF_LIFE)))
+        (row, score * (1 + 0.5 ** (max(newest - times.get(row, newest - _HALF_LIFE), 0) / _HALF_LIFE)))
         for row, score in ranked.items()
     )
     return sorted(aged, key=lambda item: (-item[1], -item[0]))
@@ -84,22 +90,22 @@ def notes_in(db: Database, ranked: Ranking) -> Iterator[tuple[int, float, view.F
 
 
 def matching_notes(
-    db: Database, query: str, limit: int, effort: int, *, kind: str | None = None
+    db: Database, query: str, limit: int, effort: int, kinds: Sequence[str] = tuple(KINDS)
 ) -> list[tuple[Note, float, float]]:
-    """Open notes, best first, each with its time and score."""
-    ranked = rank(db, query, limit, effort, view.filters(kind=kind, open_only=True) if kind else ("", []))
-    notes = ((from_view(found[2]), found[1], score) for _, score, found in notes_in(db, ranked) if found)
-    return list(islice((entry for entry in notes if entry[0].is_open), limit))
+    """Notes in force, best first, each with its time and score."""
+    ranked = rank(db, query, limit, effort, view.in_force(kinds))[:limit]
+    return [(from_view(found[2]), found[1], score) for _, score, found in notes_in(db, ranked) if found]
 
 
-def common_stems(db: Database, text: str) -> frozenset[str]:
-    """The text's words that so many notes hold that sharing them says little."""
+def common_stems(db: Database, text: str, kinds: Sequence[str]) -> frozenset[str]:
+    """The text's words that so many such notes in force hold that sharing them says little."""
     last = view.last_position(db)
     many = max(last // 40, 20)
+    held = {term: index.frequency(db, term, last) for term in words.terms(text)[:_MAX_TERMS] if last > many}
     return frozenset(
         words.stem(term)
-        for term in words.terms(text)[:_MAX_TERMS]
-        if last > many and index.frequency(db, term, last) > many
+        for term, times in held.items()
+        if times > many and times * index.share(db, term, view.in_force(kinds)) > many
     )
 
 

@@ -25,6 +25,7 @@ _RUSSIAN_ENDING = (
     r"(?<=[а-я]{3})(?:[иа]?ями|ами|ого|его|ому|ему|ыми|ими|[ыои]й|[аяую]{2}|[ыои]е|[ыиая]х|[оеыиая]м|[ое]в|ей|и[яию]|"
     r"[аеиоуыьюяй])\b"
 )
+_ARTICLES = ("a", "an", "the")
 _ASCII_BREAKS = {code: " " for code in range(128) if not chr(code).isalnum()}
 
 
@@ -93,12 +94,15 @@ def stems(text: str) -> frozenset[str]:
     return frozenset(map(stem, found - STOP - _NEGATIONS)) | ({"not"} if found & _NEGATIONS else set())
 
 
-def says_the_same(one: frozenset[str], other: frozenset[str]) -> bool:
-    """One only adds a few words to the other. A swapped word, a number or a negation may be the whole point."""
-    small, large = (one, other) if len(one) <= len(other) else (other, one)
-    if not small or len(small) < 0.75 * len(large) or not small <= large:
-        return False
-    return all(word.isalpha() and word != "not" for word in large - small)
+def wording(text: str) -> tuple[str, ...]:
+    """Equal for texts that surely say the same: they differ in spacing, markup, capitals, articles or a final stop.
+
+    Any other word may be the whole point, and so may the order, a sign or a number.
+    """
+    text = re.sub(r"\b(before|after) an? ([a-z]+)[.!]?$", r"\1 \2s", text.strip())  # "before a commit" means each
+    said = [word.strip('`"“”') for word in text.replace("**", "").replace("’", "'").rstrip(".!").split()]
+    plain = [word.lower() if word[:1].isupper() and word[1:].islower() else word for word in said]
+    return tuple(word for at, word in enumerate(plain) if word not in _ARTICLES or at == len(plain) - 1)
 
 
 def is_close(one: frozenset[str], other: frozenset[str]) -> bool:

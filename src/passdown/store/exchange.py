@@ -1,26 +1,30 @@
 """Exchange between clones through git.
 
-Each replica has a ref under refs/passdown/. Each commit on it holds only the events that it adds, as JSON lines, so
-a sync costs what is new. Only `forget` rewrites a ref.
+Each replica has a ref of its own. Each commit on it holds only the events that it adds, as JSON lines, so a
+sync costs what is new. Only `forget` rewrites a ref.
 """
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
-from passdown.base.git import GitError, git_answer, git_text, run_git
+from passdown.base.git import GitError
 from passdown.base.values import encode, key_of
 from passdown.store import wire
+from passdown.store.courier import BRANCHES, PREFIX, REMOTE, Courier
 from passdown.store.event import FORGOTTEN, Event, Stored, unseal
 from passdown.store.log import MAX_EVENT, Log
 
-PREFIX = "refs/passdown/"
 MAX_SEGMENT = 8 * MAX_EVENT  # the largest event, escaped
 MAX_INCOMING = 2 << 30  # bytes from one ref in one sync
 _SEGMENT = 4 << 20
-_ATTEMPTS = 4
+_ATTEMPTS = 5
+# The user's pre-push hook and push settings are about code, and none is being pushed.
+_PUSH = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+_REFUSED = r"\[remote rejected\]|stale info"  # the second is how a hidden ref shows
 
 
 class Synced(NamedTuple):
@@ -31,52 +35,82 @@ class Synced(NamedTuple):
     problems: list[str]
 
 
+class _Progress(NamedTuple):
+    """What the last sync with a remote left: the refs read, and how much of the log was sent, and under what."""
+
+    tips: dict[str, str] = {}
+    position: int = 0
+    prefix: str = PREFIX
+    courier: str = ""
+
+
 class Exchange:
-    def __init__(self, log: Log, folder: str, remote: str, validate: Callable[[Event], None]) -> None:
-        if remote.startswith("-"):
-            raise InvalidInput(f"{remote!r} is not a git remote")
-        self._log, self._folder, self.remote, self._validate = log, folder, remote, validate
-        self.address = re.sub(r"(?<=://)[^/]*@", "", git_answer(folder, "remote", "get-url", remote) or remote)
-        self._name = "sync:" + key_of(self.address)
+    def __init__(self, log: Log, courier: Courier, remote: str, validate: Callable[[Event], None]) -> None:
+        self._log, self._git, self.remote, self._validate = log, courier, remote, validate
+        self.address, self.tips = courier.address, courier.tips
+        self._name, self._old_name = (f"{name}:{key_of(self.address)}" for name in ("exchange", "sync"))
 
     @property
     def known(self) -> bool:
         """Whether this clone has sent to the remote before."""
-        return "sent" in json.loads(self._log.get(self._name) or "{}")
-
-    def tips(self, timeout: float = 600) -> dict[str, str]:
-        listed = run_git(self._folder, "ls-remote", self.remote, PREFIX + "*", timeout=timeout).decode(errors="replace")
-        return {ref: commit for commit, ref in re.findall(rf"(?m)^([0-9a-f]+)\t({PREFIX}[0-9a-f]+)$", listed)}
+        return bool(self._log.get(self._name) or self._log.get(self._old_name))
 
     def sync(self, *, send: bool = True) -> Synced:
-        received, refusal, before = 0, None, None
+        with self._git.held() as courier:
+            done = _Progress(**json.loads(self._log.get(self._name) or "{}"))
+            return self._sync(done if done.courier == courier else _Progress(courier=courier), send=send)
+
+    def _sync(self, done: _Progress, *, send: bool) -> Synced:
+        received, refusal, before, refs_refused = 0, None, None, False
         for _ in range(_ATTEMPTS):
             tips = self.tips()
+            takes_refs = any(ref.startswith(PREFIX) for ref in tips)
             if refusal and tips == before:  # not a race with another clone: the remote said no
-                break
-            state = json.loads(self._log.get(self._name) or "{}")
-            if self._fetch(tips, state.get("tips", {})):
-                state = {key: value for key, value in state.items() if key == "sent"} | {"position": 0}
-            incoming, problems = self._read_new(tips, state.get("tips", {}))
+                if tips or refs_refused or not re.search(_REFUSED, str(refusal)):
+                    break
+                refs_refused = True
+            prefix = BRANCHES if not takes_refs and (tips or refs_refused) else PREFIX
+            if (lost := self._fetch(tips, done.tips)) or prefix != done.prefix:
+                done = _Progress(prefix=prefix, courier=done.courier)
+            incoming, problems = self._read_new(tips, done.tips)
             with self._log.write():
                 incoming = self._sound(incoming, problems)
-                held = {event.hash for events in incoming.values() for event, _ in events}
-                unsent = [stored for stored in self._log.stored(state.get("position", 0)) if stored.hash not in held]
+                held = {event.hash for ref, events in incoming.items() if ref.startswith(prefix) for event, _ in events}
                 received += self._log.receive(pair for events in incoming.values() for pair in events)
+                unsent = [stored for stored in self._log.stored(done.position) if stored.hash not in held]
                 position = self._log.last_seq()
+            erase = lost or any(event.type == FORGOTTEN for events in incoming.values() for event, _ in events)
             if not send:
+                self._git.tidy(tips, erase=erase)
                 return Synced(self.address, received, 0, 0, list(problems.values()))
             sound = {ref: commit for ref, commit in tips.items() if ref not in problems}
             try:
-                moved, rewritten = self._push(tips, sound, incoming, unsent)
+                moved, rewritten = self._push(prefix, tips, sound, incoming, unsent)
             except GitError as error:
                 refusal, before = error, tips
                 continue
-            read = {ref: commit for ref, commit in state.get("tips", {}).items() if ref in problems} | sound | moved
+            if moved and not tips and prefix == PREFIX and not self.tips():  # taken, but shown to nobody
+                with suppress(GitError):
+                    self._git.run("push", *_PUSH, REMOTE, *(f":{ref}" for ref in moved))
+                refs_refused = True
+                continue
+            read = {ref: commit for ref, commit in done.tips.items() if ref in problems} | sound | moved
             with self._log.db.transaction():
-                self._log.set(self._name, encode({"tips": read, "position": position, "sent": True}))
+                self._log.set(self._name, encode(done._replace(tips=read, position=position)._asdict()))
+                self._log.unset(self._old_name)
+            self._git.tidy(tips | moved, erase=erase or bool(rewritten))
+            if refs_refused:
+                self._log.warn(f"this host takes no refs of Passdown's own, so it uses branches named {BRANCHES[11:]}*")
             return Synced(self.address, received, len(unsent), rewritten, list(problems.values()))
-        raise GitError(f"{refusal}. {received} events were received; nothing was sent, and nothing is lost")
+        advice = ". If this host takes neither refs nor branches, sync through another remote" * refs_refused
+        raise GitError(f"{refusal}. {received} events were received; nothing was sent, and nothing is lost{advice}")
+
+    def _follows(self, old: str, new: str) -> bool:
+        try:
+            self._git.run("merge-base", "--is-ancestor", old, new)
+        except GitError:
+            return False
+        return True
 
     def _fetch(self, tips: dict[str, str], read: dict[str, str]) -> bool:
         """Returns whether the remote may have lost events, so that all must be compared again."""
@@ -84,10 +118,9 @@ class Exchange:
         if changed:
             specs = "".join(f"+{ref}:{ref}\n" for ref in changed).encode()
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc")
-            run_git(self._folder, "fetch", *options, "--stdin", self.remote, feed=specs)
+            self._git.run("fetch", *options, "--stdin", REMOTE, feed=specs)
         return bool(read.keys() - tips.keys()) or any(
-            ref in read and git_answer(self._folder, "merge-base", "--is-ancestor", read[ref], tips[ref]) is None
-            for ref in changed
+            ref in read and not self._follows(read[ref], tips[ref]) for ref in changed
         )
 
     def _read_new(
@@ -104,16 +137,14 @@ class Exchange:
 
     def _read(self, ref: str, commit: str, since: str | None) -> list[wire.Checked]:
         span = [commit, f"^{since}"] if since else [commit]
-        objects = run_git(self._folder, "rev-list", "--objects", "--no-object-names", *span)
-        listed = [
-            line.split() for line in git_text(self._folder, "cat-file", "--batch-check", feed=objects).splitlines()
-        ]
+        objects = self._git.run("rev-list", "--objects", "--no-object-names", *span)
+        listed = [line.split() for line in self._git.text("cat-file", "--batch-check", feed=objects).splitlines()]
         blobs = {row[0]: int(row[2]) for row in listed if row[1] == "blob"}
         if any(size > MAX_SEGMENT for size in blobs.values()) or sum(blobs.values()) > MAX_INCOMING:
             raise InvalidInput(
                 f"{ref} is over the limit of {MAX_SEGMENT >> 20} MB a segment or {MAX_INCOMING >> 30} GB a sync"
             )
-        output = run_git(self._folder, "cat-file", "--batch", feed="".join(f"{name}\n" for name in blobs).encode())
+        output = self._git.run("cat-file", "--batch", feed="".join(f"{name}\n" for name in blobs).encode())
         events, start = [], 0
         for name, size in blobs.items():
             start = output.index(b"\n", start) + 1
@@ -135,7 +166,12 @@ class Exchange:
         return incoming
 
     def _push(
-        self, tips: dict[str, str], sound: dict[str, str], incoming: dict[str, list[wire.Checked]], unsent: list[Stored]
+        self,
+        prefix: str,
+        tips: dict[str, str],
+        sound: dict[str, str],
+        incoming: dict[str, list[wire.Checked]],
+        unsent: list[Stored],
     ) -> tuple[dict[str, str], int]:
         burying = any(FORGOTTEN in stored.body and unseal(stored).type == FORGOTTEN for stored in unsent)
         moved = {}
@@ -143,35 +179,32 @@ class Exchange:
             if burying or self._holds_forgotten(incoming.get(ref, [])):
                 events = self._read(ref, commit, None)
                 if self._holds_forgotten(events):
-                    moved[ref] = self._commit((s for _, s in sorted(events, key=lambda pair: pair[0].order)), None)
+                    moved[ref] = self._commit(ref, (s for _, s in sorted(events, key=lambda pair: pair[0].order)), None)
         rewritten = len(moved)
-        own = PREFIX + self._log.chain()[0]
+        own = prefix + self._log.chain()[0]
         if own in tips and own not in sound:  # this clone can mend its own ref
-            moved[own] = self._commit(self._log.stored(), None)
+            moved[own] = self._commit(own, self._log.stored(), None)
         elif unsent:
-            moved[own] = self._commit(unsent, moved.get(own) or tips.get(own))
+            moved[own] = self._commit(own, unsent, moved.get(own) or tips.get(own))
         if moved:
             leases = [f"--force-with-lease={ref}:{tips.get(ref, '')}" for ref in moved]
             specs = [f"{commit}:{ref}" for ref, commit in moved.items()]
             atomic = ["--atomic"] if len(moved) > 1 else []
-            # The repository's pre-push hook and push settings are about its code, and none is being pushed.
-            options = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
-            run_git(self._folder, "push", *options, *atomic, *leases, self.remote, *specs)
+            self._git.run("push", *_PUSH, *atomic, *leases, REMOTE, *specs)
             updates = "".join(f"update {ref} {commit}\n" for ref, commit in moved.items())
-            run_git(self._folder, "update-ref", "--stdin", feed=updates.encode())
+            self._git.run("update-ref", "--stdin", feed=updates.encode())
         return moved, rewritten
 
     def _holds_forgotten(self, events: Sequence[wire.Checked]) -> bool:
         return any(stored.payload and self._log.is_forgotten(event.subject) for event, stored in events)
 
-    def _commit(self, events: Iterable[Stored], parent: str | None) -> str:
+    def _commit(self, ref: str, events: Iterable[Stored], parent: str | None) -> str:
         entries = ""
         for number, segment in enumerate(self._segments(events)):
-            blob = git_text(self._folder, "hash-object", "-w", "--stdin", feed=segment)
+            blob = self._git.text("hash-object", "-w", "--stdin", feed=segment)
             entries += f"100644 blob {blob}\t{number:06d}.jsonl\n"
-        tree = git_text(self._folder, "mktree", feed=entries.encode())
-        parents = ["-p", parent] if parent else []
-        return git_text(self._folder, "commit-tree", "--no-gpg-sign", *parents, "-m", "Passdown events", tree)
+        tree = self._git.text("mktree", feed=entries.encode())
+        return self._git.commit(tree, parent, on_branch=ref.startswith(BRANCHES))
 
     def _segments(self, events: Iterable[Stored]) -> Iterator[bytes]:
         segment = bytearray()

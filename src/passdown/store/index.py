@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -12,7 +12,6 @@ from passdown.store.sqlite import Database
 _SAMPLE = 32
 _UNICODE = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]  # as in the schema
 _STEMMING = Lock()
-DOCUMENTS: tuple[str, list[Any]] = ("documents", [])  # narrows a match to tasks and artifacts
 
 
 def put(db: Database, row: int, words: str) -> None:
@@ -56,18 +55,48 @@ def frequency(db: Database, term: str, last: int) -> int:
     return int(seen if seen < _SAMPLE or oldest < 0 else seen * last / (last - oldest + 1))
 
 
+class Documents(NamedTuple):
+    """Narrows a match to tasks or to artifacts, of one task or of all."""
+
+    artifacts: bool
+    task: str | None
+
+
+Narrowing = tuple[str, list[Any]] | Documents | None
+
+
+def _narrowed(where: Narrowing) -> tuple[str, list[Any]]:
+    if isinstance(where, Documents):
+        among = "SELECT -n FROM documents WHERE (path > '') = ? AND task = coalesce(?, task)"
+        return f"AND rowid < 0 AND +rowid IN ({among})", [where.artifacts, where.task]
+    return (f"AND EXISTS(SELECT 1 FROM notes WHERE n = words.rowid AND {where[0]})", where[1]) if where else ("", [])
+
+
+def share(db: Database, term: str, where: tuple[str, list[Any]]) -> float:
+    """About how many of the entries that hold the term pass the filter."""
+    latest = "SELECT rowid FROM words(?) ORDER BY rowid DESC LIMIT ?"
+    return (
+        int(
+            db.value(
+                f"SELECT count(*) FROM notes NOT INDEXED WHERE n IN ({latest}) AND {where[0]}",
+                phrase(term),
+                _SAMPLE,
+                *where[1],
+            )
+        )
+        / _SAMPLE
+    )
+
+
 def match(
-    db: Database, terms: Sequence[str], limit: int, *, after: int | None = None, where: tuple[str, list[Any]] = ("", [])
+    db: Database, terms: Sequence[str], limit: int, *, after: int | None = None, where: Narrowing = None
 ) -> list[tuple[int, float]]:
-    """Rows that hold any term, with their BM25 scores, best first. `where` narrows them to some notes."""
-    narrowed = f"AND EXISTS(SELECT 1 FROM notes WHERE n = words.rowid AND {where[0]})" if where[0] else ""
-    if where == DOCUMENTS:
-        narrowed = "AND rowid < 0"
-    recent = "" if after is None else f"AND rowid > {after:d}"
+    """Rows that hold any term, with their BM25 scores, best first."""
+    (narrowed, values), recent = (_narrowed(where), "" if after is None else f"AND rowid > {after:d}")
     sql = (
         f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
     )
-    return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *where[1], limit)
+    return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *values, limit)
 
 
 @cache

@@ -3,20 +3,23 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from threading import RLock
 from typing import Protocol
 
 from passdown.base.clock import epoch, stamp
 from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.values import encode, key_of
+from passdown.store import ordering
 from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
 from passdown.store.schema import MIGRATIONS, VIEWS
 from passdown.store.sqlite import WAIT_SECONDS, Database, read_only
+from passdown.store.upstream import Upstream, place_of, pull, reconcile, set_place
 
 MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
 _PAGE = 2000
 _RETRY_SECONDS = 5
+UNSCRUBBED = "unscrubbed"  # in `meta` from the moment of forgetting until no file holds the text
 
 
 class Views(Protocol):
@@ -28,14 +31,8 @@ class Views(Protocol):
     def erase_copies(self, log: "Log", subject: str) -> None:
         """A subject was just forgotten, and the views still hold its text."""
 
-
-class Upstream(Protocol):
-    """A shared log that orders this one's writes. The local file is then a cache of it."""
-
-    def locked(self) -> AbstractContextManager[None]: ...
-    def after(self, position: int) -> Iterator[tuple[int, list[Stored]]]: ...
-    def append(self, events: Sequence[tuple[Event, Stored]]) -> int: ...
-    def close(self) -> None: ...
+    def erase_elsewhere(self, log: "Log") -> None:
+        """Forgetting is committed here, and other files may hold the same subjects."""
 
 
 class Log:
@@ -54,7 +51,7 @@ class Log:
         self.upstream = upstream
         self.unreachable: str | None = None  # why reads come from the cache
         self._views = views
-        self._warn = warn
+        self.warn = warn
         self._wait = wait
         self._retry_at = 0.0  # until then, reads do not ask a shared log that has failed
         self._db: Database | None = None
@@ -98,39 +95,50 @@ class Log:
     def set(self, name: str, value: object) -> None:
         self.db.run("INSERT OR REPLACE INTO meta VALUES(?, ?)", name, str(value))
 
+    def unset(self, name: str) -> None:
+        self.db.run("DELETE FROM meta WHERE name = ?", name)
+
     @contextmanager
-    def write(self) -> Iterator[None]:
+    def write(self, wait: float | None = None) -> Iterator[None]:
         """Lock and catch up. What the block then reads is current, and what it appends is one transaction."""
         self.create()
-        with self.db.transaction() as outermost:
-            if outermost and self.upstream:
-                with self.upstream.locked():
-                    self._pull(self.upstream)
+        for _ in range(3):
+            with self.db.transaction(wait=wait) as outermost:
+                if not (outermost and self.upstream):
                     yield
-            else:
-                yield
-        if outermost:
-            self._scrub()
+                    break
+                with self.upstream.locked(place := place_of(self), wait or self._wait) as agrees:
+                    if agrees:
+                        pull(self, self.upstream, place.position)
+                        self.unreachable = None
+                        yield
+                        break
+                    said = reconcile(self, self.upstream)  # a transaction of its own, which a refusal cannot undo
+            if said:
+                self.warn(said)
+        else:
+            raise StoreError("the server's history keeps changing behind its end; nothing was written")
+        if outermost and self._erased:
+            self.scrub()
 
     def catch_up(self) -> None:
         """Bring the cache level with the shared log, if there is one. Where that fails, reads use the cache."""
         if self.upstream is None or self.db.in_transaction or time.monotonic() < self._retry_at:
             return
         try:
-            self.create()
-            self._pull(self.upstream)
-            self._scrub()
+            with self.db.waiting(None):  # threads take turns on the one connection
+                if self.upstream.agrees(place := place_of(self), self._wait):
+                    pull(self, self.upstream, place.position)
+                else:
+                    with self.write():
+                        pass
+            self.unreachable = None
+            if self._erased:
+                self.scrub()
         except StoreError as error:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             self.unreachable = str(error)
-            self._warn(f"{error}. Showing this machine's cache, which may be out of date")
-
-    def _pull(self, upstream: Upstream) -> None:
-        for position, page in upstream.after(int(self.get("position") or 0)):
-            with self.db.transaction():  # a page at a time, so that even a hook's short life makes progress
-                self._admit([(unseal(stored), stored) for stored in page])
-                self.set("position", max(position, int(self.get("position") or 0)))
-        self.unreachable = None
+            self.warn(f"{error}. Showing this machine's cache, which may be out of date")
 
     def chain(self) -> tuple[str, str | None, int]:
         """This copy's replica id, its last event's hash, and the highest clock value it has seen."""
@@ -147,11 +155,16 @@ class Log:
 
     def append(self, drafts: Iterable[Draft], branch: str | None = None, commit: str | None = None) -> None:
         """Add this replica's own events. Call it inside `write`."""
-        replica, prev, clock = self.chain()
-        now, sealed = stamp(), []
-        clock = max(clock, time.time_ns() // 1000)
+        replica, prev, highest = self.chain()
+        now, sealed, tick = stamp(), [], time.time_ns() // 1000
+        skewed, latest = ordering.is_ahead(highest, tick), dict[str, int]()
+        tick = tick if skewed else max(tick, highest)
         for draft in drafts:
-            clock += 1
+            clock = tick = tick + 1
+            if skewed:  # only what a wrong clock has touched need follow it
+                seen = latest.get(draft.subject) or self._latest_clock(draft.subject)
+                clock = latest[draft.subject] = ordering.after(seen, tick)
+            highest = max(highest, clock)
             event, stored = seal(draft, replica=replica, prev=prev, clock=clock, now=now, branch=branch, commit=commit)
             if len(stored.body) + len(stored.payload or "") > MAX_EVENT:
                 raise InvalidInput(f"one change to {draft.subject} is larger than the limit of {MAX_EVENT >> 20} MB")
@@ -159,21 +172,30 @@ class Log:
             sealed.append((event, stored))
         if sealed:
             self._insert(sealed, foreign=False)
-            self.set_chain(replica, prev, clock)
+            self.set_chain(replica, prev, highest)
             self._share(sealed)
+
+    def _latest_clock(self, subject: str) -> int:
+        return int(self.db.value("SELECT max(clock) FROM events WHERE subject = ?", subject) or 0)
+
+    def dated_after(self, moment: float) -> list[Event]:
+        """Of the last events to arrive, those that say they occurred later."""
+        sql = "SELECT hash, body, NULL FROM events WHERE seq > ? AND at > ?"
+        return [unseal(Stored(*row)) for row in self.db.rows(sql, self.last_seq() - _PAGE, moment)]
 
     def receive(self, events: Iterable[tuple[Event, Stored]]) -> int:
         """Add checked events written elsewhere, in any order; returns how many were new. Call it inside `write`."""
-        new = self._admit(events)
+        new = self.admit(events)
         if self.upstream:  # a stale copy must not bring forgotten text back to the server
             self._share([(e, s._replace(payload=None) if self.is_forgotten(e.subject) else s) for e, s in new])
         return len(new)
 
     def _share(self, events: Sequence[tuple[Event, Stored]]) -> None:
         if self.upstream and events:
-            self.set("position", self.upstream.append(events))
+            set_place(self, self.upstream.append(events))
 
-    def _admit(self, events: Iterable[tuple[Event, Stored]]) -> list[tuple[Event, Stored]]:
+    def admit(self, events: Iterable[tuple[Event, Stored]]) -> list[tuple[Event, Stored]]:
+        """Add the events that are new here, and pass none on."""
         unseen = {event.id: (event, stored) for event, stored in events if self.hash_of(event.id) is None}
         new = sorted(unseen.values(), key=lambda pair: pair[0].order)
         if new:
@@ -181,7 +203,7 @@ class Log:
             replica, prev, clock = self.chain()
             if any(event.replica == replica for event, _ in new):
                 replica, prev = os.urandom(8).hex(), None
-                self._warn("this store was copied or restored from a backup; it now writes under a new replica id")
+                self.warn("this store was copied or restored from a backup; it now writes under a new replica id")
             self.set_chain(replica, prev, max(clock, new[-1][0].clock))
         return new
 
@@ -200,7 +222,7 @@ class Log:
         for subject, new in subjects.items():
             if (subject in known or any(event.type == FORGOTTEN for event in new)) and self.is_forgotten(subject):
                 self.db.run("UPDATE events SET payload = NULL WHERE subject = ?", subject)
-                self._erased = True
+                self._note_erasure()
                 self._views.erase_copies(self, subject)
                 self._views.project(self, subject, (), False)
             else:  # another clone may have imported the same thing, which only a fold of all the events can see
@@ -210,13 +232,23 @@ class Log:
     def _bury(self, tombstone: Event) -> None:
         self.db.run("INSERT OR REPLACE INTO forgotten VALUES(?, ?)", tombstone.subject, tombstone.mark)
 
-    def _scrub(self) -> None:
+    def _note_erasure(self) -> None:
+        self._erased = True
+        self.set(UNSCRUBBED, "index")
+
+    def scrub(self, wait: float | None = None) -> None:
         """Deleted rows are zeroed, but the index and the write-ahead log keep old words until they are rewritten."""
-        if self._erased:
-            self._erased = False
-            self.db.run("INSERT INTO words(words) VALUES('optimize')")
-            if not self.db.empty_wal():
-                self._warn(f"a long-running reader keeps erased text in {self.path}-wal: run `passdown rebuild` later")
+        self._erased = False
+        if self.get(UNSCRUBBED) == "index":
+            self._views.erase_elsewhere(self)
+            with self.db.waiting(wait), self.db.transaction():
+                self.db.run("INSERT INTO words(words) VALUES('optimize')")
+                self.set(UNSCRUBBED, "log")
+        with self.db.waiting(wait):
+            if self.db.empty_wal():
+                self.db.run("DELETE FROM meta WHERE name = ? AND value = 'log'", UNSCRUBBED)
+            else:
+                self.warn(f"a long-running reader keeps erased text in {self.path}-wal; a later command will clear it")
 
     def is_forgotten(self, subject: str) -> bool:
         return bool(self.db.rows("SELECT 1 FROM forgotten WHERE subject = ?", subject))
@@ -260,8 +292,16 @@ class Log:
             yield unseal(Stored(*self.db.rows("SELECT hash, body, payload FROM events WHERE seq = ?", seq)[0]))
 
     def rebuild(self) -> None:
-        """Make every view again from the events."""
-        with self.write():
+        """Make every view again from the events, whatever state the views are in."""
+        from passdown.store.salvage import is_sound, salvage
+
+        self.create()
+        sound = is_sound(self.db)
+        with_meta = sound or is_sound(self.db, "meta")  # a transaction that has met damage can write no more
+        with self.db.transaction():
+            if not sound:
+                salvage(self.db, with_meta=with_meta)
+                self.set_chain(*self.chain()[:2], int(self.db.value("SELECT max(clock) FROM events") or 0))
             for view in VIEWS:
                 self.db.run(f"DELETE FROM {view}")
             self.db.run("INSERT INTO words(words) VALUES('delete-all')")
@@ -270,4 +310,7 @@ class Log:
                 self._bury(unseal(Stored(*row)))
             for subject in self.db.column("SELECT subject FROM events GROUP BY subject ORDER BY min(clock)"):
                 self._views.project(self, subject, (), False)
-            self._erased = True
+            self._note_erasure()
+        if not sound:
+            self.db.run("VACUUM")
+        self.scrub()

@@ -6,6 +6,7 @@ from typing import Any, Final, NamedTuple
 from passdown.base.globs import is_glob
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
+from passdown.store.tasks import OPEN as OPEN_TASKS
 
 PINNED, ON_COMMAND = 1, 2
 OPEN: Final = "open"
@@ -28,6 +29,9 @@ class NoteRow(NamedTuple):
 Found = tuple[int, float, str]  # position, time, value
 _SELECT = "SELECT n, at, value FROM notes"
 _AMONG = "IN (SELECT value FROM json_each(?))"
+TASK_RULES: Final = ("exclusion", "constraint")  # these end with their task
+_TASK_ENDED = f"EXISTS(SELECT 1 FROM tasks WHERE tasks.id = notes.task AND tasks.status NOT IN {OPEN_TASKS})"
+_IN_FORCE = f"notes.{_IS_OPEN} AND NOT (kind IN {TASK_RULES} AND {_TASK_ENDED})"
 
 
 def get(db: Database, note_id: str) -> Found | None:
@@ -74,9 +78,19 @@ def newest_open(db: Database, kind: str, task: str | None, limit: int) -> list[F
     return db.rows(f"{sql} LIMIT ?", kind, task, limit)
 
 
-def open_of_any_task(db: Database, kind: str, limit: int) -> list[Found]:
-    sql = f"SELECT n FROM notes INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task > '' ORDER BY at DESC"
-    return at_positions(db, db.column(f"{sql} LIMIT ?", kind, limit))
+def open_of_any_task(db: Database, kind: str, limit: int, *, ended: bool = False) -> list[Found]:
+    """With `ended`, only of tasks that are no longer open."""
+    over = f"AND task NOT IN (SELECT id FROM tasks WHERE status IN {OPEN_TASKS})" if ended else ""
+    sql = f"SELECT n FROM notes INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task > '' {over}"
+    return at_positions(db, db.column(f"{sql} ORDER BY at DESC LIMIT ?", kind, limit))
+
+
+def count_open(db: Database, kind: str, task: str | None) -> int:
+    return int(
+        db.value(
+            f"SELECT count(*) FROM notes INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task IS ?", kind, task
+        )
+    )
 
 
 def newest_of_role(db: Database, role: str, kind: str, limit: int) -> list[Found]:
@@ -84,20 +98,47 @@ def newest_of_role(db: Database, role: str, kind: str, limit: int) -> list[Found
     return db.rows(f"{sql} LIMIT ?", role, kind, limit)
 
 
-def flagged(db: Database, flag: int, limit: int) -> list[Found]:
-    sql = f"{_SELECT} INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? AND {_IS_OPEN}"
-    return db.rows(f"{sql} ORDER BY at DESC LIMIT ?", flag, limit)
+def has_flagged(db: Database, flag: int) -> bool:
+    return bool(db.rows("SELECT 1 FROM notes INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? LIMIT 1", flag))
 
 
-def on_paths(db: Database, paths: Iterable[str], limit: int) -> list[Found]:
-    """The newest open notes that name each of these paths exactly."""
-    sql = "SELECT n FROM note_files WHERE path = ? ORDER BY n DESC LIMIT ?"
-    positions = {n for path in paths for n in db.column(sql, path, limit)}
+def flagged(db: Database, flag: int, holding: str = "") -> list[Found]:
+    """`holding` is text that the stored note must have somewhere."""
+    sql = f"{_SELECT} INDEXED BY notes_flagged WHERE flagged > 0 AND flagged & ? AND {_IS_OPEN} AND instr(value, ?)"
+    return db.rows(f"{sql} ORDER BY at DESC", flag, encode(holding)[1:-1])
+
+
+def on_paths(db: Database, paths: Iterable[str], kinds: Sequence[str], limit: int) -> list[Found]:
+    """Notes in force that name one of these paths exactly: the newest of each kind, and every exclusion."""
+    numbered = (
+        "SELECT n, kind, row_number() OVER (PARTITION BY kind ORDER BY at DESC, n DESC) AS place FROM notes "
+        f"NOT INDEXED WHERE n IN (SELECT n FROM note_files WHERE path {_AMONG}) AND kind {_AMONG} AND {_IN_FORCE}"
+    )
+    sql = f"SELECT n FROM ({numbered}) WHERE place <= ? OR kind = 'exclusion'"
+    positions = db.column(sql, encode(list(paths)), encode(kinds), limit)
     return at_positions(db, positions) if positions else []
 
 
-def globs(db: Database) -> list[str]:
-    return db.column("SELECT DISTINCT path FROM note_files INDEXED BY note_files_wild WHERE wild")
+def globs(db: Database, path: str) -> list[str]:
+    """Those that may take the path in. SQLite's own, looser matching rules out nearly all the others."""
+    loose = "replace(replace(path, '[', '[[]'), '**/', '*') || '*'"
+    return db.column(
+        f"SELECT DISTINCT path FROM note_files INDEXED BY note_files_wild WHERE wild AND ? GLOB {loose}", path
+    )
+
+
+def in_force(kinds: Sequence[str]) -> tuple[str, list[Any]]:
+    """A filter for notes of these kinds that hold now: open, and not a rule of a task that has ended."""
+    return f"kind {_AMONG} AND {_IN_FORCE}", [encode(kinds)]
+
+
+def holding(db: Database, text: str) -> list[Found]:
+    """Notes of any status with the text anywhere in them. It reads them all."""
+    return db.rows(f"{_SELECT} WHERE instr(lower(value), lower(?))", encode(text)[1:-1])
+
+
+def of_forgotten_tasks(db: Database) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE task IN (SELECT substr(subject, 6) FROM forgotten WHERE subject GLOB 'task:*')")
 
 
 def with_files(db: Database) -> list[Found]:
@@ -138,8 +179,8 @@ def last_position(db: Database) -> int:
     return int(db.value("SELECT max(n) FROM notes") or 0)
 
 
-def open_before(db: Database, kind: str, before: float, limit: int) -> list[Found]:
-    return db.rows(f"{_SELECT} WHERE {_IS_OPEN} AND kind = ? AND at < ? ORDER BY at LIMIT ?", kind, before, limit)
+def open_before(db: Database, kind: str, before: float) -> list[Found]:
+    return db.rows(f"{_SELECT} WHERE {_IS_OPEN} AND kind = ? AND at < ? ORDER BY at", kind, before)
 
 
 def positions(db: Database) -> dict[str, int]:

@@ -182,10 +182,11 @@ class PastFile:
     def touches_of(self, n: int) -> list[tuple[str, str]]:
         return self.db.rows("SELECT path, name FROM touches INDEXED BY touches_item WHERE n = ?", n)
 
-    def touching(self, path: str, name: str, limit: int, until: float = float("inf")) -> list[Row]:
-        """The latest first."""
+    def touching(self, path: str, name: str, limit: int, until: float = float("inf"), least: float = 0) -> list[Row]:
+        """The latest first, of those with that much weight or that undo something."""
+        telling = "(weight >= ? OR EXISTS(SELECT 1 FROM links WHERE links.n = items.n AND undoes))"
         sql = "FROM touches CROSS JOIN items USING(n) WHERE path = ? AND name = ? AND touches.at <= ?"
-        return self._rows(f"{sql} ORDER BY touches.at DESC, n LIMIT ?", path, name, until, limit)
+        return self._rows(f"{sql} AND {telling} ORDER BY touches.at DESC, n LIMIT ?", path, name, until, least, limit)
 
     def positions_under(self, path: str, until: float) -> list[int]:
         """Of what touches a file, or anything in a folder; the latest first."""

@@ -1,18 +1,19 @@
 """PostgreSQL as the log that orders a team's writes."""
 
-import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from passdown.base.errors import StoreError
+from passdown.store.connection import Connection, Silent, Unreachable
 from passdown.store.event import FORGOTTEN, Event, Stored
-
-if TYPE_CHECKING:
-    import psycopg
+from passdown.store.upstream import Place
 
 FORMAT = 1
 _PAGE = 2000
+_PROMPT = 10.0  # seconds for a statement that has little to do
+_SLOWEST = 50_000  # bytes a second
 _SCHEMA = f"""
     SELECT pg_advisory_xact_lock(hashtext('passdown'));
     CREATE TABLE IF NOT EXISTS passdown_projects(
@@ -21,16 +22,18 @@ _SCHEMA = f"""
         project text NOT NULL, seq bigint NOT NULL, subject text NOT NULL, hash text NOT NULL, body text NOT NULL,
         payload text, PRIMARY KEY(project, seq));
 """
-# Without these a writer that vanishes would hold the project's lock, and a silent server would hang a client.
-_LOCK = (
-    "BEGIN; SET LOCAL lock_timeout = '60s'; SET LOCAL idle_in_transaction_session_timeout = '120s'; "
-    "SELECT head, format FROM passdown_projects WHERE name = {} FOR UPDATE"
+# A row's transaction is part of its mark, since an event that is sent back may land at its old position.
+_MARK = "xmin::text || ':' || hash"
+_HEAD = (
+    f"SELECT head, format, (SELECT {_MARK} FROM passdown_events WHERE project = {{name}} AND seq = {{position}}) "
+    "FROM passdown_projects WHERE name = {name}"
 )
-_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 3}
-
-
-class Unreachable(StoreError):
-    """The server is down, or refused."""
+# Waiting for a row fails at stricter levels. A writer that vanishes must not keep the project's lock.
+_BEGIN = (
+    "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '120s'; "
+    "SET LOCAL lock_timeout = {milliseconds}; "
+)
+_UNWRITTEN, _UNREAD = "Nothing was written", "Nothing was read"
 
 
 class Postgres:
@@ -38,119 +41,102 @@ class Postgres:
 
     def __init__(self, url: str, project: str) -> None:
         self.project = project
-        self._url = url
-        self._connection: psycopg.Connection[Any] | None = None
-        self._head: int | None = None  # known only while the lock is held
+        self._connection = Connection(url, "passdown_events", _SCHEMA)
+        self._head = 0
+        self._wait = _PROMPT
 
-    def _connect(self) -> "psycopg.Connection[Any]":
-        import psycopg
-        from psycopg.conninfo import conninfo_to_dict
+    @property
+    def _prompt(self) -> float:
+        return min(_PROMPT, 0.7 * self._wait)
 
-        if self._connection is None or self._connection.closed:
-            try:
-                options: dict[str, Any] = {**_OPTIONS, **conninfo_to_dict(self._url), "client_encoding": "utf8"}
-            except psycopg.Error:  # its message would quote the address, password included
-                raise StoreError("PASSDOWN_URL is not a valid postgresql:// address") from None
-            if "@" in str(options.get("host")) or not str(options.get("port", "0")).replace(",", "").isdigit():
-                raise StoreError("PASSDOWN_URL is not valid: percent-encode any '@', ':' or '/' in its password")
-            self._connection = connection = psycopg.connect(autocommit=True, prepare_threshold=None, **options)
-            if connection.execute("SELECT to_regclass('passdown_events')").fetchone() == (None,):
-                connection.execute(_SCHEMA)
-        return self._connection
+    def _ask(self, statement: str, place: Place, outcome: str, for_lock: float = 0) -> Any:
+        """The last row, or False without the lock. It is asked once more if the server has restarted."""
+        was_open = self._connection.is_open
+        try:
+            with self._connection.talking(self._prompt + for_lock, outcome, to_connect=self._prompt) as connection:
+                from psycopg import errors, sql
+
+                given = {"name": self.project, "position": place.position, "milliseconds": int(for_lock * 1000)}
+                try:
+                    cursor = connection.execute(sql.SQL(statement).format(**given))
+                except errors.LockNotAvailable:
+                    connection.execute("ROLLBACK")
+                    return False
+                while cursor.nextset():
+                    pass
+                return cursor.fetchone()
+        except Unreachable as error:
+            if not was_open or isinstance(error, Silent):
+                raise
+        return self._ask(statement, place, outcome, for_lock)
+
+    def _agrees(self, row: tuple[int, int, str | None], place: Place) -> bool:
+        self._head, format, mark = row
+        if format > FORMAT:
+            raise StoreError(
+                f"the server's project has format {format}, and this Passdown reads up to {FORMAT}: upgrade it"
+            )
+        return place.position == 0 or (place.position <= self._head and mark == place.mark)
+
+    def agrees(self, place: Place, wait: float) -> bool:
+        self._wait = wait
+        return self._agrees(self._ask(_HEAD, place, _UNREAD) or (0, FORMAT, None), place)
+
+    def _lock(self, place: Place) -> Any:
+        """In short waits, so that a long queue can be told from a server that hangs."""
+        deadline = time.monotonic() + self._wait
+        while not (row := self._ask(f"{_BEGIN}{_HEAD} FOR UPDATE", place, _UNWRITTEN, min(5, self._wait / 2))):
+            if row is None:
+                with self._connection.talking(self._prompt, _UNWRITTEN) as connection:
+                    add = "INSERT INTO passdown_projects(name) VALUES(%s) ON CONFLICT DO NOTHING"
+                    connection.execute(add, [self.project])
+                    connection.execute("COMMIT")
+            elif time.monotonic() > deadline:
+                raise Unreachable(f"PostgreSQL: another writer kept the project for {self._wait:g} s. {_UNWRITTEN}")
+        return row
 
     @contextmanager
-    def _talking(self, outcome: str = "Nothing was written") -> Iterator[None]:
+    def locked(self, place: Place, wait: float) -> Iterator[bool]:
+        self._wait = wait
+        row = self._lock(place)
         try:
-            import psycopg
-        except ImportError as error:
-            raise StoreError("PASSDOWN_URL needs the `postgres` extra: see docs/teams.md") from error
-        try:
-            yield
-        except psycopg.Error as error:
-            self.close()
-            raise Unreachable(f"PostgreSQL: {self._hide(' '.join(str(error).split()))}. {outcome}") from None
-
-    def _hide(self, message: str) -> str:
-        from psycopg.conninfo import conninfo_to_dict
-
-        password = str(conninfo_to_dict(self._url).get("password") or os.environ.get("PGPASSWORD") or "")
-        return message.replace(password, "[masked]") if password else message
-
-    def _first(self, query: Any, values: Sequence[Any] | None = None) -> "psycopg.Cursor[Any]":
-        """A statement that is safe to repeat, once, on a new connection if the server has restarted."""
-        import psycopg
-
-        if self._connection is not None:
-            try:
-                return self._connect().execute(query, values)
-            except psycopg.OperationalError:
-                if self._head is not None or not self._connection.closed:
-                    raise
-        return self._connect().execute(query, values)
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with self._talking():
-            from psycopg import sql
-
-            lock = sql.SQL(_LOCK).format(self.project)
-            while (row := self._first(lock).set_result(-1).fetchone()) is None:
-                self._connect().execute("ROLLBACK")
-                self._connect().execute(
-                    "INSERT INTO passdown_projects(name) VALUES(%s) ON CONFLICT DO NOTHING", [self.project]
-                )
-            connection, self._head = self._connect(), row[0]
-        try:
-            self._check_format(row[1])
-            yield
-            with self._talking("The write may or may not have been stored: look before repeating it"):
+            yield self._agrees(row, place)
+            unknown = "The write may or may not have been stored: look before repeating it"
+            with self._connection.talking(self._prompt * 3, unknown) as connection:
                 connection.execute("COMMIT")
         except BaseException:
-            with suppress(Exception):
+            with suppress(StoreError), self._connection.talking(self._prompt, _UNWRITTEN) as connection:
                 connection.execute("ROLLBACK")
             raise
-        finally:
-            self._head = None
 
-    @staticmethod
-    def _check_format(found: int) -> None:
-        if found > FORMAT:
-            raise StoreError(
-                f"the server's project has format {found}, and this Passdown reads up to {FORMAT}: upgrade it"
-            )
+    def _rows(self, columns: str, position: int, limit: int) -> list[Any]:
+        select = f"SELECT seq, {columns} FROM passdown_events WHERE project = %s AND seq > %s ORDER BY seq LIMIT %s"
+        with self._connection.talking(self._wait, _UNREAD) as connection:
+            rows = connection.execute(select, [self.project, position, limit]).fetchall()
+        if not rows or rows[-1][0] != position + len(rows):
+            raise StoreError(f"the server has a gap in the project's events after position {position}")
+        return rows
 
-    def after(self, position: int) -> Iterator[tuple[int, list[Stored]]]:
-        head = self._head
-        if head is None:
-            with self._talking("Nothing was read"):
-                row = self._first(
-                    "SELECT head, format FROM passdown_projects WHERE name = %s", [self.project]
-                ).fetchone()
-            head, found = row or (0, FORMAT)
-            self._check_format(found)
-        if head < position:
-            raise StoreError(
-                "the server holds less than this machine's cache of it, as after a restore. To keep what the cache "
-                "has, see 'After restoring the server' in docs/teams.md"
-            )
-        while position < head:
-            with self._talking():
-                rows = self._first(
-                    "SELECT seq, hash, body, payload FROM passdown_events WHERE project = %s AND seq > %s "
-                    "ORDER BY seq LIMIT %s",
-                    [self.project, position, _PAGE],
-                ).fetchall()
-            if not rows:
-                raise StoreError(f"the server has lost the project's events after position {position}")
+    def after(self, position: int) -> Iterator[tuple[Place, list[Stored]]]:
+        while position < self._head:
+            rows = self._rows(f"{_MARK}, hash, body, payload", position, _PAGE)
             position = rows[-1][0]
-            yield position, [Stored(*row[1:]) for row in rows]
+            yield Place(position, rows[-1][1]), [Stored(*row[2:]) for row in rows]
 
-    def append(self, events: Sequence[tuple[Event, Stored]]) -> int:
-        assert self._head is not None and self._connection is not None, "append needs the lock"
+    def hashes(self) -> list[str]:
+        found: list[str] = []
+        while len(found) < self._head:
+            found += [row[1] for row in self._rows("hash", len(found), 10 * _PAGE)]
+        return found
+
+    def append(self, events: Sequence[tuple[Event, Stored]]) -> Place:
         rows = [(self.project, self._head + n, event.subject, *stored) for n, (event, stored) in enumerate(events, 1)]
-        head = self._head + len(rows)
-        advance = "UPDATE passdown_projects SET head = %s WHERE name = %s"
-        with self._talking(), self._connection.cursor() as cursor:
+        head, size = (self._head + len(rows), sum(len(s.body) + len(s.payload or "") for _, s in events))
+        advance = "UPDATE passdown_projects SET head = %s WHERE name = %s RETURNING xmin::text"
+        with (
+            self._connection.talking(self._prompt + size / _SLOWEST, _UNWRITTEN) as connection,
+            connection.cursor() as cursor,
+        ):
             if len(rows) == 1:
                 insert = "INSERT INTO passdown_events VALUES(%s, %s, %s, %s, %s, %s)"
                 cursor.execute(f"WITH added AS ({insert}) {advance}", [*rows[0], head, self.project])
@@ -159,13 +145,13 @@ class Postgres:
                     for row in rows:
                         copy.write_row(row)
                 cursor.execute(advance, [head, self.project])
-            if buried := [event.subject for event, _ in events if event.type == FORGOTTEN]:
+            transaction = cursor.fetchall()[0][0]
+        if buried := [event.subject for event, _ in events if event.type == FORGOTTEN]:
+            with self._connection.talking(self._wait, _UNWRITTEN) as connection:
                 erase = "UPDATE passdown_events SET payload = NULL WHERE project = %s AND subject = ANY(%s)"
-                cursor.execute(erase, [self.project, buried])
+                connection.execute(erase, [self.project, buried])
         self._head = head
-        return head
+        return Place(head, f"{transaction}:{events[-1][1].hash}")
 
     def close(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-            self._connection = None
+        self._connection.close()

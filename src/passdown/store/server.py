@@ -13,6 +13,8 @@ def server_name(project: Project, settings: Settings) -> str:
     """The project's name on a PostgreSQL server. The root commit is looked up once, so that hooks need no git."""
     if name := os.environ.get("PASSDOWN_PROJECT") or settings.project:
         return name
+    if fault := settings.faults.get("project"):  # the default would be another project
+        raise InvalidInput(fault.partition(". Until")[0])
     from passdown.base.files import read_text, write_file
 
     if os.path.exists(path := project.file("root-commit")):

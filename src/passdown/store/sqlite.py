@@ -3,13 +3,14 @@
 import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from threading import RLock
 from typing import Any
 
 import apsw
 
 from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
+from passdown.base.values import whole
 
 WAIT_SECONDS = 60.0
 _CACHE_KB = 200_000  # a ceiling that only a large import reaches
@@ -20,6 +21,19 @@ class DamagedStore(StoreError):
     """The file is not a sound database."""
 
 
+def _connect(path: str) -> apsw.Connection:
+    if whole(path) == path:
+        return apsw.Connection(path)
+    from pathlib import Path
+
+    flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE | apsw.SQLITE_OPEN_URI
+    return apsw.Connection(Path(path).as_uri(), flags=flags)  # only a URI can spell a name that is not UTF-8
+
+
+def _storable(values: Sequence[Any]) -> list[Any]:
+    return [whole(value) if isinstance(value, str) else value for value in values]
+
+
 class Database:
     def __init__(
         self, path: str, *, wait: float = WAIT_SECONDS, durable: bool = True, cache_kb: int = _CACHE_KB
@@ -28,24 +42,32 @@ class Database:
         self._wait = wait
         self._lock = RLock()
         self._wrote = False
+        self._pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{cache_kb}; PRAGMA synchronous="
+        self._pragmas += "FULL" if durable else "NORMAL"
+        self._open()
+
+    def _open(self) -> None:
         try:
-            self._db = apsw.Connection(path)
-            self._db.set_busy_timeout(int(wait * 1000))
+            self._db = _connect(self.path)
+            self._db.set_busy_timeout(int(self._wait * 1000))
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
-            pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{cache_kb}; PRAGMA synchronous="
-            self._db.execute(pragmas + ("FULL" if durable else "NORMAL")).fetchall()
+            self._db.execute(self._pragmas).fetchall()
         except apsw.Error as error:
             raise self._explain(error) from error
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         with self._lock:
             try:
-                return self._db.execute(sql, values).fetchall()
+                try:
+                    return self._db.execute(sql, values).fetchall()
+                except UnicodeEncodeError:
+                    return self._db.execute(sql, _storable(values)).fetchall()
             except apsw.Error as error:
                 raise self._explain(error) from error
 
-    run = rows
+    def run(self, sql: str, *values: Any) -> list[Any]:
+        return self.rows(sql, *values)
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)
@@ -57,7 +79,7 @@ class Database:
     def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
         with self._lock:
             try:
-                self._db.executemany(sql, rows)
+                self._db.executemany(sql, map(_storable, rows))
             except apsw.Error as error:
                 raise self._explain(error) from error
 
@@ -73,13 +95,26 @@ class Database:
         return self._db.last_insert_rowid()
 
     @contextmanager
-    def transaction(self, mode: str = "IMMEDIATE") -> Iterator[bool]:
+    def waiting(self, seconds: float | None) -> Iterator[None]:
+        """For the block, the connection is this thread's, and waits no longer than this for other processes."""
+        with self._lock:
+            usual, self._wait = (self._wait, self._wait if seconds is None else min(seconds, self._wait))
+            self._db.set_busy_timeout(int(self._wait * 1000))
+            try:
+                yield
+            finally:
+                self._wait = usual
+                self._db.set_busy_timeout(int(usual * 1000))
+
+    @contextmanager
+    def transaction(self, mode: str = "IMMEDIATE", wait: float | None = None) -> Iterator[bool]:
         """Yields whether this is the outermost transaction; an inner one joins it."""
         with self._lock:
             if self._db.in_transaction:
                 yield False
                 return
-            self.run(f"BEGIN {mode}")
+            with nullcontext() if wait is None else self.waiting(wait):
+                self.run(f"BEGIN {mode}")
             try:
                 yield True
                 self.run("COMMIT")
@@ -118,7 +153,7 @@ class Database:
     def copy_to(self, path: str) -> None:
         """A consistent copy, whoever is writing meanwhile."""
         try:
-            with self._lock, closing(apsw.Connection(path)) as copy, copy.backup("main", self._db, "main") as backup:
+            with self._lock, closing(_connect(path)) as copy, copy.backup("main", self._db, "main") as backup:
                 backup.step(-1)
         except apsw.Error as error:
             raise StoreError(f"cannot write the backup: {error}") from error
@@ -133,8 +168,14 @@ class Database:
         self._db.close()
 
     def _explain(self, error: apsw.Error) -> StoreError:
+        if isinstance(error, apsw.CantOpenError) and os.path.isdir(self.path):
+            return StoreError(f"{self.path} is a folder, where a database belongs: move it away")
+        if isinstance(error, apsw.CantOpenError) and not os.access(self.path, os.R_OK) and os.path.exists(self.path):
+            return ReadOnlyStore(f"{self.path} may not be read by this user")
         if isinstance(error, apsw.ReadOnlyError | apsw.CantOpenError | apsw.PermissionsError):
             return read_only(self.path)
+        if isinstance(error, apsw.NoMemError):
+            return StoreError("out of memory; nothing was written")
         if isinstance(error, apsw.FullError):
             return StoreError(f"the disk that holds {self.path} is full; nothing was written")
         if isinstance(error, apsw.BusyError | apsw.LockedError):
@@ -145,6 +186,44 @@ class Database:
                 "import a backup or run `passdown sync`"
             )
         return StoreError(f"cannot use {self.path} ({error}); is the disk full or failing? Nothing was written")
+
+
+class Disposable(Database):
+    """A cache that is started afresh wherever it turns out to be damaged."""
+
+    def __init__(self, path: str, steps: Sequence[str], *, wait: float = WAIT_SECONDS) -> None:
+        self._steps, self._healing = steps, False
+        try:
+            super().__init__(path, wait=wait, durable=False)
+        except DamagedStore:
+            self._heal()
+        self.migrate(steps)
+
+    def _heal(self) -> None:
+        self._healing, resume = True, self._db.in_transaction
+        try:
+            self._db.close(force=True)
+            delete_database(self.path)
+            self._open()
+            self.migrate(self._steps)
+            if resume:
+                self.run("BEGIN IMMEDIATE")
+        finally:
+            self._healing = False
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        with self._lock:
+            try:
+                return super().rows(sql, *values)
+            except DamagedStore:
+                if self._healing:
+                    raise
+                self._heal()
+            return super().rows(sql, *values)
+
+    def many(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        for row in rows:
+            self.rows(sql, *row)
 
 
 @contextmanager
@@ -179,7 +258,7 @@ def delete_database(path: str) -> None:
 def exclusively(path: str, wait: float) -> Iterator[bool]:
     """Yields whether this process has the lock. It works on every system, and ends with its holder."""
     try:
-        db = apsw.Connection(path)
+        db = _connect(path)
     except apsw.Error as error:
         raise read_only(path) from error
     with closing(db):

@@ -3,14 +3,14 @@
 import json
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from threading import RLock
 from typing import Any
 
 from passdown.base.errors import ReadOnlyStore
-from passdown.base.values import Json, encode
-from passdown.store.sqlite import DamagedStore, Database, delete_database, read_only
+from passdown.base.values import Json, as_dict, encode
+from passdown.store.sqlite import Database, Disposable, delete_database, read_only
 
 MAX_CONVERSATIONS = 300
 _MAX_SHOWN = 1000
@@ -43,17 +43,12 @@ class TrailFile:
             if self._db is None or self._db.path != self.path:
                 try:
                     self._db = self._open(self.path if os.path.isdir(os.path.dirname(self.path)) else ":memory:")
-                except DamagedStore:
-                    self.delete()
-                    self._db = self._open(self.path)
                 except ReadOnlyStore:
                     self._db = self._open(":memory:")
             return self._db
 
     def _open(self, path: str) -> Database:
-        db = Database(path, wait=self._wait, durable=False)
-        db.migrate(_MIGRATIONS)
-        return db
+        return Disposable(path, _MIGRATIONS, wait=self._wait)
 
     def close(self) -> None:
         if self._db:
@@ -71,7 +66,10 @@ class TrailFile:
 
     def load(self, conversation: str) -> Json:
         state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)
-        return json.loads(state) if state else {}
+        try:
+            return as_dict(json.loads(state)) if state else {}
+        except ValueError:
+            return {}
 
     def writing(self) -> AbstractContextManager[bool]:
         if self.db.path != self.path:
@@ -139,20 +137,19 @@ class TrailFile:
                 "DELETE FROM edits WHERE at < ? OR conversation NOT IN (SELECT id FROM conversations)", edits_before
             )
 
-    def erase(self, text: str) -> None:
-        """Drop whatever quotes the text, such as a closing message that repeats a forgotten note."""
-        needle = " ".join(text.split())[:60]
+    def erase(self, quotes: Callable[[str], bool]) -> None:
+        """Blank whatever quotes a text, such as a closing message that repeats a forgotten note."""
 
         def without(value: Any) -> Any:
             if isinstance(value, dict):
                 return {key: without(item) for key, item in value.items()}
             if isinstance(value, list):
                 return [without(item) for item in value]
-            return "" if isinstance(value, str) and needle in " ".join(value.split()) else value
+            return "" if isinstance(value, str) and quotes(value) else value
 
         with self.db.transaction():
-            for id, stored in self.db.rows("SELECT id, state FROM conversations"):
-                state = json.loads(stored)
+            for id in self.db.column("SELECT id FROM conversations"):
+                state = self.load(id)
                 if (work := without(state.get("work"))) != state.get("work"):
                     self.db.run("UPDATE conversations SET state = ? WHERE id = ?", encode({**state, "work": work}), id)
         self.db.empty_wal()

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 
-from passdown.store.sqlite import Database
+from passdown.store.sqlite import Database, Disposable
 
 _MIGRATIONS = ("CREATE TABLE vectors(id TEXT PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);",)
 
@@ -15,8 +15,7 @@ class Vectors:
 
     @contextmanager
     def _open(self) -> Iterator[Database]:
-        with closing(Database(self._path, durable=False)) as db:
-            db.migrate(_MIGRATIONS)
+        with closing(Disposable(self._path, _MIGRATIONS)) as db:
             yield db
 
     def load(self, model: str) -> dict[str, bytes]:

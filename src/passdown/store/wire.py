@@ -11,6 +11,7 @@ from passdown.base.files import too_deep
 from passdown.base.values import encode, sha256
 from passdown.store.event import FORGOTTEN, Event, Stored, unseal
 from passdown.store.log import MAX_EVENT, Log
+from passdown.store.ordering import LIMIT
 
 _Id = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{8,64}\Z")]
 _Short = Annotated[str, msgspec.Meta(max_length=512, pattern=r"\A[^\x00-\x1f]*\Z")]
@@ -26,7 +27,7 @@ class _Line(msgspec.Struct):
 class _Envelope(msgspec.Struct):
     id: _Id
     replica: _Id
-    clock: Annotated[int, msgspec.Meta(gt=0, lt=1 << 56)]
+    clock: Annotated[int, msgspec.Meta(gt=0, lt=LIMIT)]
     occurred_at: _Short
     type: _Short
     version: int

@@ -69,7 +69,7 @@ def task(memory: Passdown, given: Given) -> Json:
         "episodes": episodes,
         "workflow": workflow,
         "problems": memory.workflows.problems(workflow) if workflow else {},
-        "others": [note for note in memory.notes.list(task=found.id, limit=PAGE) if note.kind != "decision"][:8],
+        "others": [note for note in memory.notes.list(task=found.id) if note.kind != "decision"][:8],
     }
 
 

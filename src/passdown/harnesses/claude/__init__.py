@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, ToolUse
+from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
@@ -46,7 +48,7 @@ def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("TaskCreate", "TaskUpdate"):
         todo = as_text(arguments.get("subject")) or None, arguments.get("status") not in ("completed", "deleted")
         return {"tool": "todo", "todos": {str(arguments.get("taskId") or arguments.get("subject")): todo}}
-    return common.own_call(arguments) if name.startswith("mcp__passdown__") else {}
+    return common.own_call(name, arguments) if name.startswith("mcp__passdown__") else {}
 
 
 class Claude(common.CommandHooks):
@@ -55,6 +57,16 @@ class Claude(common.CommandHooks):
 
     def home(self) -> str:
         return home()
+
+    def folder(self, payload: Json) -> str | None:
+        """`cwd` follows the agent's shell, also out of the project."""
+        here, first = super().folder(payload), os.environ.get("CLAUDE_PROJECT_DIR")
+        if not first or first == here or not os.path.isdir(first):
+            return here
+        with suppress(InvalidInput):
+            if here and Project(here).in_use:
+                return here
+        return first
 
     def parse(self, payload: Json) -> Activity | None:
         activity = common.envelope(payload)

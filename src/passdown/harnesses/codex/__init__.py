@@ -39,7 +39,7 @@ def describe(name: str, arguments: Json) -> ToolUse:
         return {"tool": "shell", "command": as_text(command)}
     if name == "update_plan":
         return common.todo_list(arguments.get("plan"), "step")
-    return common.own_call(arguments) if name.startswith("mcp__passdown__") else {}
+    return common.own_call(name, arguments) if name.startswith("mcp__passdown__") else {}
 
 
 def summary_in(compacted: Json) -> str:

@@ -48,7 +48,7 @@ def describe(name: str, arguments: Json) -> ToolUse:
         return {"tool": "search", "command": as_text(arguments.get("pattern"))}
     if name == "write_todos":
         return common.todo_list(arguments.get("todos"), "description")
-    return common.own_call(arguments) if name.startswith("mcp_passdown_") else {}
+    return common.own_call(name, arguments) if name.startswith("mcp_passdown_") else {}
 
 
 def exit_failed(output: str) -> bool:

@@ -33,7 +33,7 @@ def describe(name: str, arguments: Json) -> ToolUse:
         return {"tool": "search", "command": as_text(arguments.get("pattern"))}
     if name == "todowrite":
         return common.todo_list(arguments.get("todos"), "content")
-    return common.own_call(arguments) if name.startswith("passdown_") else {}
+    return common.own_call(name, arguments) if name.startswith("passdown_") else {}
 
 
 class OpenCode(common.CommandHooks):

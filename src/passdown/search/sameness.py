@@ -1,0 +1,19 @@
+"""When one note makes another needless. Pure."""
+
+import re
+
+from passdown.memory.note import Note
+from passdown.search.words import wording
+
+
+def covers(kept: Note, other: Note) -> bool:
+    """Whether the first surely says all that the second does."""
+    reason = not other.why or wording(other.why) == wording(kept.why or "")
+    same_place = set(other.files) == set(kept.files) and (other.to, other.command) == (kept.to, kept.command)
+    return reason and same_place and wording(kept.text) == wording(other.text)
+
+
+def statements(document: str) -> frozenset[tuple[str, ...]]:
+    """The whole lines and whole sentences of an instruction file. Part of a sentence may be its opposite."""
+    lines = (re.sub(r"^\s*(?:[-*+>]|\d+[.)])\s+", "", line) for line in document.splitlines())
+    return frozenset(wording(said) for line in lines for said in (line, *re.split(r"(?<=[.!])\s+(?=[A-Z])", line)))
