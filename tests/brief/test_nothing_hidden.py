@@ -63,6 +63,15 @@ def test_a_prompt_brings_an_open_constraint_past_any_number_of_other_matches(rep
     assert "banker's" in repo.told("UserPromptSubmit", prompt="Change the invoice rounding in the ledger")
 
 
+@pytest.mark.parametrize("other_rules", [0, 600])
+def test_thousands_of_newer_facts_in_its_words_hide_no_rule(repo, memory, other_rules):
+    memory.notes.add("constraint", "Invoice rounding in the ledger is half down")
+    add_many(repo, ({"text": f"Invoice rounding ledger run {n}"} for n in range(4000)))
+    if other_rules:
+        add_many(repo, ({"kind": "constraint", "text": f"Service {n} keeps its schema"} for n in range(other_rules)))
+    assert "half down" in repo.told("UserPromptSubmit", prompt="Change the invoice rounding in the ledger")
+
+
 def test_a_flood_of_pins_leaves_room_for_rules_and_the_user_is_told(repo, memory):
     memory.notes.add("constraint", "Never log card numbers")
     memory.notes.add("failure", "Retrying the webhook doubles the charge")

@@ -8,6 +8,7 @@ from passdown.base.errors import InvalidInput
 LEGACY_OFF = os.path.join(".omo", ".team-memory-disabled")
 LOCAL = "history.db"
 RESIDENCE = "residence"  # names the file that holds the history, once a server has been used
+SPOOL = "spool"
 FIRST_WORKTREE = "first-worktree"
 _IN_TABLES = "ref: refs/heads/.invalid"
 
@@ -144,6 +145,11 @@ class Project:
     @property
     def residence(self) -> str:
         return os.path.basename(_first_line(self.file(RESIDENCE)))
+
+    @property
+    def has_spooled(self) -> bool:
+        folder = self.file(SPOOL)
+        return os.path.isdir(folder) and any(name.endswith(".json") for name in os.listdir(folder))
 
     @property
     def on_server(self) -> bool:

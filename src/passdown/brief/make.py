@@ -9,7 +9,6 @@ from passdown.brief.compose import check_budget, compose
 from passdown.brief.material import Brief
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note, from_view
-from passdown.memory.remembering import as_note, due
 from passdown.memory.workspace import Workspace
 from passdown.past import access, outline
 from passdown.store import notes as view
@@ -53,7 +52,10 @@ def make_brief(
     loaded += [builtin.instruction_text(each, workspace.project.root) for each in present if each.name == harness]
     outside = [*personal_notes(personal), *(note for note in memories if note.harness != harness)]
     log = workspace.current
-    outside += [as_note(entry) for entry in due(workspace) if not log.events_of(f"note:{entry.id}")]
+    if workspace.project.has_spooled:
+        from passdown.memory.remembering import as_note, due
+
+        outside += [as_note(entry) for entry in due(workspace) if not log.events_of(f"note:{entry.id}")]
     with log.db.transaction("DEFERRED"):
         material = gather.with_surroundings(
             workspace, gather.situation(workspace, role, task), own_work=own_work, step=step

@@ -10,14 +10,14 @@ from passdown.store.sqlite import Database
 PER_PROMPT, PER_FILE = 3, 6
 _FILE_KINDS = ("exclusion", "failure", "constraint", "decision", "risk", "lesson")
 _RULES = ("exclusion", "constraint", "failure")
-_MAX_PROMPT, _LOOKED_AT = 2000, 10
+_MAX_PROMPT, _LOOKED_AT, _FEW_RULES = 2000, 10, 500
 # Words of any programming chat. Sharing them with a note says nothing.
 _COMMONPLACE = """add fix make use need want please let look see check run test file code change update work
     thing way new get set try help think know like good ok okay yes thank show tell go start one two issue
     problem error function write read right still now also well sure mean line time first last next done"""
 
 
-def _strong(db: Database, prompt: str, kinds: Sequence[str]) -> list[Note]:
+def _strong(db: Database, prompt: str, kinds: Sequence[str], candidates: Sequence[Note]) -> list[Note]:
     from passdown.search import ranking, words
     from passdown.search.sameness import covers
 
@@ -27,7 +27,7 @@ def _strong(db: Database, prompt: str, kinds: Sequence[str]) -> list[Note]:
     strong: list[Note] = []
     named = {path_key(word.strip("`'\"(),:?").rstrip(".")) for word in prompt.split()}
     common = None
-    for note, _, _ in ranking.matching_notes(db, prompt, _LOOKED_AT, ranking.QUICK, kinds):
+    for note in candidates:
         own = (words.stems(note.text) | words.stems(note.why or "")) - commonplace
         shared = len(asked & own)
         # Two words in common can be chance unless they are much of both texts; the more there are, the less so.
@@ -37,6 +37,21 @@ def _strong(db: Database, prompt: str, kinds: Sequence[str]) -> list[Note]:
         if (fits or not named.isdisjoint(note.files)) and not any(covers(other, note) for other in strong):
             strong.append(note)
     return strong
+
+
+def _likeliest(prompt: str, rows: Sequence[view.Found]) -> list[Note]:
+    """By the words that they share with the prompt. The index would pass over words that many other notes hold."""
+    from passdown.search import words
+
+    asked = words.stems(prompt) - words.stems(_COMMONPLACE)
+    starts = {stem[: max(2, len(stem) - 1)] for stem in asked}  # stemming every rule would take too long
+    lowered = ((row[2].lower(), row[2]) for row in rows)
+    near = sorted(
+        ((sum(s in text for s in starts) + 2 * (not text.isascii()), v) for text, v in lowered), key=lambda p: -p[0]
+    )
+    notes = [from_view(value) for shared, value in near[: 5 * _LOOKED_AT] if shared]
+    said = {note.id: words.stems(" ".join([note.text, note.why or "", *note.files])) for note in notes}
+    return sorted(notes, key=lambda note: -len(asked & said[note.id]))[:_LOOKED_AT]
 
 
 def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
@@ -49,7 +64,15 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
     rules, rest = (
         [kind for kind in kinds if kind in present] for kinds in (_RULES, KINDS.keys() - {*_RULES, "handoff"})
     )
-    found = [*(_strong(db, prompt, rules) if rules else ()), *(_strong(db, prompt, rest)[:PER_PROMPT] if rest else ())]
+    if not rules + rest:
+        return []
+    from passdown.search.ranking import matching_each
+
+    few = sum(present[kind] for kind in rules) <= _FEW_RULES
+    matched = matching_each(db, prompt, _LOOKED_AT, [() if few else rules, rest])
+    ruling, others = ([note for note, _, _ in each] for each in matched)
+    ruling = _likeliest(prompt, view.all_in_force(db, rules)) if few and rules else ruling
+    found = [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
     return [note for note in found if note.id not in seen][:PER_PROMPT]
 
 

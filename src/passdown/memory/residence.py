@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 from passdown.base.errors import StoreError
 from passdown.base.project import LOCAL, RESIDENCE, Project, caches
@@ -10,10 +11,12 @@ from passdown.base.settings import Settings
 from passdown.memory.workspace import Workspace
 from passdown.store.event import FORGOTTEN, Draft
 from passdown.store.log import Log
-from passdown.store.upstream import Absent, Upstream, distrust
+
+if TYPE_CHECKING:
+    from passdown.store.upstream import Upstream
 
 
-def locate(project: Project, settings: Settings) -> tuple[str, Upstream | None]:
+def locate(project: Project, settings: Settings) -> "tuple[str, Upstream | None]":
     """The file to open, and the server that it is a cache of."""
     if url := os.environ.get("PASSDOWN_URL"):
         from passdown.store.postgres import Postgres
@@ -21,6 +24,8 @@ def locate(project: Project, settings: Settings) -> tuple[str, Upstream | None]:
 
         return cache_file(project, url, name := server_name(project, settings)), Postgres(url, name)
     if project.on_server:
+        from passdown.store.upstream import Absent
+
         return project.file(project.residence), Absent()
     return project.file(LOCAL), None
 
@@ -56,6 +61,8 @@ class Residing:
 
 def forget_in_the_others(project: Project, log: Log, opened: Callable[[str], Log]) -> None:
     """The store and the caches that this clone has left hold the same notes. Each gets tombstones of its own."""
+    from passdown.store.upstream import distrust
+
     for name in (LOCAL, *caches(project.folder)) if os.path.dirname(log.path) == project.folder else ():
         if (path := project.file(name)) == log.path or not os.path.exists(path):
             continue

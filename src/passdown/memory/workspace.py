@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from passdown.activity.trail import Trail
 from passdown.base.project import Project
 from passdown.base.settings import Settings
-from passdown.store import spool
 from passdown.store.event import Draft
 from passdown.store.log import UNSCRUBBED, Log
 from passdown.store.sqlite import Database
@@ -114,7 +113,7 @@ class Workspace:
     @property
     def has_chores(self) -> bool:
         flagged = self.log.db.rows("SELECT 1 FROM meta WHERE name IN (?, ?)", UNREPAIRED, UNSCRUBBED)
-        return bool(flagged or spool.waiting(self.project))
+        return bool(flagged) or self.project.has_spooled
 
     def _do_chores(self) -> None:
         if time.monotonic() >= self._chores_from and not self.log.db.in_transaction and self.has_chores:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from passdown.base.clock import DAY
 from passdown.base.values import whole
@@ -16,13 +17,14 @@ from passdown.store.sqlite import Database
 QUICK, THOROUGH = 1_500, 25_000
 MAX_QUERY = 20_000  # characters of a query that are read
 _MAX_TERMS = 64
-_POOL = 400
+_POOL, _BATCH = 400, 50
 _HALF_LIFE = 60 * DAY
 LENT = {1: 0.3, 2: 0.15}  # of a note's score, to those written one and two places away
 _TOGETHER = 600.0  # seconds
 _SHORT_QUERY = 10  # words
 
 Ranking = list[tuple[int, float]]
+Match = tuple[Note, float, float]
 
 
 def weigh(query: str) -> dict[str, int]:
@@ -91,9 +93,32 @@ def notes_in(db: Database, ranked: Ranking) -> Iterator[tuple[int, float, view.F
 
 def matching_notes(
     db: Database, query: str, limit: int, effort: int, kinds: Sequence[str] = tuple(KINDS)
-) -> list[tuple[Note, float, float]]:
+) -> list[Match]:
     """Notes in force, best first, each with its time and score."""
-    ranked = rank(db, query, limit, effort, view.in_force(kinds))[:limit]
+    if effort <= QUICK:
+        return matching_each(db, query, limit, [kinds])[0]
+    return _matches(db, rank(db, query, limit, effort, view.in_force(kinds))[:limit])
+
+
+def matching_each(db: Database, query: str, limit: int, groups: Sequence[Sequence[str]]) -> list[list[Match]]:
+    """For each group of kinds, its best notes in force, so that no group crowds another out. One quick pass."""
+    weights = weigh(whole(query[:MAX_QUERY]))
+    terms, after = _chosen(db, weights, QUICK)
+    scored, pools = index.match(db, terms, -1, after=after) if terms else [], [dict[int, float]() for _ in groups]
+    for start in range(0, len(scored), _BATCH):  # reading a note costs more than scoring it, so only as many as needed
+        kinds = view.kinds_in_force(db, (batch := dict(scored[start : start + _BATCH])))
+        for group, pool in zip(groups, pools, strict=True):
+            fitting = (entry for entry in batch.items() if kinds.get(entry[0]) in group)
+            pool.update(islice(fitting, limit * 2 - len(pool)))
+        if all(len(pool) == limit * 2 or not group for group, pool in zip(groups, pools, strict=True)):
+            break
+    for group, pool in zip(groups, pools, strict=True):
+        if group and after is not None and not pool:  # the recent entries were all filtered out
+            pool.update(index.match(db, terms, limit * 2, where=view.in_force(group)))
+    return [_matches(db, rerank(db, pool, len(weights))[:limit]) for pool in pools]
+
+
+def _matches(db: Database, ranked: Ranking) -> list[Match]:
     return [(from_view(found[2]), found[1], score) for _, score, found in notes_in(db, ranked) if found]
 
 

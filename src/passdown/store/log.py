@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import RLock
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from passdown.base.clock import epoch, stamp
 from passdown.base.errors import InvalidInput, StoreError
@@ -14,7 +14,9 @@ from passdown.store import ordering
 from passdown.store.event import FORGOTTEN, Draft, Event, Stored, seal, unseal
 from passdown.store.schema import MIGRATIONS, VIEWS
 from passdown.store.sqlite import WAIT_SECONDS, Database, read_only
-from passdown.store.upstream import Upstream, place_of, pull, reconcile, set_place
+
+if TYPE_CHECKING:
+    from passdown.store.upstream import Upstream
 
 MAX_EVENT = 16 << 20  # characters in one event's envelope and payload
 _PAGE = 2000
@@ -44,7 +46,7 @@ class Log:
         views: Views,
         warn: Callable[[str], None],
         *,
-        upstream: Upstream | None = None,
+        upstream: "Upstream | None" = None,
         wait: float = WAIT_SECONDS,
     ) -> None:
         self.path = path
@@ -107,6 +109,8 @@ class Log:
                 if not (outermost and self.upstream):
                     yield
                     break
+                from passdown.store.upstream import place_of, pull, reconcile
+
                 with self.upstream.locked(place := place_of(self), wait or self._wait) as agrees:
                     if agrees:
                         pull(self, self.upstream, place.position)
@@ -125,6 +129,8 @@ class Log:
         """Bring the cache level with the shared log, if there is one. Where that fails, reads use the cache."""
         if self.upstream is None or self.db.in_transaction or time.monotonic() < self._retry_at:
             return
+        from passdown.store.upstream import place_of, pull
+
         try:
             with self.db.waiting(None):  # threads take turns on the one connection
                 if self.upstream.agrees(place := place_of(self), self._wait):
@@ -192,6 +198,8 @@ class Log:
 
     def _share(self, events: Sequence[tuple[Event, Stored]]) -> None:
         if self.upstream and events:
+            from passdown.store.upstream import set_place
+
             set_place(self, self.upstream.append(events))
 
     def admit(self, events: Iterable[tuple[Event, Stored]]) -> list[tuple[Event, Stored]]:

@@ -132,6 +132,19 @@ def in_force(kinds: Sequence[str]) -> tuple[str, list[Any]]:
     return f"kind {_AMONG} AND {_IN_FORCE}", [encode(kinds)]
 
 
+def kinds_in_force(db: Database, positions: Iterable[int]) -> dict[int, str]:
+    return dict(
+        db.rows(f"SELECT n, kind FROM notes NOT INDEXED WHERE n {_AMONG} AND {_IN_FORCE}", encode(list(positions)))
+    )
+
+
+def all_in_force(db: Database, kinds: Sequence[str]) -> list[Found]:
+    """The newest first."""
+    return db.rows(
+        f"{_SELECT} INDEXED BY notes_open WHERE kind {_AMONG} AND {_IN_FORCE} ORDER BY at DESC", encode(kinds)
+    )
+
+
 def holding(db: Database, text: str) -> list[Found]:
     """Notes of any status with the text anywhere in them. It reads them all."""
     return db.rows(f"{_SELECT} WHERE instr(lower(value), lower(?))", encode(text)[1:-1])

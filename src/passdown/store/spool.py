@@ -6,10 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from passdown.base.files import write_file
-from passdown.base.project import Project
+from passdown.base.project import SPOOL, Project
 from passdown.base.values import Json, encode
-
-FOLDER = "spool"
 
 
 class Spooled(NamedTuple):
@@ -24,13 +22,13 @@ class Spooled(NamedTuple):
 
 
 def put(project: Project, entry: Spooled) -> None:
-    write_file(os.path.join(project.file(FOLDER), f"{entry.id}.json"), encode(entry._asdict()))
+    write_file(os.path.join(project.file(SPOOL), f"{entry.id}.json"), encode(entry._asdict()))
 
 
 def waiting(project: Project) -> list[Spooled]:
     """The oldest first."""
     found = []
-    for name in os.listdir(folder) if os.path.isdir(folder := project.file(FOLDER)) else ():
+    for name in os.listdir(folder) if os.path.isdir(folder := project.file(SPOOL)) else ():
         if name.endswith(".json"):  # not a draft, which was never acknowledged
             with suppress(OSError, ValueError, KeyError, TypeError), open(os.path.join(folder, name), "rb") as file:
                 kept = json.load(file)
@@ -40,4 +38,4 @@ def waiting(project: Project) -> list[Spooled]:
 
 def remove(project: Project, entry: Spooled) -> None:
     with suppress(FileNotFoundError):
-        os.remove(os.path.join(project.file(FOLDER), f"{entry.id}.json"))
+        os.remove(os.path.join(project.file(SPOOL), f"{entry.id}.json"))
