@@ -70,7 +70,9 @@ def remember(
             calls.tell(fault)
         note = remembering.take_in(workspace, own=entry.id).get(entry.id) or remembering.as_note(entry)
     except (PassdownError, OSError) as error:
-        meanwhile(answer := kept(str(error).removesuffix(" Nothing was written").removesuffix("; nothing was written")))
+        meanwhile(
+            answer := kept(str(error).removesuffix(". Nothing was written").removesuffix("; nothing was written"))
+        )
         faults.record(project, harness, f"a `remember:` waits in the spool: {error}")
         background.start(project.root, "sync", "--chores")
         return answer, None

@@ -49,6 +49,7 @@ def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, 
     exchange = exchange_with(workspace, remote, unattended=unattended)
     with workspace.write():  # takes in edits to mirrored files, so that they are sent too
         pass
+    known = workspace.log.last_seq()
     synced = exchange.sync(send=send)
     if workspace.log.get(UNREPAIRED):
         from passdown.memory.repair import repair
@@ -63,7 +64,7 @@ def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, 
                 sent=synced.sent + again.sent,
                 rewritten=synced.rewritten + again.rewritten,
             )
-    if synced.received and (warning := clock_warning(workspace.log)):
+    if synced.received and (warning := clock_warning(workspace.log, known)):
         workspace.tell(warning)
     with workspace.write():
         if send and "@" not in exchange.remote:  # an address could hold a password

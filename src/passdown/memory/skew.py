@@ -16,10 +16,11 @@ def is_void(log: Log, subject: str, until: str) -> bool:
     return all(event.replica == taken[-1].replica for event in log.dated_after(limit))
 
 
-def clock_warning(log: Log) -> str | None:
+def clock_warning(log: Log, position: int = 0) -> str | None:
+    """Of the events that arrived after the position."""
     from passdown.base.text import clip
 
-    if not (ahead := [event for event in log.dated_after(time.time() + 3600) if not event.key]):
+    if not (ahead := [event for event in log.dated_after(time.time() + 3600, position) if not event.key]):
         return None
     latest = max(ahead, key=lambda event: epoch(event.occurred_at))
     who = clip(str(latest.provenance.get("author", "someone")), 60)

@@ -184,10 +184,10 @@ class Log:
     def _latest_clock(self, subject: str) -> int:
         return int(self.db.value("SELECT max(clock) FROM events WHERE subject = ?", subject) or 0)
 
-    def dated_after(self, moment: float) -> list[Event]:
+    def dated_after(self, moment: float, position: int = 0) -> list[Event]:
         """Of the last events to arrive, those that say they occurred later."""
         sql = "SELECT hash, body, NULL FROM events WHERE seq > ? AND at > ?"
-        return [unseal(Stored(*row)) for row in self.db.rows(sql, self.last_seq() - _PAGE, moment)]
+        return [unseal(Stored(*row)) for row in self.db.rows(sql, max(position, self.last_seq() - _PAGE), moment)]
 
     def receive(self, events: Iterable[tuple[Event, Stored]]) -> int:
         """Add checked events written elsewhere, in any order; returns how many were new. Call it inside `write`."""

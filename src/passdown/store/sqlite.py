@@ -156,7 +156,8 @@ class Database:
             with self._lock, closing(_connect(path)) as copy, copy.backup("main", self._db, "main") as backup:
                 backup.step(-1)
         except apsw.Error as error:
-            raise StoreError(f"cannot write the backup: {error}") from error
+            cause = "the disk is full" if isinstance(error, apsw.FullError) else f"{type(error).__name__}, {error}"
+            raise StoreError(f"cannot write the backup in {os.path.dirname(path)}: {cause}") from error
 
     def close(self) -> None:
         # Short-lived processes never restart the log by themselves, and each would have to read all of it.
