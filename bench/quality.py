@@ -11,6 +11,7 @@ from passdown.activity.activity import Activity
 from passdown.brief.tokens import estimate_tokens
 from passdown.formats.specification import extract
 from passdown.harnesses import sources
+from passdown.mcp.arguments import schema
 from passdown.mcp.tools import TOOLS
 from passdown.memory.workflow import STACK
 from tests.support import places
@@ -56,7 +57,7 @@ def run(workshop):
     gpt2 = places.gpt2()
     yield at_most(
         "MCP tools' names, descriptions and schemas",
-        sum(gpt2(f"{name} {tool.description} {json.dumps(tool.schema)}") for name, tool in TOOLS.items()),
+        sum(gpt2(f"{name} {tool.description} {json.dumps(schema(tool.arguments))}") for name, tool in TOOLS.items()),
         1500,
         " GPT-2 tokens",
     )

@@ -125,7 +125,7 @@ def _matches(db: Database, ranked: Ranking) -> list[Match]:
 def common_stems(db: Database, text: str, kinds: Sequence[str]) -> frozenset[str]:
     """The text's words that so many such notes in force hold that sharing them says little."""
     last = view.last_position(db)
-    many = max(last // 40, 20)
+    many = max(sum(number for kind, number in view.open_counts(db).items() if kind in kinds) // 40, 20)
     held = {term: index.frequency(db, term, last) for term in words.terms(text)[:_MAX_TERMS] if last > many}
     return frozenset(
         words.stem(term)

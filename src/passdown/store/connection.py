@@ -2,10 +2,11 @@
 
 import os
 import socket
+import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from threading import Event, Thread, Timer
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any
 
 from passdown.base.errors import StoreError
@@ -24,12 +25,55 @@ class Silent(Unreachable):
     """The server did not answer in time."""
 
 
+class _Watch:
+    """Hangs up on a call that lasts too long. Keep-alives do not notice a server that hangs: its kernel answers them.
+
+    One thread serves a burst of calls, since a timer for each would halve the rate of writes.
+    """
+
+    def __init__(self) -> None:
+        self.struck = False
+        self._lock, self._running = Lock(), False
+        self._call: tuple[psycopg.Connection[Any], float] | None = None
+
+    @contextmanager
+    def over(self, connection: "psycopg.Connection[Any]", seconds: float) -> Iterator[None]:
+        with self._lock:
+            self._call = connection, time.monotonic() + seconds
+            if not self._running:
+                Thread(target=self._look, daemon=True).start()
+                self._running = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._call = None
+
+    def _look(self) -> None:
+        import psycopg
+
+        while True:
+            time.sleep(0.05)
+            with self._lock:
+                if self._call is None:
+                    self._running = False
+                    return
+                if time.monotonic() > self._call[1]:
+                    self.struck = True
+                    with (
+                        suppress(OSError, psycopg.Error),
+                        socket.socket(fileno=socket.dup(self._call[0].fileno())) as line,
+                    ):
+                        line.shutdown(socket.SHUT_RDWR)
+
+
 class Connection:
     """`schema` is run where the table `probe` is missing."""
 
     def __init__(self, url: str, probe: str, schema: str) -> None:
         self._url, self._probe, self._schema = url, probe, schema
         self._open: psycopg.Connection[Any] | None = None
+        self._watch = _Watch()
 
     def _options(self) -> dict[str, Any]:
         import psycopg
@@ -76,23 +120,17 @@ class Connection:
             import psycopg
         except ImportError as error:
             raise StoreError("PASSDOWN_URL needs the `postgres` extra: see docs/teams.md") from error
-        silent = Event()
+        self._watch.struck = False
         try:
             if to_connect and not self.is_open:
                 self._open = self._connect(to_connect)
             if self._open is None:
                 raise psycopg.OperationalError("the connection is closed")
-            # Keep-alives do not notice a server that hangs: its kernel still answers them.
-            watch = Timer(seconds, _hang_up, [self._open, silent])
-            watch.daemon = True
-            watch.start()
-            try:
+            with self._watch.over(self._open, seconds):
                 yield self._open
-            finally:
-                watch.cancel()
         except (psycopg.Error, TimeoutError) as error:
             self.close()
-            if waited := seconds if silent.is_set() else isinstance(error, TimeoutError) * to_connect:
+            if waited := seconds if self._watch.struck else isinstance(error, TimeoutError) * to_connect:
                 raise Silent(f"PostgreSQL: no answer in {waited:.2g} s. {outcome}") from None
             raise Unreachable(f"PostgreSQL: {self._hide(' '.join(str(error).split()))}. {outcome}") from None
 
@@ -104,11 +142,3 @@ class Connection:
         if self._open is not None:
             self._open.close()
             self._open = None
-
-
-def _hang_up(connection: "psycopg.Connection[Any]", silent: Event) -> None:
-    import psycopg
-
-    silent.set()
-    with suppress(OSError, psycopg.Error), socket.socket(fileno=socket.dup(connection.fileno())) as line:
-        line.shutdown(socket.SHUT_RDWR)
