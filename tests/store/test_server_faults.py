@@ -64,6 +64,7 @@ def test_a_restore_does_not_bring_forgotten_text_back(server, name, repo, tmp_pa
     assert repo.texts() == [] == Repo(tmp_path / "fresh").texts()
 
 
+@pytest.mark.crowded
 def test_a_hung_server_costs_neither_the_brief_nor_a_remember(repo, monkeypatch):
     monkeypatch.setenv("PASSDOWN_URL", (server := start_server()).url)
     try:
