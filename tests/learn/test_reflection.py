@@ -32,6 +32,10 @@ def test_the_real_transcripts_give_the_facts_and_a_useful_report(repo, unpacked,
         assert facts.items() <= summaries[facts["session"]].items()
     worst = report["patterns"][0]
     assert "mise run lint" in worst["title"] and len(worst["sessions"]) >= 9 and "errcheck" in worst["recommendation"]
+    assert [pattern["cause"] for pattern in report["patterns"] if pattern["lesson"]] == ["mise run lint"]
+    assert "No difference" not in report["text"] and "Which models take fewest retries?" in report["text"]
+    (release,) = repo.json("reflect", "--sessions", "--all", "release", "workflow", env=env)["summaries"]
+    assert "changelog" in release["goal"]
     assert gpt2(report["text"]) < 4000 and len(repo.json("reflect", "--sessions", env=env)["summaries"]) == 50
     assert 0 < len(repo.json("reflect", "--sessions", "rebase", env=env)["summaries"]) < 25
 
@@ -137,9 +141,9 @@ def test_the_loop_from_pattern_to_lesson_to_its_effect(repo, home):
         linting(home, f"session-{n}", repo.path)
     assert "Too few" in repo.json("reflect")["questions"][2]["answer"]
     (lesson,) = repo.json("lesson", "list")
-    assert lesson["text"].startswith("Before `make lint`: remove unused imports (F401).")
+    assert lesson["text"] == "Write code that passes F401: that is where `make lint` fails here."
     repo.run("lesson", "accept", lesson["id"][:4])
-    assert "remove unused imports" in repo.told() and not repo.holds("RAW_OUTPUT") and not repo.holds("session-")
+    assert "passes F401" in repo.told() and not repo.holds("RAW_OUTPUT") and not repo.holds("session-")
     assert [
         bool(repo.tool("Bash", event="PreToolUse", command=line))
         for line in ("make test", "cd a && make lint", "make lint")
@@ -150,7 +154,7 @@ def test_the_loop_from_pattern_to_lesson_to_its_effect(repo, home):
         assert repo.json("lesson", "list")[0]["effect"]["verdict"] == verdict
     agents = repo.write("AGENTS.md", "# Rules\r\nBe kind")
     assert (
-        "+- Before `make lint`" in repo.run("lesson", "promote", lesson["id"]).stdout
+        "+- Write code that passes" in repo.run("lesson", "promote", lesson["id"]).stdout
         and "lint" not in agents.read_text()
     )
     repo.run("lesson", "promote", lesson["id"], "--yes")

@@ -18,7 +18,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text, key_of
 from passdown.learn.outcome import verdict
 from passdown.learn.schema import Evidence, Summary, Trend
 
-RULES = 1  # raise it when summaries must be made again
+RULES = 2  # raise it when summaries must be made again
 _SHAPE: Json = {
     **dict.fromkeys(("project", "timestamp", "goal", "harness", "branch", "topics", "outcome_evidence", "version"), ""),
     **{
@@ -30,6 +30,7 @@ _SHAPE: Json = {
             "agents_used",
             "tools_used",
             "subagents",
+            "requests",
             "habits",
             "commands",
         )
@@ -52,6 +53,10 @@ _FRICTION: Json = {
     "fix": "",
     "path": "",
 }
+_REQUEST: Json = {
+    **dict.fromkeys(("asked", "workflow", "model"), ""),
+    **dict.fromkeys(("line", "calls", "retries", "corrections"), 0),
+}
 
 
 def _shaped(found: Json, shape: Json) -> Json:
@@ -69,6 +74,7 @@ def _whole(found: Json) -> Summary:
         _shaped(as_dict(agent), {k: _SHAPE[k] for k in ("agent", "stuck", "tool_calls", "calls_and_retries")})
         for agent in summary["subagents"]
     ]
+    summary["requests"] = [_shaped(as_dict(request), _REQUEST) for request in summary["requests"]]
     summary["success"] = found.get("success") if isinstance(found.get("success"), bool) else None
     summary["confidence"] = found["confidence"] if isinstance(found.get("confidence"), int | float) else 0.0
     summary["verdict"] = verdict(summary["success"], summary["confidence"])
@@ -82,7 +88,15 @@ def _whole(found: Json) -> Summary:
 def _slim(summary: Summary) -> Summary:
     """Without its texts, so that thousands can be held at once."""
     evidence: list[Evidence] = [{**f, "text": "", "causes": {}, "fix": "", "path": ""} for f in summary["evidence"]]
-    return {**summary, "evidence": evidence, "frictions": [], "subagents": [], "commands": [], "topics": ""}
+    return {
+        **summary,
+        "evidence": evidence,
+        "frictions": [],
+        "subagents": [],
+        "requests": [],
+        "commands": [],
+        "topics": "",
+    }
 
 
 class Cache:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from passdown.base.clock import epoch
-from passdown.learn.patterns import pattern_id
+from passdown.learn.patterns import pattern_ids
 from passdown.learn.schema import Summary
 
 _ENOUGH = 3  # transcripts on each side
@@ -27,9 +27,9 @@ class Effect(NamedTuple):
 
 def measure(lesson_id: str, accepted_at: str, summaries: Sequence[Summary], with_lessons: Collection[str]) -> Effect:
     sides: tuple[list[set[str]], list[set[str]]] = [], []
-    for summary in summaries:
+    for summary, ids in zip(summaries, pattern_ids(summaries, lesson_id), strict=True):
         if summary["timestamp"]:
-            sides[epoch(summary["timestamp"]) > epoch(accepted_at)].append(set(map(pattern_id, summary["evidence"])))
+            sides[epoch(summary["timestamp"]) > epoch(accepted_at)].append(ids)
     before, since = (
         Period(
             len(side),

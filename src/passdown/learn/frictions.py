@@ -80,6 +80,11 @@ def is_correction(text: str) -> bool:
     return len(text) < 600 and re.search(_CORRECTION, text) is not None
 
 
+def is_stop(step: Step) -> bool:
+    """Whether the user stopped the agent."""
+    return is_refusal(step) or step.activity.kind == "interrupt"
+
+
 def relative(path: str, project: str) -> str:
     return path.replace("\\", "/").removeprefix(project.replace("\\", "/").rstrip("/") + "/") if project else path
 
@@ -94,7 +99,17 @@ def find(steps: Sequence[Step], project: str) -> list[Friction]:
     return sorted(found, key=lambda friction: (-friction.cost, friction.line))
 
 
-def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
+class _Failure(NamedTuple):
+    """`at` and `passed` count calls: its own, and the next in which the same command passed."""
+
+    at: int
+    passed: int | None
+    cost: int
+    causes: Mapping[str, str]
+
+
+def _runs(calls: Sequence[Step]) -> dict[str, list[tuple[int, bool]]]:
+    """For each command, its calls from its first failure on, and whether each failed."""
     runs: dict[str, list[tuple[int, bool]]] = defaultdict(list)
     for at, step in enumerate(calls):
         if step.activity.tool == "shell" and has_failed(step):
@@ -103,29 +118,34 @@ def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
         elif step.activity.tool == "shell" and step.activity.failed is False:
             for name in runs.keys() & shell.signatures(step.activity.command):
                 runs[name].append((at, False))
-    for name, outcomes in runs.items():
-        failed = [at for at, bad in outcomes if bad]
-        passed = next((at for at, _ in outcomes if at > failed[-1]), None)
-        cost = sum(min(until - at, _MAX_COST) for (at, bad), (until, _) in itertools.pairwise(outcomes) if bad) + (
-            passed is None
-        )
-        causes = {cause: said for at in failed for cause, said in failures.causes(calls[at].activity.text).items()}
-        fix = "" if passed is None else _what_helped(calls[failed[-1] : passed + 1], name)
-        why = ", ".join(list(causes)[:4]) or failures.gist(calls[failed[0]].activity.text)
-        text = (
-            f"`{name}` failed {count(len(failed), 'time')} ({why}), and "
-            f"{f'passed after {fix}' if fix else 'was not seen to pass'}"
-        )
-        yield Friction(
-            "command",
-            name,
-            text,
-            calls[failed[0]].line,
-            len(failed),
-            cost if shell.is_check(name) else min(cost, 2 * len(failed)),
-            causes,
-            fix,
-        )
+    return runs
+
+
+def _commands(calls: Sequence[Step]) -> Iterator[Friction]:
+    """One friction for each command and cause. A linter's rules count as one cause."""
+    runs, charged = _runs(calls), set[int]()
+    groups: dict[tuple[str, str], list[_Failure]] = defaultdict(list)
+    unmended: dict[str, str] = {}
+    for at, name in sorted((at, name) for name, outcomes in runs.items() for at, bad in outcomes if bad):
+        later = [outcome for outcome in runs[name] if outcome[0] > at]
+        until = min(later[0][0], at + (_MAX_COST if shell.is_check(name) else 2)) if later else at + 1
+        spent = set(range(at, until)) - charged  # while two commands fail, a call is spent only once
+        charged |= spent
+        causes = failures.causes(calls[at].activity.text)
+        before = unmended.pop(name, "")  # output that was cut too short to tell is the same trouble going on
+        key = next(("rules" if failures.sort_of(cause) == "rule" else cause for cause in causes), before)
+        if later and later[0][1]:
+            unmended[name] = key
+        passed = next((then for then, bad in later if not bad), None)
+        groups[name, key].append(_Failure(at, passed, len(spent) or 1, causes))
+    for (name, _), failed in groups.items():
+        causes, last = {cause: said for each in failed for cause, said in each.causes.items()}, failed[-1]
+        fix = "" if last.passed is None else _what_helped(calls[last.at : last.passed + 1], name)
+        why = f" ({', '.join(list(causes)[:4])})" if causes else ""
+        end = f"passed after {fix}" if fix else "was not seen to pass"
+        text = f"`{name}` failed {count(len(failed), 'time')}{why}, and {end}"
+        cost = sum(each.cost for each in failed)
+        yield Friction("command", name, text, calls[failed[0].at].line, len(failed), cost, causes, fix)
 
 
 def _what_helped(calls: Sequence[Step], name: str) -> str:
@@ -146,10 +166,23 @@ def _what_helped(calls: Sequence[Step], name: str) -> str:
     ):
         return f"running `{helper}`"
     same = calls[0].activity.command == calls[-1].activity.command
-    if same and any(step.activity.tool == "shell" for step in calls[1:-1]):
+    if same and any(step.activity.tool not in ("read", "search", "todo") for step in calls[1:-1]):
         return "other commands"
-    passing = next(part for part in shell.parts(calls[-1].activity.command) if shell.signature(part) == name)
+    failing, passing = (
+        next((part for part in shell.parts(step.activity.command) if shell.signature(part) == name), "")
+        for step in (calls[0], calls[-1])
+    )
+    if (launcher := _launcher(passing, name)) and launcher != _launcher(failing, name):
+        return f"starting it as `{launcher}{name}`"
     return "a plain retry" if same else f"changing it to `{clip(passing, 80)}`"
+
+
+def _launcher(part: str, name: str) -> str:
+    """What stands before a command: `uv run `, `.venv/bin/`, `CI=1 `. It may enter a lesson, so values are left out."""
+    before = re.match(rf"((?:\S+ +)*?(?:[\w.-]+/)*){re.escape(name.split()[0])}(?: |$)", part)
+    bare = re.sub(r"\b(?:timeout \S+|time|env) +", "", before[1] if before else "")
+    bare = re.sub(r"=(?!(?:\d|true|false|\.) )\S+", "=…", bare)
+    return bare if re.fullmatch(r"[\w .=…/-]{1,60}", bare) and not re.search(r"(?:^| )/", bare) else ""
 
 
 def _searched_for(step: Step) -> str | None:
@@ -248,7 +281,8 @@ def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
 
 
 def _next_words(steps: Sequence[Step], at: int) -> str:
-    given = steps[at].activity.text.partition("the user said:")[2]
+    given = steps[at].activity.text.partition("the user said:")[2].strip()
+    given = "" if given.startswith("The user ") else given  # the harness speaking, in the user's place
     return clip(
         given or next((step.activity.text for step in steps[at + 1 : at + 4] if step.activity.kind == "prompt"), ""),
         140,
@@ -260,8 +294,8 @@ def _user(steps: Sequence[Step]) -> Iterator[Friction]:
     for at, step in enumerate(steps):
         activity = step.activity
         calls += activity.kind == "after"
-        if is_refusal(step) or activity.kind == "interrupt":
-            if at and (is_refusal(steps[at - 1]) or steps[at - 1].activity.kind == "interrupt"):
+        if is_stop(step):
+            if at and is_stop(steps[at - 1]):
                 continue
             what = "edits" if activity.tool == "edit" else failures.culprit(activity.command, "") or step.name
             explained = _next_words(steps, at)

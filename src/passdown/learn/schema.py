@@ -22,6 +22,18 @@ class Evidence(TypedDict):
     path: str
 
 
+class Request(TypedDict):
+    """A piece of work: what a person asked for, and what it took until they asked for something else."""
+
+    asked: str
+    line: int
+    workflow: str
+    model: str
+    calls: int
+    retries: int
+    corrections: int
+
+
 class Run(TypedDict):
     """The counts of one agent. `calls_and_retries` holds those two numbers for each model."""
 
@@ -67,6 +79,7 @@ class Summary(Run, Assessment):
     branch: str
     subagents: list[SubRun]
     evidence: list[Evidence]
+    requests: list[Request]
     workflow: str
     habits: list[str]
     commands: list[str]

@@ -1,6 +1,5 @@
 """One transcript as a summary: the source's schema, and the counts and evidence behind it. Pure."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import cast
@@ -11,19 +10,12 @@ from passdown.base.secrets import mask
 from passdown.base.text import clip
 from passdown.base.values import plain, whole
 from passdown.harnesses.transcript import Step, Transcript
-from passdown.learn import advice, frictions, outcome
+from passdown.learn import advice, costs, frictions, outcome
 from passdown.learn.schema import Evidence, Run, SubRun, Summary
 from passdown.search import words
 
 _STUCK = 3  # failures of one command, or failed calls in a row
 _MAX_FRICTIONS = 40
-_SORTS = {
-    "following a plan": r"^implement the following plan|^# ?plan",
-    "review feedback": r"\b(?:review|feedback|pr comments?|comments)\b",
-    "merging or rebasing": r"\b(?:merged?|rebase|conflicts?)\b",
-    "fixing a fault": r"\b(?:fix|debug|bug|fail\w*|error|broken)\b",
-    "a question": r"\?\s*$|^(?:why|how|what|where|explain)\b",
-}
 
 
 def _calls(transcript: Transcript) -> list[Step]:
@@ -96,7 +88,10 @@ def summarize(transcript: Transcript) -> Summary:
                     text=mask(step.activity.text)[0], command=mask(step.activity.command)[0]
                 )
             )
-            if step.activity.kind == "prompt" or step.activity.tool == "search" or frictions.has_failed(step)
+            if step.activity.kind == "prompt"
+            or step.activity.tool == "search"
+            or step.activity.failed
+            or frictions.has_failed(step)
             else step
             for step in each.steps
         ]
@@ -116,12 +111,8 @@ def summarize(transcript: Transcript) -> Summary:
         if step.activity.tool == "shell"
         for name in shell.signatures(step.activity.command)
     )
-    sort = (
-        goal.split()[0]
-        if re.match(r"/[\w:-]+(?: |$)", goal)
-        else next((name for name, said in _SORTS.items() if re.search(said, goal.lower())), "a change")
-    )
     counts = _counts(transcript, own)
+    advised = (advice.lesson([[friction]], 1) for friction in evidence if friction["cost"] >= 3)
     summary: Summary = {
         "session": transcript.id,
         "project": transcript.project,
@@ -129,9 +120,7 @@ def summarize(transcript: Transcript) -> Summary:
         "goal": goal,
         "success": judged.success,
         "frictions": [f"{friction['text']} (line {friction['line']})" for friction in evidence],
-        "recommendations": list(
-            filter(None, (advice.lesson([friction]) for friction in evidence if friction["cost"] >= 3))
-        )[:3],
+        "recommendations": list(dict.fromkeys(filter(None, advised)))[:3],
         "duration_minutes": _minutes(times),
         "agents_used": list(
             dict.fromkeys([transcript.agent, *transcript.spawned, *(a.agent for a in transcript.subagents)])
@@ -151,7 +140,8 @@ def summarize(transcript: Transcript) -> Summary:
         "calls_and_retries": counts["calls_and_retries"],
         "subagents": subagents,
         "evidence": evidence,
-        "workflow": sort,
+        "requests": costs.requests(transcript.steps),
+        "workflow": costs.workflow(goal),
         "habits": _habits(transcript),
         "commands": [name for name, _ in ran.most_common(30)],
         "topics": " ".join(words.terms(" ".join(prompt[:600] for prompt in prompts[:40]))[:200]),
