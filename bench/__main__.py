@@ -18,6 +18,7 @@ NAMES = (
     "history",
     "replay",
     "masking",
+    "teachings",
 )
 ON_REQUEST = ("fitting",)
 

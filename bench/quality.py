@@ -8,7 +8,7 @@ import yaml
 
 from bench.kit import Row, at_least, at_most, needs, read_lines
 from passdown.activity.activity import Activity
-from passdown.brief.tokens import estimate_tokens
+from passdown.base.tokens import estimate_tokens
 from passdown.formats.specification import extract
 from passdown.harnesses import sources
 from passdown.mcp.arguments import schema

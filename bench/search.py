@@ -11,7 +11,7 @@ import apsw
 
 from bench.kit import Row, at_least, at_most, medians, needs, read_lines
 from passdown.base.clock import epoch, stamp
-from passdown.brief.tokens import estimate_tokens
+from passdown.base.tokens import estimate_tokens
 from passdown.search import ranking
 from passdown.search.words import STOP
 from tests.support.places import DATA

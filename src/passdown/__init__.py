@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     )
     from passdown.brief.inquiry import Why
     from passdown.brief.material import Brief
+    from passdown.learn.learning import Estimate, Learned
     from passdown.memory.note import Note
+    from passdown.memory.proposal import Proposal
     from passdown.memory.roles import RoleMemory
     from passdown.memory.task import Task
     from passdown.memory.workflow import Workflow
@@ -35,6 +37,8 @@ _HOMES = {
     "brief.inquiry": "Why",
     "past.item": "PastItem",
     "memory.note": "Note",
+    "memory.proposal": "Proposal",
+    "learn.learning": "Estimate Learned",
     "memory.roles": "RoleMemory",
     "memory.task": "Task",
     "memory.workflow": "Workflow",
@@ -48,14 +52,17 @@ __all__ = [
     "AmbiguousId",
     "Brief",
     "Conflict",
+    "Estimate",
     "Event",
     "Hit",
     "InvalidInput",
+    "Learned",
     "NotFound",
     "Note",
     "Passdown",
     "PassdownError",
     "PastItem",
+    "Proposal",
     "ReadOnlyStore",
     "RoleMemory",
     "StoreError",

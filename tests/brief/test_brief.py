@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.brief.tokens import estimate_tokens
+from passdown.base.tokens import estimate_tokens
 from tests.support.places import ROOT
 
 SAMPLES = {

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from passdown.harnesses import sources
+from passdown.harnesses.transcript import Source
 from tests.support.project import Repo
 from tests.support.transcripts import EDIT, TEST, lines_of, save
 
@@ -165,3 +167,19 @@ def test_no_line_of_any_shape_stops_a_reader(memory, home, lines):
     ):
         Repo(home, create=False).write(name, "\n".join(map(json.dumps, [head | own, *lines])))
     assert len(memory.reflection.report(sessions=True).summaries) == 3
+
+
+def test_what_was_typed_while_the_agent_worked_is_a_prompt_once(home, repo):
+    def queue(operation, content=None):
+        return {"type": "queue-operation", "operation": operation, **({"content": content} if content else {})}
+
+    first, later, last = lines_of("q", repo.path, "Start", "Delivered at the end", ["Done."])
+    lines = [first, queue("enqueue", "Mid-turn"), queue("remove"), queue("enqueue", "Taken back"), queue("popAll")]
+    lines += [queue("enqueue", "Delivered at the end"), queue("dequeue"), later, queue("enqueue", "Never sent"), last]
+    steps = sources.read(Source("q", "claude", str(save(home, "q", lines)), "", "", "")).steps
+    assert [(step.line, step.activity.text) for step in steps][:3] == [
+        (1, "Start"),
+        (2, "Mid-turn"),
+        (8, later["message"]["content"]),
+    ]
+    assert len(steps) == 4

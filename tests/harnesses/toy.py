@@ -49,3 +49,6 @@ class Toy:
 
     def memories(self, project):
         return []
+
+    def headless(self, folder, system, model):
+        return None

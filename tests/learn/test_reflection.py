@@ -33,7 +33,7 @@ def test_the_real_transcripts_give_the_facts_and_a_useful_report(repo, unpacked,
     worst = report["patterns"][0]
     assert "mise run lint" in worst["title"] and len(worst["sessions"]) >= 9 and "errcheck" in worst["recommendation"]
     assert [pattern["cause"] for pattern in report["patterns"] if pattern["lesson"]] == ["mise run lint"]
-    assert "No difference" not in report["text"] and "Which models take fewest retries?" in report["text"]
+    assert "No difference" not in report["text"] and "Which workflows take most tool calls?" in report["text"]
     (release,) = repo.json("reflect", "--sessions", "--all", "release", "workflow", env=env)["summaries"]
     assert "changelog" in release["goal"]
     assert gpt2(report["text"]) < 4000 and len(repo.json("reflect", "--sessions", env=env)["summaries"]) == 50

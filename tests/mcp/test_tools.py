@@ -154,3 +154,8 @@ def test_threads_that_share_a_memory_each_keep_their_own_client_and_notices(memo
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(write, "abcd")) == [{True}, {False}, {False}, {False}]
     assert Counter((note.harness, note.text[0]) for note in memory.notes.list()) == {(c, c): 50 for c in "abcd"}
+
+
+def test_an_answer_may_come_as_json_or_as_text(use):
+    for answer in ([], "[]", "```json\n[]\n```"):
+        assert "passdown inbox" in use("learn", answer=answer)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.brief.tokens import estimate_tokens
+from passdown.base.tokens import estimate_tokens
 from passdown.mcp import call
 from tests.conftest import need
 from tests.past.conftest import CODE, ROUNDING, RULE, ids, start

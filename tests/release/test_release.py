@@ -8,6 +8,7 @@ import sys
 import time
 import uuid
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 
@@ -95,7 +96,8 @@ def test_its_trail_personal_notes_and_reflections_open_whole(repo, home, monkeyp
         assert holds(plain(memory.personal.list(all=True)), shown["personal"])
         assert holds(plain(memory.conversations.list()), [work | {"worktree": released.PROJECT}])
         assert holds(plain(memory.reflection.summaries()), shown["summaries"])
-        assert holds(plain(memory.lessons.list(all=True)), shown["lessons"])
+        kept = [{**each, "text": ANY} if each["status"] != "accepted" else each for each in shown["lessons"]]
+        assert holds(plain(memory.lessons.list(all=True)), kept)  # a proposal's wording is made, not stored
         brief = memory.brief().text
     assert all(words in brief for words in ("British English", "Handle escaped quotes", "make test", "half done"))
 

@@ -54,6 +54,14 @@ class Agent:
         assert model.main or model.other, model.printed
         return model
 
+    def as_installed(self, url):
+        """The whole environment of a user whose own settings point this harness at the model."""
+        (folder := self.home / "bin").mkdir(exist_ok=True)
+        if not (folder / self.key).exists():
+            (folder / self.key).symlink_to(self.program())
+        path = os.pathsep.join([str(folder), str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **self.command(url, [], "")[1]}
+
     def kill(self):
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
@@ -113,15 +121,24 @@ class Claude(Agent):
 class Codex(Agent):
     key, name, pattern, model = "codex", "codex", ".bin/codex", "gpt-6.3-astra"
 
-    def command(self, url, options, prompt):
-        settings = {
-            "model_provider": "scripted",
+    def as_installed(self, url):
+        environment, config = super().as_installed(url), self.home / ".codex" / "config.toml"
+        if "model_provider" not in (old := config.read_text()):
+            config.write_text("".join(f"{name} = {value}\n" for name, value in self._settings(url).items()) + old)
+        return environment
+
+    def _settings(self, url):
+        return {
+            "model_provider": '"scripted"',
             "model_providers.scripted": f'{{name="scripted",base_url="{url}/v1",wire_api="responses"}}',
             "analytics.enabled": "false",
             "check_for_update_on_startup": "false",
             "features.plugins": "false",
             "tools.update_plan.enabled": "true",
         }
+
+    def command(self, url, options, prompt):
+        settings = self._settings(url)
         (config := self.home / ".codex" / "config.toml").parent.mkdir(exist_ok=True)
         if f'"{self.repo.path}"' not in (config.read_text() if config.exists() else ""):
             with config.open("a") as file:

@@ -6,9 +6,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import NamedTuple
 
+PACKET_OPENING = "Find what people taught"
+
 
 class Turn(NamedTuple):
-    """One answer: a text, or a tool call. `usage` is the input tokens to report, `then` runs before answering."""
+    """One answer: a text, or a tool call. `usage` is the input tokens to report, `then` runs before answering.
+
+    With another `status` the text is an error's.
+    """
 
     text: str = ""
     tool: str = ""
@@ -16,6 +21,7 @@ class Turn(NamedTuple):
     namespace: str = ""
     usage: int = 50
     then: object = None
+    status: int = 200
 
 
 def strings(value):
@@ -116,7 +122,9 @@ class Model:
 
     SUMMARY = "<state_snapshot>Current work: the summary of a long conversation.</state_snapshot>"
 
-    def __init__(self, turns=(), child=()):
+    def __init__(self, turns=(), child=(), *, learning=False):
+        """With `learning` the turns answer packets, whose whole requests are kept."""
+        self.packets = [] if learning else None
         self.main, self.child, self.other = [], [], []
         self._turns = {False: iter(turns), True: iter(child)}
         self._ids = count()
@@ -125,8 +133,8 @@ class Model:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-                kind, text = model._answer(self.path, body)
-                self.send_response(200)
+                kind, text, *status = model._answer(self.path, body)
+                self.send_response(*status or [200])
                 self.send_header("content-type", kind)
                 self.end_headers()
                 self.wfile.write(text.encode())
@@ -151,7 +159,10 @@ class Model:
             return "application/json", json.dumps({"input_tokens": 50, "totalTokens": 50})
         text = "\n".join(strings({name: value for name, value in body.items() if name != "tools"}))
         working = body.get("tools") or "additional_tools" in text
-        if not working or "CONTEXT CHECKPOINT COMPACTION" in text[-3000:] or "Respond with TEXT ONLY" in text:
+        if PACKET_OPENING in text and self.packets is not None:
+            self.packets.append(body)
+            turn = next(self._turns[False])
+        elif not working or "CONTEXT CHECKPOINT COMPACTION" in text[-3000:] or "Respond with TEXT ONLY" in text:
             self.other.append(text)
             turn = Turn(self.SUMMARY)
         else:
@@ -160,6 +171,9 @@ class Model:
             turn = next(self._turns[is_child], Turn("Done."))
         if turn.then:
             turn.then()
+        if turn.status != 200:
+            error = {"type": "rate_limit_error", "code": turn.status, "message": turn.text}
+            return "application/json", json.dumps({"type": "error", "error": error}), turn.status
         wire = next((w for w in (_messages, _completions, _responses) if f"/{w.__name__[1:]}" in path), _generate)
         events = list(wire(turn, f"{id(self):x}{next(self._ids):04d}", body.get("model")))
         if ":generateContent" in path:

@@ -54,6 +54,7 @@ class Progress(_Kept):
     overcame: str | None = None  # a check that passed after failing again and again
     recorded = False
     nudged = False
+    diagnosis: Literal["found", "asked"] | None = None  # after a long investigation; it is asked about once
 
     def __init__(self) -> None:
         self.files: list[str] = []

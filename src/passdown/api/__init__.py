@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from passdown.brief.overview import Overview
     from passdown.conversations.recent import Conversations
     from passdown.install.setup import Setup
+    from passdown.learn.inbox import Inbox
+    from passdown.learn.learning import Learning
     from passdown.learn.lessons import Lessons
     from passdown.learn.review import Concern
     from passdown.memory.claims import Claims
@@ -170,6 +172,18 @@ class Passdown:
         return Lessons(self._workspace, self.reflection)
 
     @cached_property
+    def learning(self) -> Learning:
+        from passdown.learn.learning import Learning
+
+        return Learning(self._workspace)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        from passdown.learn.inbox import Inbox
+
+        return Inbox(self._workspace, self.lessons)
+
+    @cached_property
     def past(self) -> Past:
         from passdown.api.past import Past
         from passdown.past.archive import Archive
@@ -263,7 +277,7 @@ class Passdown:
         return overview(self._workspace, self.conversations.list(limit), limit)
 
     def review(self, limit: int = 50) -> list[Concern]:
-        """Stale, conflicting, duplicate and long-open notes, and pins that no longer fit."""
+        """Stale, conflicting, duplicate, long-open, idle and unheeded notes, and pins that no longer fit."""
         from passdown.brief.make import unshown_pins
         from passdown.learn.review import review
 

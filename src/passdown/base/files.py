@@ -31,6 +31,10 @@ def read_text(path: str, limit: int = MAX_DOCUMENT) -> str:
             data = file.read()
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from error
+    return decoded(data, path)
+
+
+def decoded(data: bytes, path: str) -> str:
     try:
         text = data.decode(encoding_of(data).removesuffix("-sig"))  # the mark is taken off below
     except UnicodeDecodeError as error:

@@ -9,6 +9,7 @@ LEGACY_OFF = os.path.join(".omo", ".team-memory-disabled")
 LOCAL = "history.db"
 RESIDENCE = "residence"  # names the file that holds the history, once a server has been used
 SPOOL = "spool"
+INBOX = "inbox.db"
 FIRST_WORKTREE = "first-worktree"
 _IN_TABLES = "ref: refs/heads/.invalid"
 

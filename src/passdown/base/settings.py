@@ -9,6 +9,7 @@ from passdown.base.project import user_folder
 
 USER_ONLY = frozenset(
     {"auto_sync", "semantic", "semantic_model", "reflections_dir", "reflections_days", "reflections_keep"}
+    | {"auto_learn", "learn_with", "learn_model", "learn_tokens"}  # they spend the user's quota
 )
 
 
@@ -32,6 +33,11 @@ class Settings:
     builtin_memories: bool = True
     refuse_excluded: bool = False
     auto_sync: bool = False
+    auto_learn: bool = False
+    learn_with: str = ""
+    learn_model: str = ""
+    learn_tokens: int = 100_000
+    inbox_days: int = 60
     semantic: bool = False
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     reflections_dir: str = ""

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput, NotFound
+from passdown.base.tokens import estimate_tokens
 from passdown.brief import timely
 from passdown.brief.compose import check_budget
-from passdown.brief.tokens import estimate_tokens
+from passdown.memory import proposals, usage
 from passdown.memory.history import History
 from passdown.memory.note import Note
+from passdown.memory.proposal import Proposal
 from passdown.memory.task import Task
 from passdown.memory.workspace import Workspace
 from passdown.past import item, why
@@ -22,9 +24,9 @@ SHOW_BUDGET = 3000  # tokens
 
 
 class Story(NamedTuple):
-    """A task's events include those of its notes. An item of the past has none."""
+    """A task's events include those of its notes. A proposal or an item of the past has none."""
 
-    subject: Note | Task | PastItem
+    subject: Note | Task | PastItem | Proposal
     events: list[Event]
     stale: str | None = None
 
@@ -57,16 +59,20 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
         raise NotFound(f"there is no {place.path}, and nothing on record about it")
     if not archive.is_on:
         workspace.tell(f"the past is not indexed: {archive.status().off}")
+    usage.count(project, "fetched", [note.id for note in notes[:20]])
     return Why(place.path, place.line, place.function, notes, items, more)
 
 
 def story(workspace: Workspace, history: History, id: str, budget: int | None) -> Story:
     try:
-        return Story(*history.story(id))
+        told = Story(*history.story(id))
     except NotFound:
-        if (found := _from_past(workspace, id, budget)) is None:
+        if (found := proposals.named(workspace, id) or _from_past(workspace, id, budget)) is None:
             raise
-    return Story(found, [])
+        told = Story(found, [])
+    if isinstance(told.subject, Note | Proposal):
+        usage.count(workspace.project, "fetched", [told.subject.id])
+    return told
 
 
 def _from_past(workspace: Workspace, id: str, budget: int | None) -> PastItem | None:

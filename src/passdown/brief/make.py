@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 
 from passdown.base.errors import StoreError
+from passdown.base.project import INBOX
 from passdown.brief import gather
 from passdown.brief.compose import check_budget, compose
 from passdown.brief.material import Brief
@@ -66,6 +67,11 @@ def make_brief(
         if workspace.log.unreachable
         else ""
     )
+    if os.path.exists(workspace.project.file(INBOX)):
+        from passdown.memory.proposals import waiting
+
+        number, briefed = waiting(workspace)
+        material = material._replace(waiting=number, unconfirmed=briefed)
     return compose(
         material._replace(loaded="\n".join(loaded), warning=warning, past=_outline(workspace)),
         gather.files_in_hand(material),

@@ -1,7 +1,7 @@
 """What a brief is made from, and what it comes out as."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.activity.conversation import Conversation
 from passdown.base.text import count
@@ -9,6 +9,9 @@ from passdown.memory.note import Note
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
 from passdown.past.outline import Outline
+
+if TYPE_CHECKING:
+    from passdown.memory.proposal import Proposal
 
 
 class Candidate(NamedTuple):
@@ -51,6 +54,8 @@ class Material(NamedTuple):
     loaded: str = ""  # what the harness has put in context by itself
     warning: str = ""
     past: Outline | None = None
+    unconfirmed: "Sequence[Proposal]" = ()
+    waiting: int = 0  # in the inbox
 
 
 class Choice(NamedTuple):
@@ -73,6 +78,8 @@ class Brief(NamedTuple):
     omitted: int
     explain: list[Choice]
     pins_left_out: int = 0
+    unconfirmed: Sequence[str] = ()  # the proposals shown
+    waiting: int = 0  # in the inbox
 
     @property
     def crowding(self) -> str | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from passdown.activity.conversation import Conversation
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes
+from passdown.memory.proposals import waiting
 from passdown.memory.task import Task
 from passdown.memory.tasks import Tasks
 from passdown.memory.team import waiting_handoffs
@@ -25,19 +26,22 @@ class Overview(NamedTuple):
     failures: list[Note]
     conversations: list[Conversation]
     next: str
+    inbox: int = 0  # proposals that wait
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
     project, notes = workspace.project, Notes(workspace)
     counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)[:limit]
     tasks, failures = Tasks(workspace).list(limit=limit), notes.list(kind="failure", limit=limit)
+    inbox = waiting(workspace).number
     steps = {
         "`passdown init` sets Passdown up here.": not project.in_use,
         f"`passdown on`. It is off because {project.off_because}.": project.off_because,
         "start an agent to take up a handoff; `passdown brief` shows what it will be told.": handoffs,
         "fix an open failure, then `passdown resolve ID`.": failures,
+        "`passdown inbox` shows what is proposed; accept or reject each.": inbox,
         "`passdown task ready` lists what is free to start.": tasks,
-        "work as usual. `passdown reflect` finds what keeps going wrong.": counts,
+        "work as usual. `passdown learn` finds what you taught, and `passdown reflect` what keeps going wrong.": counts,
         "start an agent and type `remember: …`, or run `passdown note decision TEXT --why REASON`.": True,
     }
     return Overview(
@@ -52,4 +56,5 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         failures,
         conversations,
         next(step for step, applies in steps.items() if applies),
+        inbox,
     )

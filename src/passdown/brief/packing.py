@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from passdown.base.tokens import estimate_tokens
 from passdown.brief.lines import PINNED, STOPPED, Line
-from passdown.brief.tokens import estimate_tokens
 from passdown.memory.note import KINDS
 
 STRICT = 45  # up to this priority, nothing gets in while something with a better priority is left out

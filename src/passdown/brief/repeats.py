@@ -1,5 +1,6 @@
 """Keeps out of a brief what the agent is surely being told already. Pure."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 from passdown.brief.lines import Line
@@ -11,10 +12,11 @@ from passdown.search.words import wording
 class Repeats:
     """`refused` has the reason for each note that was kept out."""
 
-    def __init__(self, notes: dict[str, Note], loaded: str) -> None:
+    def __init__(self, notes: dict[str, Note], loaded: str, proposals: Collection[str] = ()) -> None:
         self.refused: dict[str, str] = {}
         self.shown: list[str] = []
-        self._notes, self._loaded = notes, loaded
+        self.unconfirmed: list[str] = []
+        self._notes, self._loaded, self._proposals = notes, loaded, proposals
         self._said: dict[tuple[str, ...], list[Note]] = {}
 
     @cached_property
@@ -44,6 +46,6 @@ class Repeats:
 
     def placed(self, line: Line) -> None:
         if line.key:
-            self.shown.append(line.key)
+            (self.unconfirmed if line.key in self._proposals else self.shown).append(line.key)
         if note := self._notes.get(line.key):
             self._said.setdefault(wording(note.text), []).append(note)

@@ -54,7 +54,7 @@ def _likeliest(prompt: str, rows: Sequence[view.Found]) -> list[Note]:
     return sorted(notes, key=lambda note: -len(asked & said[note.id]))[:_LOOKED_AT]
 
 
-def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
+def matching(db: Database, prompt: str) -> list[Note]:
     """Only notes that match strongly: for most prompts, none.
 
     Rules are sought by themselves, so that no number of facts can hide one. Of the rest only the best few count, or
@@ -72,8 +72,25 @@ def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
     matched = matching_each(db, prompt, _LOOKED_AT, [() if few else rules, rest])
     ruling, others = ([note for note, _, _ in each] for each in matched)
     ruling = _likeliest(prompt, view.all_in_force(db, rules)) if few and rules else ruling
-    found = [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
-    return [note for note in found if note.id not in seen][:PER_PROMPT]
+    return [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
+
+
+def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
+    return unseen(matching(db, prompt), seen)
+
+
+def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:
+    return [note for note in notes if note.id not in seen][:PER_PROMPT]
+
+
+def among(db: Database, prompt: str, notes: Sequence[Note]) -> list[Note]:
+    """Those of a few notes from outside the store that match as strongly."""
+    from passdown.search import words
+
+    prompt = prompt[:_MAX_PROMPT]
+    starts = {stem[: max(2, len(stem) - 1)] for stem in words.stems(prompt)}
+    near = [note for note in notes if sum(s in f"{note.text} {note.why} {note.files}".lower() for s in starts) > 1]
+    return _strong(db, prompt, _RULES, near)[:PER_PROMPT]
 
 
 def on_files(db: Database, paths: Sequence[str], kinds: Sequence[str] = tuple(KINDS), each: int = 200) -> list[Note]:

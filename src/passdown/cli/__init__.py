@@ -24,6 +24,7 @@ _COMMANDS = {
         "past": "why past",
         "upkeep": "review confirm merge semantic",
     },
+    "Learn": {"learning": "learn inbox accept reject"},
     "Reflect": {"reflection": "reflect judge prune lesson", "history": "log episodes coverage whoami"},
     "Keep and share": {"storage": "import export sync move backup verify rebuild"},
 }

@@ -66,9 +66,13 @@ class Call:
             for line in lines:
                 say(line)
 
+    @property
+    def can_ask(self) -> bool:
+        return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
+
     def ask(self, question: str) -> bool:
         """Without a terminal nothing prompts, and the answer is no."""
-        return not self.json and sys.stdin.isatty() and sys.stdout.isatty() and click.confirm(printable(question))
+        return self.can_ask and click.confirm(printable(question))
 
 
 def command(

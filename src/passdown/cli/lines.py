@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from passdown.base.text import clip
+from passdown.base.text import clip, count
 from passdown.base.values import as_dict
 from passdown.cli.kit import Line, fields
 
 if TYPE_CHECKING:
-    from passdown import Event, Note, PastItem, Task
+    from passdown import Event, Note, PastItem, Proposal, Task
 
 
 def note_line(note: "Note", length: int = 200) -> Line:
@@ -112,3 +112,31 @@ def item_lines(item: "PastItem", *, short: bool = False) -> Iterator[Line]:
     yield from fields(
         {"Files": ", ".join(item.files), "Related": item.related, "More": item.rest and f"passdown show {item.rest}"}
     )
+
+
+def proposal_lines(proposal: "Proposal", quotes: int = 1) -> Iterator[Line]:
+    """With its latest quotations."""
+    marks = [
+        proposal.status != "proposed"
+        and proposal.status + f" as note {(proposal.note or '')[:8]}" * bool(proposal.note),
+        f"seen in {count(proposal.support, 'transcript')}"
+        if proposal.basis == "reflection"
+        else proposal.support > 1 and f"said {proposal.support} times",
+        proposal.basis == "agent" and proposal.status == "proposed" and "an agent's words, so not briefed",
+    ]
+    about = ", ".join(mark for mark in marks if isinstance(mark, str))
+    yield [
+        (proposal.short_id, "id"),
+        (f"  {proposal.kind:<11}", "bold"),
+        proposal.text,
+        (f"  ({about})" * bool(about), "dim"),
+    ]
+    details = [proposal.why and f"why: {proposal.why}", proposal.files and f"files: {', '.join(proposal.files)}"]
+    for each in proposal.evidence[::-1][:quotes]:
+        place = f"{shortened(each.conversation, 'conversation')}:{each.line}, {each.at[:10]}"
+        details.append(f'{"you" if each.who == "person" else "the agent"}: "{clip(each.quote, 200)}" ({place})')
+    yield from ((f"          {detail}", "dim") for detail in details if detail)
+    if proposal.replaces and proposal.status != "rejected":
+        older = ", which is newer, so it is not briefed" * (proposal.overtaken and proposal.status == "proposed")
+        does = "superseded" if proposal.status == "accepted" else "would supersede"
+        yield (f"          {does} note {proposal.replaces[:8]}{older}", "warn")

@@ -9,7 +9,16 @@ import click
 from passdown.base.text import clip, count
 from passdown.base.values import plain
 from passdown.cli.kit import Call, Line, command, text_of
-from passdown.cli.lines import event_line, item_lines, note_line, note_lines, shortened, task_line, task_lines
+from passdown.cli.lines import (
+    event_line,
+    item_lines,
+    note_line,
+    note_lines,
+    proposal_lines,
+    shortened,
+    task_line,
+    task_lines,
+)
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
@@ -28,6 +37,7 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
         (now.project, "bold"),
         f" on {now.branch}" if now.branch else "",
         f": {count(now.open_tasks, 'open task')}, {count(sum(now.open_notes.values()), 'open note')}",
+        f", {count(now.inbox, 'proposal')} in the inbox" * bool(now.inbox),
     ]
     groups = {
         "Tasks": map(task_line, now.tasks),
@@ -134,11 +144,15 @@ def search(
 @click.option("--budget", type=int, help="Tokens of a commit, conversation or document. Default: 3000.")
 def show(call: Call, id: str, budget: int | None) -> None:
     """Show a note, task, commit, conversation or document."""
+    from passdown.memory.proposal import Proposal
     from passdown.past.item import PastItem
 
     subject, events, stale = call.memory.show(id, budget=budget)
     if isinstance(subject, PastItem):
         call.show(subject, item_lines(subject))
+        return
+    if isinstance(subject, Proposal):
+        call.show(subject, proposal_lines(subject, quotes=len(subject.evidence)))
         return
     head = note_lines(subject) if isinstance(subject, Note) else task_lines(subject)
     warning: list[Line] = [(f"Possibly stale: {stale}", "warn")] if stale else []

@@ -10,7 +10,7 @@ from passdown.cli.lines import note_line
 @command("review")
 @click.option("--limit", type=click.IntRange(1, 100_000), default=50, help="Of each sort.")
 def review(call: Call, limit: int) -> None:
-    """List stale, duplicate and long-open notes."""
+    """List notes that are stale, duplicate, long open, idle or not heeded."""
     concerns = call.memory.review(limit)
     lines: list[Line] = []
     for concern in concerns:
@@ -20,6 +20,8 @@ def review(call: Call, limit: int) -> None:
             if concern.other
             else f"passdown pin --off {id}, or passdown resolve {id}"
             if concern.reason == "crowded"
+            else f"reword it with `passdown note {concern.note.kind} TEXT --supersedes {id}`, or passdown confirm {id}"
+            if concern.reason == "repeated"
             else f"passdown confirm {id}, or passdown resolve {id}"
         )
         lines += [

@@ -11,6 +11,7 @@ from passdown.activity.state import ConversationState
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
 from passdown.base.values import key_of
+from passdown.conversations import teaching
 from passdown.conversations.callers import Origin, word_marks
 from passdown.conversations.calls import Calls
 from passdown.memory.workspace import Workspace
@@ -77,6 +78,10 @@ def _keep_out(project: Project, harness: str, activity: Activity) -> None:
     kept_out.unheard(project, instance(registry.get(harness).name, activity.session))
 
 
+def _followed_by(reply: Reply, text: str) -> Reply:
+    return reply._replace(context="\n".join(filter(None, (reply.context, text))))
+
+
 def _storable(value: str | None) -> str | None:
     return value[:1000].encode(errors="replace").decode() if value else None
 
@@ -137,6 +142,7 @@ class _Responder:
         from passdown.base.clock import DAY
         from passdown.base.text import count
         from passdown.brief.make import make_brief
+        from passdown.memory import usage
 
         workspace, key = self.workspace, self.workspace.caller().key
         brief = make_brief(workspace, self.personal(), own_work=source != "resume", characters=HOOK_CHARACTERS)
@@ -147,12 +153,15 @@ class _Responder:
             with self._conversation() as state:
                 state.began = state.began or time.time()
                 state.role = state.role or brief.role
-                workspace.trail.show(key, [digest, *brief.notes], afresh=source != "resume")
+                workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
             workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
+        teaching.sweep(workspace.project)
         self._in_background()
         if repeated:
             return Reply()
+        usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])
         notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
+        notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
         notice = ". ".join(filter(None, (notice, brief.crowding, *self._troubles())))
         return Reply(brief.text, "" if self.activity.agent else notice)
 
@@ -170,6 +179,8 @@ class _Responder:
             from passdown.past.access import wake
 
             wake(self.workspace.project, self.workspace.settings)
+        if workspace.settings.auto_learn and self.activity.kind == "start" and not self.activity.agent:
+            teaching.learn_unasked(workspace.project)
         if self.workspace.settings.auto_sync and not self.activity.agent:
             from passdown.memory.sharing import sync_in_background
 
@@ -178,11 +189,35 @@ class _Responder:
     def _prompt(self, state: ConversationState) -> Reply:
         from passdown.conversations import prompts
 
-        return self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
+        reply = self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
+        if not self._nudges:
+            return reply
+        teaching.looks_in_turn(self.workspace.project, self.activity)  # an interrupted turn has no end
+        nudge = teaching.nudge(self.activity.text, self._new_aside(), diagnosed=state.work.diagnosis == "found")
+        if state.work.diagnosis == "found":
+            with self._excused(), self._conversation() as kept:
+                kept.work.diagnosis = "asked"
+        return _followed_by(reply, nudge)
+
+    @property
+    def _nudges(self) -> bool:
+        return self.workspace.settings.nudge and not self.activity.agent
+
+    def _new_aside(self) -> str:
+        if not (said := self.activity.aside) or (key := key_of("aside", said)) in self.workspace.trail.shown(
+            self.workspace.caller().key
+        ):
+            return ""
+        self._shown(Reply(), [key])
+        return said
 
     def _remembered(self, reply: Reply, note_id: str | None) -> Reply:
         from passdown.brief.make import make_brief
 
+        if note_id in self.workspace.trail.shown(self.workspace.caller().key):
+            from passdown.memory import usage
+
+            usage.taught_again(self.workspace.project, note_id or "", was_shown=True)
         crowding = make_brief(self.workspace, self.personal(), characters=HOOK_CHARACTERS).crowding
         return self._shown(reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""])
 
@@ -196,7 +231,7 @@ class _Responder:
             from passdown.conversations import reminders
 
             if text := reminders.remind(self.workspace, self.activity, state):
-                return reply._replace(context="\n".join(filter(None, (reply.context, text))))
+                return _followed_by(reply, text)
         return reply
 
     def _is_on_record(self) -> bool:
@@ -241,7 +276,12 @@ class _Responder:
                     self.activity.records or (in_shell and records(self.activity.command))
                 ):
                     state.work.recorded = True
+                    teaching.looks_in_turn(workspace.project, self.activity)  # what it found is recorded
+        elif workspace.settings.nudge and self.activity.tool in ("read", "search", "shell"):
+            teaching.looked(workspace.project, self.activity)
         reply = self._shown(*warnings(workspace, self.activity))
+        if self.activity.aside and self._nudges and not reply.refusal:
+            reply = _followed_by(reply, teaching.nudge(self._new_aside()))
         return reply if self.activity.speaks_late else self._with_past(reply)
 
     def _record(self, state: ConversationState) -> Reply:
@@ -267,6 +307,10 @@ class _Responder:
             with self._conversation() as state:
                 state.ended = activity.kind == "end"
                 nudge = tracking.track(self.workspace, state, activity)
+                if activity.kind == "stop" and self._nudges:
+                    looks = teaching.looks_in_turn(self.workspace.project, activity)
+                    if state.work.diagnosis is None and teaching.is_diagnosis(looks, activity.text):
+                        state.work.diagnosis = "found"
             tracking.tend_task(self.workspace, activity)
         if activity.kind in ("stop", "end"):  # not every harness says when a conversation ends
             self._in_background()

@@ -83,6 +83,10 @@ def warnings(workspace: Workspace, activity: Activity) -> tuple[Reply, list[str]
                 "work tree. Do not undo its changes."
             )
             keys.append(key)
+    if told := [note.id for note in (*notes, *lessons) if note.id in keys]:
+        from passdown.memory import usage
+
+        usage.count(workspace.project, "fetched", told)
     return Reply(wrapped(lines)), keys
 
 

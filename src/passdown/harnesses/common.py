@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.harnesses.protocol import Sighting, Transcripts
+from passdown.harnesses.protocol import Headless, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.memory.note import Note
@@ -143,3 +143,6 @@ class CommandHooks:
 
     def memories(self, project: Project) -> Sequence["Note"]:
         return ()
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless | None:
+        return None

@@ -3,6 +3,7 @@
 from passdown.memory.team import CROSS_READS
 
 SIGNATURE = "Written by Passdown"  # in every file that is wholly ours
+PACKET_OPENING = "Find what people taught their coding agents in the conversations below."
 _SWITCH = (
     "passdown {0}\n\nIf Passdown has not just confirmed that it is {0}, run `passdown {0}`. Then say so in one line."
 )
@@ -33,7 +34,13 @@ COMMANDS = {
         "Find what keeps going wrong in past conversations",
         "Call Passdown's `reflect` tool with these arguments ([--sessions] [--last N] [THEME]): {}\nJudge its "
         "evidence against "
-        "this conversation. Recommend at most three specific changes, and ask before accepting a lesson.",
+        "this conversation. Recommend at most three specific changes, and ask before accepting a lesson. "
+        "Then call its `learn` tool, and do as that says.",
+    ),
+    "learn": (
+        "Propose notes from what you told agents in past conversations",
+        "Call Passdown's `learn` tool, and do as it says. Then list what was proposed, in a few lines. The user "
+        "adds: {}",
     ),
 }
 

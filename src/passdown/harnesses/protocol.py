@@ -24,6 +24,17 @@ class Sighting(NamedTuple):
     version: str | None = None
 
 
+class Headless(NamedTuple):
+    """A run with no tools, which reads its prompt from standard input and prints only the answer.
+
+    `files` are written into its folder first.
+    """
+
+    arguments: Sequence[str]
+    variables: Mapping[str, str] = {}
+    files: Mapping[str, str] = {}
+
+
 class Transcripts(Protocol):
     def discover(self) -> Iterator["Source"]:
         """Those of every project, without reading more of each than it must."""
@@ -71,3 +82,6 @@ class Harness(Protocol):
 
     def memories(self, project: Project) -> Sequence["Note"]:
         """What the harness remembers of the project by itself."""
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless | None:
+        """How to put one question to it in that folder, with `system` in place of its own system prompt."""

@@ -5,8 +5,14 @@ from collections.abc import Callable, Sequence
 
 from passdown.base.errors import InvalidInput
 from passdown.base.files import is_within
+from passdown.base.project import user_folder
 from passdown.harnesses import registry
 from passdown.harnesses.transcript import Source, Transcript
+
+
+def asking_folder() -> str:
+    """Where Passdown runs harnesses itself. What some of them log there is nobody's conversation."""
+    return os.path.join(user_folder("data"), "asking")
 
 
 def belongs(project: str, roots: Sequence[str] | None) -> bool:
@@ -27,7 +33,8 @@ def discover(roots: Sequence[str] | None, tell: Callable[[str], None]) -> list[S
                     found[source.id] = source
         except (InvalidInput, OSError) as error:
             tell(f"skipped the rest of {harness.title}'s transcripts: {error}")
-    own = (source for source in found.values() if belongs(source.project, roots))
+    ours = os.path.realpath(asking_folder())
+    own = (s for s in found.values() if belongs(s.project, roots) and not is_within(ours, s.project))
     return sorted(own, key=lambda source: (source.ended_at, source.id), reverse=True)
 
 

@@ -40,6 +40,13 @@ class Source(NamedTuple):
     earlier: Sequence[str] = ()  # transcripts whose history it may replay
 
 
+class Answer(NamedTuple):
+    """The person's own words, where they came as a call's result: each with the agent's question, if it asked one."""
+
+    line: int
+    replies: Sequence[tuple[str, str]]
+
+
 class Step(NamedTuple):
     """`activity.kind` is prompt, stop (the agent spoke), after (a tool call and its result), compacted or interrupt."""
 
@@ -48,7 +55,7 @@ class Step(NamedTuple):
     activity: Activity
     name: str = ""
     plan: str = ""  # one that the call put to the person
-    answer: str = ""  # the person's own words, where they came as the call's result
+    answer: Answer | None = None
 
 
 class Transcript:
@@ -91,9 +98,10 @@ class Transcript:
     def planned(self, call: str, plan: str) -> None:
         self.steps[self._calls[call]] = self.steps[self._calls[call]]._replace(plan=_bounded(plan, 4 * _KEPT))
 
-    def replied(self, call: str, answer: str) -> None:
+    def replied(self, call: str, line: int, replies: Sequence[tuple[str, str]]) -> None:
         if (at := self._calls.get(call)) is not None:
-            self.steps[at] = self.steps[at]._replace(answer=_bounded(answer, _KEPT))
+            kept = [(_bounded(asked, _KEPT), _bounded(said, _KEPT)) for asked, said in replies[:20]]
+            self.steps[at] = self.steps[at]._replace(answer=Answer(line, kept))
 
     def name_of(self, call: str) -> str:
         return self.steps[self._calls[call]].name if call in self._calls else ""

@@ -143,12 +143,11 @@ class Cache:
     def rejected(self) -> Json:
         return self._read(os.path.join(self.folder, "rejected.json")) or {}
 
-    def reject(self, project: str, lesson_id: str) -> None:
+    def reject(self, project: str, lesson_id: str, *, undo: bool = False) -> None:
         rejected = self.rejected()
-        self._write(
-            os.path.join(self.folder, "rejected.json"),
-            rejected | {project: sorted({*as_list(rejected.get(project)), lesson_id})},
-        )
+        others = {*as_list(rejected.get(project))} - {lesson_id}
+        ids = others if undo else others | {lesson_id}
+        self._write(os.path.join(self.folder, "rejected.json"), rejected | {project: sorted(ids)})
 
     def has_trends(self) -> bool:
         return all(os.path.isdir(os.path.join(self.folder, period)) for period in ("weekly", "monthly"))

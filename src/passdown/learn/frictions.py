@@ -281,8 +281,7 @@ def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
 
 
 def _next_words(steps: Sequence[Step], at: int) -> str:
-    given = steps[at].activity.text.partition("the user said:")[2].strip()
-    given = "" if given.startswith("The user ") else given  # the harness speaking, in the user's place
+    given = " ".join(said for _, said in answer.replies) if (answer := steps[at].answer) else ""
     return clip(
         given or next((step.activity.text for step in steps[at + 1 : at + 4] if step.activity.kind == "prompt"), ""),
         140,

@@ -16,6 +16,7 @@ from passdown.learn import effect, patterns
 from passdown.learn.effect import Effect
 from passdown.learn.reflection import Reflection
 from passdown.memory.notes import Notes
+from passdown.memory.proposals import count_lessons
 from passdown.memory.workspace import Workspace
 
 _ORIGIN = "pattern:"
@@ -78,9 +79,11 @@ class Lessons:
                     found[pattern.id] = Lesson(
                         pattern.id, status, pattern.lesson, command, len(pattern.sessions), summaries is everywhere
                     )
+        waiting = {id for id, lesson in found.items() if lesson.status == "proposed" and not lesson.elsewhere}
+        count_lessons(self._workspace, lambda _: waiting)
         return builtins.list(found.values())
 
-    def _get(self, id: str) -> Lesson:
+    def get(self, id: str) -> Lesson:
         found = [
             lesson
             for lesson in self.list(all=True)
@@ -91,27 +94,36 @@ class Lessons:
 
     def accept(self, id: str, text: str | None = None) -> Lesson:
         """Put a lesson, as proposed or reworded, into this project's briefs and before its command."""
-        return self._accept(self._get(id), text)
+        return self.record(self.get(id), text)
 
-    def _accept(self, lesson: Lesson, text: str | None) -> Lesson:
+    def record(self, lesson: Lesson, text: str | None) -> Lesson:
         text = text or lesson.text
         replaced = lesson.note if text != lesson.text else None
         note = Notes(self._workspace).add(
             "lesson", text, task="", role="", command=lesson.command, origin=_ORIGIN + lesson.id, supersedes=replaced
         )
+        count_lessons(self._workspace, lambda ids: ids - {lesson.id})
         return lesson._replace(status="accepted", text=note.text, note=note.id)
 
     def reject(self, id: str) -> Lesson:
         """Stop proposing a lesson, or withdraw an accepted one."""
-        lesson = self._get(id)
+        lesson = self.get(id)
         if lesson.note:
             Notes(self._workspace).resolve(lesson.note, "the lesson was withdrawn")
         self._reflection.cache.reject(self._workspace.project.folder, lesson.id)
+        count_lessons(self._workspace, lambda ids: ids - {lesson.id})
         return lesson._replace(status="rejected")
+
+    def restore(self, id: str) -> Lesson:
+        """Take a rejection back."""
+        lesson = self.get(id)
+        self._reflection.cache.reject(self._workspace.project.folder, lesson.id, undo=True)
+        count_lessons(self._workspace, lambda ids: ids | {lesson.id})
+        return lesson._replace(status="proposed")
 
     def promote(self, id: str, to: str = "AGENTS.md", *, write: bool = False) -> Promotion:
         """The change that adds a lesson to `AGENTS.md`, `CLAUDE.md` or a `skill`. It is made only with `write`."""
-        lesson, root = self._get(id), self._workspace.project.root
+        lesson, root = self.get(id), self._workspace.project.root
         line, name = " ".join(lesson.text.split()), f"lesson-{slug(lesson.command or lesson.id)}"
         about = encode(f"Read before running `{lesson.command}`." if lesson.command else line[:200])
         targets = {
@@ -141,5 +153,5 @@ class Lessons:
             if write:
                 write_file(full, new)
         if write and lesson.status != "accepted":  # so that its effect is measured from now
-            self._accept(lesson, None)
+            self.record(lesson, None)
         return Promotion(builtins.list(additions), diff, write and bool(diff))

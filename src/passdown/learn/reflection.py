@@ -11,6 +11,7 @@ from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.ids import the_one
 from passdown.base.project import user_folder
 from passdown.base.text import clip
+from passdown.base.values import as_list
 from passdown.harnesses import builtin, registry, sources
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.learn import library, report
@@ -74,7 +75,13 @@ class Reflection:
         failures = [
             f'{note.short_id} "{clip(note.text, 160)}"' for note in Notes(self._workspace).list(kind="failure", limit=5)
         ]
-        return report.make(os.path.basename(self._workspace.project.main_root), theme, found, self.existing(), failures)
+        made = report.make(os.path.basename(self._workspace.project.main_root), theme, found, self.existing(), failures)
+        rejected = as_list(self.cache.rejected().get(self._workspace.project.folder))
+        if new := {pattern.id for pattern in made.patterns if pattern.lesson and pattern.id not in rejected}:
+            from passdown.memory.proposals import count_lessons
+
+            count_lessons(self._workspace, lambda ids: ids | new)
+        return made
 
     def existing(self) -> dict[str, str]:
         """What the project already tells its agents, by name."""

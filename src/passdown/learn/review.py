@@ -4,22 +4,27 @@ import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from passdown.base.clock import DAY, epoch
+from passdown.base.clock import DAY, epoch, stamp
+from passdown.base.text import count
+from passdown.memory import usage
 from passdown.memory.note import Note, from_view
 from passdown.memory.staleness import Tree
+from passdown.memory.usage import Usage
 from passdown.memory.workspace import Workspace
 from passdown.search import words
 from passdown.store import notes as view
 
 _PASSING_KINDS = ("failure", "risk", "handoff")  # these are meant to end; a decision may stand for years
+_RULES = ("constraint", "exclusion", "scope")
 _LONG_OPEN = 30 * DAY
+_BRIEFS = 20  # before so many, nothing has had its chance
 
 
 class Concern(NamedTuple):
     """`other` is the note to merge it with."""
 
     id: str
-    reason: Literal["stale", "conflict", "duplicate", "long_open", "crowded"]
+    reason: Literal["stale", "conflict", "duplicate", "long_open", "crowded", "repeated", "idle"]
     detail: str
     note: Note
     other: str | None = None
@@ -37,7 +42,31 @@ def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> li
             if not note.pinned and (since := epoch(note.confirmed_at or note.updated_at)) < before:
                 old.append(Concern(note.id, "long_open", f"open for {(time.time() - since) / DAY:.0f} days", note))
     crowded = [Concern(note.id, "crowded", "pinned, but no longer fits in a brief", note) for note in unshown_pins]
-    return [*crowded[:limit], *stale[:limit], *_conflicts(newest)[:limit], *_duplicates(newest)[:limit], *old[:limit]]
+    sorts = (crowded, stale, _conflicts(newest), _duplicates(newest), old, *_fading(workspace, newest))
+    return [concern for sort in sorts for concern in sort[:limit]]
+
+
+def _fading(workspace: Workspace, notes: list[Note]) -> tuple[list[Concern], list[Concern]]:
+    """Rules that did not hold, and notes that took room for nothing. Only this machine's use is known."""
+    uses, since = usage.read(workspace.project)
+    repeated, idle = [], []
+    before = stamp(time.time() - _LONG_OPEN)
+    watched = stamp(since) < before and uses.get(usage.BRIEFS, Usage()).shown >= _BRIEFS
+    for note in notes:
+        used = uses.get(note.id, Usage())
+        if used.ignored > used.settled:
+            detail = f"the user had to say it again {count(used.ignored, 'time')}, though the agent had been shown it"
+            repeated.append(Concern(note.id, "repeated", detail, note))
+        elif watched and note.created_at < before and _is_idle(note, used):
+            detail = f"in {count(used.shown, 'brief')} here, and it never bore on a prompt, file or search"
+            idle.append((used.shown, Concern(note.id, "idle", detail, note)))
+    return repeated, [concern for _, concern in sorted(idle, key=lambda entry: -entry[0])]
+
+
+def _is_idle(note: Note, used: Usage) -> bool:
+    """A rule does its work by being in the brief, and nobody need ever ask for it."""
+    wanted = used.fetched or used.confirmed or used.taught or note.pinned or note.confirmed_at
+    return not (wanted or note.kind in _PASSING_KINDS or (used.shown and note.kind in _RULES))
 
 
 def _conflicts(notes: list[Note]) -> list[Concern]:

@@ -46,6 +46,8 @@ def _text(value: Any) -> str:
 
 def _coerced(name: str, shape: Json, value: Any) -> Any:
     kind, choices, said = shape["type"], shape.get("enum", ()), _text(value).strip().lower()
+    if name == "answer" and not isinstance(value, str):  # it is JSON, and may come as such
+        return json.dumps(value, ensure_ascii=False)
     if kind == "string" and not choices:
         return _text(value)
     if kind == "array" and not (name == "files" and value == [""]):  # that one clears a corrected note's files

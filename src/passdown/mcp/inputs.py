@@ -22,6 +22,7 @@ class Note(Struct):
     task: str = ""
     role: str = ""
     supersedes: str = ""
+    standing: bool = False
 
 
 class Resolve(Struct):
@@ -77,6 +78,10 @@ class Reflect(Struct):
     session: str = ""
     success: bool | None = None
     frictions: list[str] | None = None
+
+
+class Learn(Struct):
+    answer: str = ""
 
 
 class Role(Struct):

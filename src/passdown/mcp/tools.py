@@ -15,6 +15,7 @@ from passdown.memory.tasks import field_name
 from passdown.past.archive import KINDS
 
 _LAST = 50  # of each of a role's lists, and of tasks
+_PACKET = 8000  # tokens; harnesses cut a longer result, or put it in a file
 
 
 class Tool(NamedTuple):
@@ -52,8 +53,8 @@ def _note(memory: Passdown, given: inputs.Note) -> str:
         given.text,
         why=given.why,
         files=[path for path in given.files if path] if given.files else (),
-        task=given.task or None,
-        role=given.role or None,
+        task=given.task or ("" if given.standing else None),
+        role=given.role or ("" if given.standing else None),
         supersedes=given.supersedes or None,
     )
     return f"Recorded {note.kind} {note.short_id}."
@@ -181,6 +182,19 @@ def _reflect(memory: Passdown, given: inputs.Reflect) -> str:
     ).text
 
 
+def _learn(memory: Passdown, given: inputs.Learn) -> str:
+    if not given.answer.strip():
+        if not (packet := memory.learning.packet(min(_PACKET, memory.settings.learn_tokens))).text:
+            return "No conversation is left to read."
+        return f"{packet.text} Do not print it: call `learn` again, with the array as `answer`."
+    learned = memory.learning.answer(given.answer)
+    lines = [f"Proposed {each.short_id}: {each.text}" for each in learned.proposed]
+    lines += [f"Said again {each.short_id}: {each.text}" for each in learned.supported]
+    lines += [f"Dropped, as {each.reason}: {each.text}" for each in learned.dropped]
+    more = f" {count(learned.left, 'turn')} are unread: go on only if the user wants it." * bool(learned.left)
+    return "\n".join([*lines, f"The user accepts or rejects proposals with `passdown inbox`.{more}"])
+
+
 def _load(memory: Passdown, given: inputs.Role) -> str:
     loaded = plain(memory.roles.load(given.role))
     earlier = sum(max(len(value) - _LAST, 0) for value in loaded.values() if isinstance(value, list))
@@ -202,7 +216,11 @@ def _clear(memory: Passdown, given: inputs.Role) -> str:
 
 TOOLS = {
     "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, True),
-    "note": Tool("Record what the next agent must know. supersedes: id of a note it replaces.", inputs.Note, _note),
+    "note": Tool(
+        "Record what the next agent must know. supersedes: id of a note it replaces. standing: it outlasts this task.",
+        inputs.Note,
+        _note,
+    ),
     "resolve": Tool("Close a note, such as a fixed failure.", inputs.Resolve, _resolve),
     "search": Tool(
         "Search notes, tasks and the project's past. kind: a note's, task, commit, conversation or document.",
@@ -231,6 +249,9 @@ TOOLS = {
         "id, or judge a session.",
         inputs.Reflect,
         _reflect,
+    ),
+    "learn": Tool(
+        "Find what the user taught in past conversations. Call it first with no answer.", inputs.Learn, _learn
     ),
     "role_memory_load": Tool("Load any role's memory.", inputs.Role, _load, True),
     "role_memory_save": Tool(

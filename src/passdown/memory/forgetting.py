@@ -8,7 +8,7 @@ from passdown.activity.trail import Trail
 from passdown.base.errors import StoreError
 from passdown.base.project import Project, caches
 from passdown.base.quoted import needle, quotes
-from passdown.memory import record
+from passdown.memory import proposals, record
 from passdown.memory.note import Note, from_view, mark
 from passdown.memory.notes import Notes
 from passdown.memory.repair import repair
@@ -82,6 +82,8 @@ def erase_copies(log: Log, subject: str, project: Project, trail: Trail, erase: 
     with suppress(StoreError):
         if sought:
             trail.erase(lambda said: any(quotes(said, each) for each in sought))
+    with suppress(StoreError):
+        proposals.erase_copies(project, id, lambda said: any(quotes(said, each) for each in sought))
     for each in sought:
         with suppress(StoreError):
             erase(each)

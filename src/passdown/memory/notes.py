@@ -232,7 +232,11 @@ class Notes:
     def confirm(self, id: str) -> Note:
         """Say that a note still holds for the code as it is now."""
         anchors = Tree(self._workspace.project.root).anchors(self.get(id))
-        return self._change(id, anchors=anchors, confirmed_at=stamp())
+        note = self._change(id, anchors=anchors, confirmed_at=stamp())
+        from passdown.memory import usage
+
+        usage.confirmed(self._workspace.project, note.id)
+        return note
 
     def merge(self, keep: str, *others: str) -> Note:
         """Let one open note supersede others that repeat it. It takes over their pins, reasons and files."""

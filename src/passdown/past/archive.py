@@ -3,12 +3,13 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple, get_args
 
 from passdown.base.clock import DAY, stamp
 from passdown.base.errors import StoreError
 from passdown.base.files import write_file
+from passdown.memory import proposals
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED, access, erasing, indexing, item
 from passdown.past.indexing import Progress
@@ -65,6 +66,8 @@ class Archive:
 
     def update(self, progress: Progress | None = None, *, patient: bool = True) -> PastStatus:
         """Index all that is new. With `past = false` it deletes the index."""
+        with suppress(StoreError), proposals.shelf(self._workspace.project, wait=1) as kept:
+            proposals.tidy(self._workspace, kept)  # it quotes the past, under the same settings
         if not self._workspace.settings.past:
             indexing.discard(self._workspace)
         elif self.is_on:

@@ -117,7 +117,8 @@ class Conversations:
             return whole(placed) if placed and not privacy.hides(placed) else None
 
         def hidden(step: Step) -> bool:
-            return self._kept_out.hides(source.id, agent, step.line, _time(step.at, ended))
+            lines = (step.line, step.answer.line) if step.answer else (step.line,)
+            return any(self._kept_out.hides(source.id, agent, line, _time(step.at, ended)) for line in lines)
 
         edits = [step for sub in transcript.subagents for step in sub.steps if step.activity.tool == "edit"]
         if edits and all(step.at for step in (*transcript.steps, *edits)):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from passdown.activity import shell
 from passdown.activity.prompt import to_remember
-from passdown.harnesses.prompts import COMMANDS
+from passdown.harnesses.prompts import COMMANDS, PACKET_OPENING
 from passdown.harnesses.transcript import Step, Transcript
 from passdown.past import errors
 from passdown.past.quotation import Speaker
@@ -51,8 +51,15 @@ def _said(step: Step) -> Iterator[tuple[Speaker, str]]:
         and (lines := errors.lines_in(activity.text))
     ):
         yield "error", "\n".join(lines)
-    if step.answer:
-        yield "person", step.answer
+
+
+def _turns_of(step: Step) -> Iterator[tuple[Speaker, int, str]]:
+    for who, text in _said(step):
+        yield who, step.line, text
+    if answer := step.answer:
+        for asked, said in answer.replies:
+            yield "agent", step.line, asked
+            yield "person", answer.line, said
 
 
 def distil(
@@ -62,15 +69,17 @@ def distil(
     hidden: Callable[[Step], bool],
 ) -> Talk:
     """`clean` masks a text; `place` gives a path from the project's root, or None for one that is not kept."""
+    opening = next((step.activity.text for step in transcript.steps if step.activity.kind == "prompt"), "")
+    steps = () if PACKET_OPENING in opening[:1000] else transcript.steps  # it only repeats other conversations
     turns: list[Turn] = []
     checks: dict[str, bool] = {}
     failing: dict[str, list[int]] = {}  # by what was run, the positions of its errors
     passed: dict[int, int] = {}  # from an error's position to that at which its command passed
-    for step in (step for step in transcript.steps if not hidden(step)):
+    for step in (step for step in steps if not hidden(step)):
         activity, before = step.activity, len(turns)
-        for who, raw in _said(step):
+        for who, line, raw in _turns_of(step):
             if (text := clean(re.sub(_OURS, "", raw).strip())[:_MAX_TURN]) and not (turns and turns[-1].text == text):
-                turns.append(Turn(who, step.line, step.at, text))
+                turns.append(Turn(who, line, step.at, text))
         if activity.tool == "edit" and not activity.failed and turns:
             edited = dict.fromkeys([*turns[-1].files, *filter(None, map(place, activity.paths))])
             turns[-1] = turns[-1]._replace(files=list(edited))

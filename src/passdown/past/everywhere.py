@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from passdown.base.errors import InvalidInput, StoreError
+from passdown.memory import usage
+from passdown.memory.note import KINDS as NOTE_KINDS
 from passdown.memory.note import path_key
 from passdown.memory.workspace import Workspace
 from passdown.past import access, finding
@@ -35,6 +37,7 @@ def search(
     hits = (
         [] if kind and kinds else searcher.search(query, limit, kind=kind, task=task, role=role, all=all, files=paths)
     )
+    usage.count(workspace.project, "fetched", [hit.id for hit in hits[:3] if hit.kind in NOTE_KINDS])
     if task or role or not kinds or not archive.is_on:
         return hits
     if len(hits) == limit:

@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import json
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,15 +9,16 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, ToolUse
 from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
-from passdown.base.values import Json, as_dict, as_text
+from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
     from passdown.memory.note import Note
 
 NAME = "claude-code"
+_REFUSED, _REASON = "The user doesn't want to", "the user said:"
 _TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
@@ -51,6 +53,27 @@ def describe(name: str, arguments: Json) -> ToolUse:
     return common.own_call(name, arguments) if name.startswith("mcp__passdown__") else {}
 
 
+def refusal_reason(result: str) -> str:
+    """What the person said as they refused a call."""
+    if not result.startswith(_REFUSED):
+        return ""
+    reason = result.partition(_REASON)[2].partition("\n\nNote: The user")[0].strip()
+    return "" if reason.startswith("The user ") else reason  # the harness speaking, in the user's place
+
+
+def _latest_refusal(transcript: str) -> str:
+    """No hook is told of one, so the next hook looks."""
+    from passdown.base.files import tail
+
+    for line in reversed(tail(transcript, 48 << 10) if transcript else ()):
+        if _REASON.encode() in line:
+            with suppress(ValueError, RecursionError):
+                for block in map(as_dict, as_list(as_dict(as_dict(json.loads(line)).get("message")).get("content"))):
+                    if block.get("is_error") and (reason := refusal_reason(as_text(block.get("content")))):
+                        return reason
+    return ""
+
+
 class Claude(common.CommandHooks):
     key, name, title, mcp_client = "claude", NAME, "Claude Code", "claude-code"
     hooks = HOOKS
@@ -72,6 +95,8 @@ class Claude(common.CommandHooks):
         activity = common.envelope(payload)
         if activity is None or (activity.agent and not activity.agent_type and activity.kind == "end"):
             return None  # compaction stops a sub-agent that never started
+        if activity.kind in ("prompt", "before") and not activity.agent:
+            activity = activity._replace(aside=_latest_refusal(activity.transcript))
         if activity.kind not in ("before", "after"):
             return activity
         response, arguments = as_dict(payload.get("tool_response")), as_dict(payload.get("tool_input"))
@@ -112,6 +137,11 @@ class Claude(common.CommandHooks):
         from passdown.harnesses.claude.memories import read
 
         return read(project)
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        from passdown.harnesses.claude.headless import headless
+
+        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

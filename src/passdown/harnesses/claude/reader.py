@@ -3,14 +3,15 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from passdown.base.values import as_dict, as_text
 from passdown.harnesses import builtin
-from passdown.harnesses.claude import NAME, describe
-from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, text_of
+from passdown.harnesses.claude import NAME, describe, refusal_reason
+from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, text_of, typed
 
 _UNUSED = frozenset(
     """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
@@ -62,6 +63,8 @@ class _Line(msgspec.Struct, rename="camel"):
     message: _Message | str | None = None
     data: _Progress | None = None
     attachment: _Attachment | None = None
+    operation: Any = None
+    content: Any = None
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -99,6 +102,7 @@ def read_source(source: Source) -> Transcript:
                 _take(agent, number, line, {})
     in_files, seen = set(agents), _replayed(source)
     types: dict[str, str] = {}
+    queued: list[tuple[int, _Line]] = []
     for number, raw in lines(source.path, main.skipped):
         if (line := _parse(raw, main.skipped)) is None:
             continue
@@ -114,19 +118,41 @@ def read_source(source: Source) -> Transcript:
                 agent = agents.get(id) or agents.setdefault(id, Transcript(id, NAME, source.path))
                 agent.agent = types.get(line.parent_call or "", "sub-agent")
                 _take(agent, number, inner, {})
+        elif line.type == "queue-operation":
+            queued.append((number, line))
         elif line.type != "progress":
             _take(main, number, line, types)
+    _add_queued(main, queued)
     main.subagents = list(agents.values())
     return main
 
 
-def _persons_words(tool: str, failed: bool, output: str) -> str:
-    """An answer to the agent's question, or the reason given for refusing a call."""
-    if failed and output.startswith("The user doesn't want to"):
-        return output.partition("the user said:")[2].partition("\n\nNote: The user")[0].strip()
-    if tool == "AskUserQuestion" and not failed:
-        return " ".join(f"{asked} {chosen}." for asked, chosen in re.findall(r'"([^"]+)"="([^"]+)"', output))
-    return ""
+def _persons_words(tool: str, failed: bool, output: str) -> list[tuple[str, str]]:
+    """Answers to the agent's questions, or the reason given for refusing a call."""
+    if failed and (reason := refusal_reason(output)):
+        return [("", reason)]
+    return re.findall(r'"([^"]+)"="([^"]+)"', output) if tool == "AskUserQuestion" and not failed else []
+
+
+def _add_queued(transcript: Transcript, queued: Sequence[tuple[int, _Line]]) -> None:
+    """What is typed while the agent works, and handed to it mid-turn, older versions log only as a queue's entry."""
+    waiting: list[tuple[int, _Line]] = []
+    handed = []
+    for number, line in queued:
+        if line.operation == "enqueue":
+            waiting.append((number, line))
+        elif line.operation == "popAll":  # taken back, to be edited
+            waiting.clear()
+        elif waiting:
+            first = waiting.pop(0)
+            handed += [first] * (line.operation == "remove")
+    said = {step.activity.text: step.line for step in transcript.steps if step.activity.kind == "prompt"}
+    before = len(transcript.steps)
+    for number, line in handed:
+        if said.get(typed(text := text_of(line.content)), 0) < number:
+            transcript.said("prompt", number, line.timestamp or "", text)
+    if len(transcript.steps) > before:
+        transcript.steps.sort(key=lambda step: step.line)
 
 
 def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[str, str]) -> None:
@@ -155,8 +181,8 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
                 transcript.spawned.append(agent_types[block.id])
         elif block.type == "tool_result":
             transcript.answered(block.tool_use_id, bool(block.is_error), output := text_of(block.content))
-            if answer := _persons_words(transcript.name_of(block.tool_use_id), bool(block.is_error), output):
-                transcript.replied(block.tool_use_id, answer)
+            if replies := _persons_words(transcript.name_of(block.tool_use_id), bool(block.is_error), output):
+                transcript.replied(block.tool_use_id, number, replies)
         elif block.type != "text" or line.is_meta:
             continue
         elif line.is_compact_summary:

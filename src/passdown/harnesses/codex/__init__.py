@@ -9,7 +9,7 @@ from passdown.activity.activity import Activity, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -120,6 +120,11 @@ class Codex(common.CommandHooks):
         from passdown.harnesses.codex.memories import read
 
         return read(project)
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        from passdown.harnesses.codex.headless import headless
+
+        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Moment, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -120,6 +120,11 @@ class Gemini(common.CommandHooks):
         from passdown.harnesses.gemini import transcripts
 
         return transcripts
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        from passdown.harnesses.gemini.headless import headless
+
+        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -75,6 +75,11 @@ class OpenCode(common.CommandHooks):
         from passdown.harnesses.opencode import transcripts
 
         return transcripts
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        from passdown.harnesses.opencode.headless import headless
+
+        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -1,0 +1,15 @@
+"""OpenCode, asked one question."""
+
+from passdown.base.values import encode
+from passdown.harnesses.protocol import Headless
+
+_AGENT = "passdown-learn"
+
+
+def headless(folder: str, system: str, model: str | None) -> Headless:
+    """A title saves the request that would make one up."""
+    agent = {"mode": "primary", "prompt": system, "permission": {"*": "deny"}}
+    return Headless(
+        ["opencode", "run", "--title", "Passdown", "--agent", _AGENT, *([f"--model={model}"] if model else [])],
+        files={"opencode.json": encode({"agent": {_AGENT: agent}})},
+    )

@@ -1,0 +1,190 @@
+"""Decides what becomes of each teaching in an answer: a proposal, support for what is known, or nothing."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from passdown.base.clock import stamp
+from passdown.base.errors import InvalidInput
+from passdown.base.secrets import mask
+from passdown.base.text import clip
+from passdown.base.values import key_of
+from passdown.learn.answer import Teaching
+from passdown.learn.evidence import Unfounded, Witness
+from passdown.learn.known import LASTING, Known
+from passdown.memory import usage
+from passdown.memory.note import Kind, Note, mark, path_key
+from passdown.memory.notes import kind_name
+from passdown.memory.proposal import Evidence, Proposal
+from passdown.memory.proposals import Shelf
+from passdown.memory.workspace import Workspace
+from passdown.past.talk import Talk
+from passdown.provenance.instance import instance
+from passdown.search.agreement import contradicts, matter, says
+from passdown.search.words import is_close, wording
+
+MAX_TEXT, _MAX_EVIDENCE = 600, 20
+_REPORTS = ("fact", "failure", "risk")  # all that an agent's words can be: it may be repeating a web page
+_ALIASES = dict.fromkeys(("rule", "preference", "convention", "correction", "instruction"), "constraint")
+
+
+class Dropped(NamedTuple):
+    text: str
+    reason: str
+
+
+class Admitted(NamedTuple):
+    proposed: Sequence[Proposal] = ()
+    supported: Sequence[Proposal] = ()
+    dropped: Sequence[Dropped] = ()
+
+
+def _kind(given: str) -> Kind:
+    try:
+        kind = kind_name(_ALIASES.get(given, given))
+    except InvalidInput:
+        kind = None
+    if kind is None or kind not in (*LASTING, "failure"):
+        raise Unfounded(f"{clip(given, 40)!r} is not a kind of lasting note")
+    return kind
+
+
+def _shares_words(one: str, other: str) -> bool:
+    return not matter(one).isdisjoint(matter(other))
+
+
+def _is_one_teaching(old: Proposal, new: Proposal) -> bool:
+    """The same words of a person, read twice, come back in other wordings."""
+    if says(old.text, new.text) or says(new.text, old.text):
+        return True
+    quoted = any(
+        a[:2] == b[:2] and (a.quote.lower() in b.quote.lower() or b.quote.lower() in a.quote.lower())
+        for a in old.evidence
+        for b in new.evidence
+    )
+    reworded = is_close(matter(old.text), matter(new.text)) and not contradicts(new.text, old.text)
+    return quoted and (reworded or old.status == "rejected")
+
+
+class Admission:
+    def __init__(self, workspace: Workspace, shelf: Shelf, talks: Mapping[str, Talk]) -> None:
+        self._workspace, self._shelf, self._talks = workspace, shelf, talks
+        self._witness, self._known = Witness(talks), Known(workspace)
+        self._kept: dict[str, Proposal] = {}
+
+    def admit(self, teachings: Iterable[Teaching], read: Iterable[str]) -> Admitted:
+        """All or nothing, together with the turns that they were read in."""
+        dropped, touched = [], dict[str, None]()
+        with self._shelf.db.transaction():
+            self._kept = {each.id: each for each in self._shelf.all()}
+            before = dict(self._kept)
+            for teaching in teachings:
+                try:
+                    touched[self._place(self._checked(teaching), teaching).id] = None
+                except Unfounded as why:
+                    dropped.append(Dropped(clip(mask(teaching.text[:2000])[0], 200), str(why)))
+            self._shelf.mark_read(read)
+        now = [self._kept[id] for id in touched if id in self._kept]
+        return Admitted(
+            [each for each in now if each.id not in before],
+            [each for each in now if before.get(each.id, each) != each],
+            dropped,
+        )
+
+    def _checked(self, teaching: Teaching) -> Proposal:
+        if not teaching.text or max(len(teaching.text), len(teaching.why)) > MAX_TEXT:
+            raise Unfounded(f"it is longer than {MAX_TEXT} characters" if teaching.text else "it has no text")
+        kind, evidence = _kind(teaching.kind), self._witness.find(teaching)
+        if evidence[0].who == "agent" and kind not in _REPORTS:
+            raise Unfounded("only an agent said it, and an agent's words cannot become a rule")
+        privacy = self._workspace.privacy
+        text, why = (privacy.scrubbed(mask(" ".join(said.split()))[0]) for said in (teaching.text, teaching.why))
+        if mark(text) in self._workspace.log.marks():
+            raise Unfounded("it was forgotten")
+        files = (path_key(self._workspace.project.relative(path)) for path in teaching.files if len(path) < 300)
+        return Proposal(
+            key_of(wording(text)),
+            kind,
+            text,
+            evidence[0].who,
+            why=why or None,
+            files=[path for path in files if path and mask(path)[0] == path and not privacy.hides(path)],
+            evidence=evidence[-_MAX_EVIDENCE:],
+            support=len(evidence),
+            renewed_at=stamp(),
+        )
+
+    def _place(self, new: Proposal, teaching: Teaching) -> Proposal:
+        twin = self._twin(new, teaching.repeats.lower())
+        if twin and twin.status == "rejected":
+            raise Unfounded(f"it was rejected as {twin.short_id}")
+        if note := self._note_saying(new, teaching.repeats.lower(), twin):
+            self._count(note.id, note.created_at, new.evidence)
+            raise Unfounded(f"note {note.short_id} says it")
+        if twin and twin.status == "accepted":
+            if new.said_at <= twin.renewed_at:
+                raise Unfounded(f"it was accepted as {twin.short_id}, and has been closed since")
+            twin = None  # taught anew
+        if twin:
+            return self._support(twin, new)
+        if name := self._known.file_saying(new.text):
+            raise Unfounded(f"{name} says it")
+        return self._save(self._contending(new, teaching.replaces.lower()))
+
+    def _twin(self, new: Proposal, named: str) -> Proposal | None:
+        alike = [
+            old
+            for old in self._kept.values()
+            if _shares_words(old.text, new.text) or old.id == new.id or old.status == "rejected"
+            if _is_one_teaching(old, new)
+            or (self._is_named(old.id, old.text, named, new) and not contradicts(new.text, old.text))
+        ]
+        return min(alike, key=lambda old: old.status != "rejected", default=None)
+
+    @staticmethod
+    def _is_named(id: str, text: str, named: str, new: Proposal) -> bool:
+        """A model's word that two are about one thing is taken if they have anything in common."""
+        return len(named) >= 6 and id.startswith(named) and _shares_words(text, new.text)
+
+    def _note_saying(self, new: Proposal, named: str, twin: Proposal | None) -> Note | None:
+        note = self._known.named(named)
+        if note and self._is_named(note.id, note.text, named, new) and not contradicts(new.text, note.text):
+            return note
+        return (self._known.named(twin.note) if twin and twin.note else None) or self._known.saying(new.text)
+
+    def _count(self, id: str, since: str, evidence: Iterable[Evidence]) -> None:
+        for each in (each for each in evidence if each.who == "person"):
+            if self._shelf.count_once(key_of(id, each.at, each.line)):
+                listener = instance(self._talks[each.conversation].harness, each.conversation)
+                was_shown = each.at > since and id in self._workspace.trail.shown(listener or "")
+                usage.taught_again(self._workspace.project, id, was_shown=was_shown)
+
+    def _support(self, old: Proposal, new: Proposal) -> Proposal:
+        held = {(each.at, each.line) for each in old.evidence}
+        if not (more := [each for each in new.evidence if (each.at, each.line) not in held]):
+            return old
+        if old.basis == "agent" and new.basis == "person":  # the agent's wording must not gain the person's standing
+            return self._save(new._replace(id=old.id))
+        if new.basis != old.basis:
+            return old
+        self._count(old.id, "", more)
+        evidence = sorted([*old.evidence, *more], key=lambda each: each.at)[-_MAX_EVIDENCE:]
+        return self._save(old._replace(evidence=evidence, support=old.support + len(more), renewed_at=new.renewed_at))
+
+    def _contending(self, new: Proposal, named: str) -> Proposal:
+        """Of two proposals that contradict each other, the one said later stays."""
+        if new.basis != "person":
+            return new
+        for old in [old for old in self._kept.values() if old.status == "proposed"]:
+            if self._is_named(old.id, old.text, named, new) or contradicts(new.text, old.text):
+                if old.basis == "person" and old.said_at > new.said_at:
+                    raise Unfounded(f"the person said otherwise later, in {old.short_id}")
+                if old.said_at != new.said_at:
+                    self._shelf.remove([self._kept.pop(old.id).id])
+        note = self._known.named(named)
+        if not (note and self._is_named(note.id, note.text, named, new)):
+            note = self._known.against(new.text)
+        return new._replace(replaces=note.id, overtaken=new.said_at < note.created_at) if note else new
+
+    def _save(self, proposal: Proposal) -> Proposal:
+        self._kept[proposal.id] = self._shelf.save(proposal)
+        return proposal

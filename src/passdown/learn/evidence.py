@@ -1,0 +1,131 @@
+"""Checks a teaching against the conversations: that its quotation is there, who said it, and that it says as much."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from passdown.base.text import clip
+from passdown.learn.answer import Teaching
+from passdown.learn.speech import own_words
+from passdown.memory.proposal import Evidence
+from passdown.past.talk import Talk, Turn
+from passdown.search import words
+from passdown.search.agreement import matter
+from passdown.search.everyday import is_everyday
+
+_SHORTEST, _KEPT = 8, 400  # characters of a quotation
+_ECHO = 40  # characters; a person who repeats this many of an agent's or a tool's has pasted them
+_NEAR = 3  # turns
+_SPELLINGS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "—": "-", "`": "", "*": ""})
+_ADDRESS = r"(?i)\b(?:[a-z]+://|www\.)[^\s`'\"<>)]+|\|\s*(?:sudo )?(?:ba|z)?sh\b"
+
+
+class Unfounded(Exception):
+    """Says why a teaching is dropped."""
+
+
+class _Place(NamedTuple):
+    conversation: str
+    at: int  # its position among the turns
+    plain: str
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_SPELLINGS).casefold().split())
+
+
+def _holds(text: str, pieces: list[str]) -> bool:
+    at = 0
+    for piece in pieces:
+        if (found := text.find(piece, at)) < 0:
+            return False
+        at = found + len(piece)
+    return True
+
+
+def _telling(text: str) -> frozenset[str]:
+    return frozenset(stem for stem in matter(text) if not is_everyday(stem))
+
+
+class Witness:
+    def __init__(self, talks: Mapping[str, Talk]) -> None:
+        self._talks = talks
+
+    def _places(self, *, people: bool) -> list[_Place]:
+        return [
+            _Place(id, at, _plain(turn.text))
+            for id, talk in self._talks.items()
+            for at, turn in enumerate(talk.turns)
+            if (turn.who == "person") == people
+        ]
+
+    @cached_property
+    def _people(self) -> list[_Place]:
+        return self._places(people=True)
+
+    @cached_property
+    def _others(self) -> list[_Place]:
+        return self._places(people=False)
+
+    def _turn(self, place: _Place) -> Turn:
+        return self._talks[place.conversation].turns[place.at]
+
+    def find(self, teaching: Teaching) -> list[Evidence]:
+        """Each turn that bears it out. A copy of a turn in a forked conversation counts once."""
+        quote = _plain(teaching.quote).strip("\"' ").removeprefix("person: ")
+        pieces = [piece for part in re.split(r"\[?\.\.\.\]?", quote) if (piece := part.strip(" .,;:"))]
+        if not pieces or max(map(len, pieces)) < (_SHORTEST if quote.isascii() else _SHORTEST // 2):
+            raise Unfounded("its quotation is too short to show anything" if quote else "it has no quotation")
+        typed = [place for place in self._people if _holds(place.plain, pieces)]
+        if own := [place for place in typed if self._is_own(place, pieces)]:
+            if not (meant := [place for place in own if self._means(place, teaching)]):
+                raise Unfounded("it says more than the person did")
+            return self._evidence(meant, teaching)
+        others = [place for place in self._others if _holds(place.plain, pieces)]
+        if any(self._turn(place).who == "error" for place in others):
+            raise Unfounded("its quotation is a tool's output")
+        if typed and not others:
+            raise Unfounded("its quotation was pasted, and is not the person's own words")
+        if not others:
+            raise Unfounded("nobody said its quotation in this project's conversations")
+        return self._evidence(others[:1], teaching)
+
+    def _evidence(self, places: list[_Place], teaching: Teaching) -> list[Evidence]:
+        found: dict[tuple[str, str], Evidence] = {}
+        for place in places:
+            turn, quote = self._turn(place), clip(teaching.quote, _KEPT)
+            found.setdefault(
+                (turn.at, turn.text),
+                Evidence(place.conversation, turn.line, turn.at, "person" if turn.who == "person" else "agent", quote),
+            )
+        return list(found.values())
+
+    def _is_own(self, place: _Place, pieces: list[str]) -> bool:
+        if not _holds(_plain(own_words(self._turn(place).text)), pieces):
+            return False
+        earlier = (turn for turn in self._talks[place.conversation].turns[: place.at] if turn.who != "person")
+        long = sum(map(len, pieces)) >= _ECHO
+        return not any(_holds(_plain(turn.text), pieces) for turn in earlier if long or turn.who == "error")
+
+    def _around(self, place: _Place) -> Iterator[Turn]:
+        yield from self._talks[place.conversation].turns[max(place.at - _NEAR, 0) : place.at + _NEAR + 1]
+
+    def _means(self, place: _Place, teaching: Teaching) -> bool:
+        """A real "yes, do that" must not carry a rule that only an agent, or what it had read, spelled out."""
+        said = own_words(self._turn(place).text)
+        claimed = f"{teaching.text}\n{teaching.why}"
+        if any(_plain(address).rstrip(".,;") not in _plain(said) for address in re.findall(_ADDRESS, claimed)):
+            return False
+        theirs = frozenset(map(words.stem, words.split(said)))
+        if not (about := matter(teaching.text)) & theirs:
+            return not said.isascii() and teaching.text.isascii() and not self._borrowed(place, about - theirs)
+        telling = _telling(teaching.text)
+        borrowed = self._borrowed(place, telling - theirs)
+        shared = len(about & theirs) + len(telling & theirs)  # an uncommon word counts double
+        return shared >= max(len(borrowed), min(2, len(about) / 5))
+
+    def _borrowed(self, place: _Place, stems: frozenset[str]) -> frozenset[str]:
+        others = " ".join(turn.text for turn in self._around(place) if turn.who != "person")
+        return stems & frozenset(map(words.stem, set(words.split(others))))

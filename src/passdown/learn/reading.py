@@ -1,0 +1,31 @@
+"""The conversations that may be learned from: those of the past, as its privacy rules leave them."""
+
+from contextlib import closing
+
+from passdown.base.errors import InvalidInput
+from passdown.memory.proposals import may_quote
+from passdown.memory.workspace import Workspace
+from passdown.past import talk
+from passdown.past.archive import Archive
+from passdown.past.conversations import Conversations
+from passdown.past.kept_out import KeptOut
+from passdown.past.talk import Talk
+from passdown.store.past import PastFile
+
+
+def _all_of(past: PastFile) -> dict[str, Talk]:
+    return {row.id: talk.from_body(past.body(row.n)) for row in past.newest("conversation")}
+
+
+def talks(workspace: Workspace) -> dict[str, Talk]:
+    """The latest first. Where nobody has agreed to an index, none is left behind."""
+    if not may_quote(workspace):
+        raise InvalidInput("the settings `past`, `trail` or `trail_ignore` keep conversations out, so none is read")
+    if (archive := Archive(workspace)).is_on:
+        archive.update()
+        with archive.reading() as past:
+            return _all_of(past) if past else {}
+    with closing(PastFile(":memory:", 0)) as past:
+        for _ in Conversations(workspace, past, KeptOut(workspace.project)).steps():
+            pass
+        return _all_of(past)

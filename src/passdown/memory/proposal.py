@@ -1,0 +1,69 @@
+"""What a proposal is: something that may become a note, with its evidence."""
+
+import json
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from passdown.base.values import encode, plain
+from passdown.memory.note import Kind, Note
+
+ProposalStatus = Literal["proposed", "accepted", "rejected"]
+Basis = Literal["person", "agent", "reflection"]
+
+
+class Evidence(NamedTuple):
+    """Words that were found, as quoted, at that line of a conversation."""
+
+    conversation: str
+    line: int
+    at: str
+    who: Literal["person", "agent"]
+    quote: str
+
+
+class Proposal(NamedTuple):
+    """`basis` is whose words it rests on, and `support` how many turns or, for a lesson, transcripts bear it out.
+
+    `replaces` is an open note that it contradicts; if it was said before that was written, it is `overtaken`. `note`
+    is the one that it became. It expires `inbox_days` after `renewed_at`.
+    """
+
+    id: str
+    kind: Kind
+    text: str
+    basis: Basis
+    status: ProposalStatus = "proposed"
+    why: str | None = None
+    files: Sequence[str] = ()
+    evidence: Sequence[Evidence] = ()
+    support: int = 1
+    replaces: str | None = None
+    overtaken: bool = False
+    note: str | None = None
+    renewed_at: str = ""
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def said_at(self) -> str:
+        """When it was last said."""
+        return max((each.at for each in self.evidence), default="") or self.renewed_at
+
+    @property
+    def is_briefed(self) -> bool:
+        return self.status == "proposed" and self.basis == "person" and not self.overtaken
+
+    def as_note(self) -> Note:
+        """For ranking and matching beside notes."""
+        return Note(self.id, self.kind, self.text, self.why, files=self.files, created_at=self.said_at)
+
+
+def to_body(proposal: Proposal) -> str:
+    return encode(plain(proposal))
+
+
+def from_body(body: str) -> Proposal:
+    stored = {name: value for name, value in json.loads(body).items() if name in Proposal._fields}
+    return Proposal(**stored)._replace(evidence=[Evidence(**each) for each in stored["evidence"]])

@@ -1,0 +1,164 @@
+"""`passdown learn` through each real harness, against the scripted model."""
+
+import json
+import signal
+import subprocess
+import threading
+from contextlib import closing
+from itertools import chain, repeat
+from pathlib import Path
+
+import pytest
+
+from tests.harnesses.test_real import hire
+from tests.learn.conftest import RULE
+from tests.past.conftest import eventually
+from tests.support.agents import AGENTS, Claude, Codex
+from tests.support.model import Model, Turn, strings
+from tests.support.places import PASSDOWN
+
+GOOD = Turn(json.dumps([RULE]))
+every_harness = pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.key)
+
+
+def start(agent, model, *options):
+    command = [PASSDOWN, "learn", "--with", agent.key, "--model", agent.model, *options]
+    if agent.key == "opencode":
+        command[5] = f"scripted/{agent.model}"
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return subprocess.Popen(command, cwd=agent.repo.path, env=agent.as_installed(model.url), text=True, **pipes)
+
+
+def learn(agent, model, *options):
+    process = start(agent, model, *options)
+    printed = process.communicate(timeout=200)[0]
+    assert "Traceback" not in printed
+    return process.returncode, printed
+
+
+def running_in(home):
+    """Processes whose folder is the one that harnesses are asked in."""
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        try:
+            found += [link.parent.name] * link.readlink().is_relative_to(home)
+        except OSError:
+            continue
+    return found
+
+
+def offered(request):
+    return set(strings([tool.get("name") or tool for tool in request.get("tools") or ()]))
+
+
+@every_harness
+def test_garbage_and_a_refusal_lose_nothing_and_good_answers_are_taken(kind, taught, talk, home):
+    agent, secret = hire(kind, taught), taught.write("secret.txt", "MARK_FILE")
+    taught.run("init", "--harness", agent.key)
+    taught.run("note", "handoff", "MARK_BRIEF")
+    talk("bbbb2222", f"Always sort imports by name, as in @{secret}", ["Sorted."])
+    other = {"kind": "constraint", "text": "Keep commit subjects short", "quote": "keep commit subjects short"}
+    fenced = Turn(f"Here is what I found:\n```json\n{json.dumps([other], indent=2)}\n```\nThat is all.")
+    turns = [Turn("lorem [ipsum} 42"), Turn("I can't help with that."), GOOD, fenced]
+    with closing(Model(turns, learning=True)) as model:
+        for said in ("lorem", "I can't help"):
+            status, printed = learn(agent, model)
+            assert status == 1 and "no JSON array" in printed and said in printed, printed
+            assert taught.json("inbox") == []
+        status, printed = learn(agent, model)
+        assert status == 0 and printed.index("on your quota") < printed.index("1 proposed"), printed
+        assert learn(agent, model)[1].startswith("No conversation") and len(model.packets) == 3
+        talk("cccc3333", "Please keep commit subjects short here")
+        assert learn(agent, model)[0] == 0
+    assert {each["text"] for each in taught.json("inbox")} == {RULE["text"], other["text"]}
+    first, last = ("\n".join(strings(request)) for request in (model.packets[0], model.packets[-1]))
+    assert "it bills us" in first and "it bills us" not in last and RULE["text"] in last
+    assert "MARK_FILE" not in first and "MARK_BRIEF" not in first
+    assert all(not offered(request) for request in model.packets)
+    assert taught.json("past")["conversations"] == 3 == len(taught.json("reflect", "--sessions")["summaries"])
+
+
+@every_harness
+def test_a_rate_limit_and_a_hang_end_with_the_cause_and_the_next_run_resumes(kind, taught, home):
+    agent, over, mood = hire(kind, taught), threading.Event(), [Turn("Rate limit exceeded", status=429)]
+    with closing(Model((mood[0] for _ in repeat(0)), learning=True)) as model:
+        status, printed = learn(agent, model, "--timeout", "20")
+        assert status == 1 and "rate limit" in printed and model.packets, printed
+        mood[0], before = GOOD._replace(then=lambda: over.wait(100)), len(model.packets)
+        status, printed = learn(agent, model, "--timeout", "20")
+        over.set()
+        assert status == 1 and "no answer in 20 s" in printed and len(model.packets) > before, printed
+        eventually(lambda: not running_in(home))
+        assert taught.json("inbox") == []
+        mood[0] = GOOD
+        assert learn(agent, model)[0] == 0
+    assert [each["text"] for each in taught.json("inbox")] == [RULE["text"]]
+
+
+@every_harness
+def test_a_model_that_calls_a_tool_all_the_same_runs_nothing(kind, taught, tmp_path):
+    agent = hire(kind, taught)
+    with closing(Model(chain([agent.shell(f"touch {tmp_path}/ran")], repeat(GOOD)), learning=True)) as model:
+        learn(agent, model)
+    assert model.packets and not (tmp_path / "ran").exists()
+
+
+def test_codex_does_not_start_the_users_mcp_servers(taught, home, tmp_path):
+    codex = hire(Codex, taught)
+    (home / ".codex").mkdir()
+    (home / ".codex" / "config.toml").write_text(f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{tmp_path}/ran"]\n')
+    with closing(Model([GOOD], learning=True)) as model:
+        assert learn(codex, model)[0] == 0
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_keeps_what_was_answered_and_stops_the_harness(taught, talk, home, ending):
+    claude, asked, over = hire(Claude, taught), threading.Event(), threading.Event()
+    for n in range(45):
+        talk(
+            f"long{n:04}",
+            *(f"Request {n} {m}: " + "tidy the parser and its tests " * 38 for m in range(3)),
+            days_ago=2 + n,
+        )
+    hang = Turn("[]", then=lambda: (asked.set(), over.wait(100)))
+    with closing(Model(chain([GOOD, hang], repeat(Turn("[]"))), learning=True)) as model:
+        whole = taught.json("learn", "--dry-run", "--with", "claude")
+        process = start(claude, model)
+        assert asked.wait(60) and "at work" in learn(claude, model)[1]
+        process.send_signal(ending)
+        process.communicate(timeout=20)
+        over.set()
+        eventually(lambda: not running_in(home))
+        assert process.returncode == 130 and len(taught.json("inbox")) == 1
+        assert 0 < taught.json("learn", "--dry-run", "--with", "claude")["turns"] < whole["turns"]
+        assert "beyond the cap" in learn(claude, model, "--tokens", "4000")[1]
+        assert len("".join(strings(model.packets[-1]["messages"]))) < 4000 * 5
+        assert learn(claude, model)[0] == 0 and taught.json("learn", "--dry-run")["turns"] == 0
+
+
+def test_it_runs_unasked_only_by_the_users_own_setting_and_once_a_day(taught, talk, home):
+    claude = hire(Claude, taught)
+    with closing(Model(repeat(GOOD), learning=True)) as model:
+        env = claude.as_installed(model.url)
+        taught.settings("auto_learn = true")
+        taught.told(env=env)
+        assert not (taught.store / "learned").exists()
+        (own := home / ".config" / "passdown" / "config.toml").parent.mkdir(parents=True)
+        own.write_text("auto_learn = true")
+        taught.told(session="two", env=env)
+        eventually(lambda: taught.json("status")["inbox"] == 1)
+        eventually(lambda: not taught.indexers("learn --background"))
+        talk("bbbb2222", "Always sort the imports by name")
+        assert RULE["text"] in taught.told(session="three", env=env)
+        assert not taught.indexers("learn --background") and len(model.packets) == 1
+
+
+@every_harness
+def test_in_a_conversation_the_agent_is_asked_to_record_and_learns_through_its_tool(kind, taught):
+    agent = hire(kind, taught)
+    taught.run("init", "--harness", agent.key)
+    turns = agent.mcp("learn"), agent.mcp("learn", answer=json.dumps([RULE]))
+    model = agent.talk(*turns, prompt="From now on, squash before you merge")
+    assert "standing rule" in model.main[0] and "PERSON: no, we never call" in model.main[1]
+    assert "Proposed " in model.main[2] and [each["text"] for each in taught.json("inbox")] == [RULE["text"]]
