@@ -19,6 +19,7 @@ NAMES = (
     "replay",
     "masking",
     "teachings",
+    "handover",
 )
 ON_REQUEST = ("fitting",)
 

@@ -78,4 +78,4 @@ def test_after_a_long_investigation_that_ends_in_a_diagnosis(hooked, looks, mess
         hooked.tool("mcp__passdown__note", event="PreToolUse", kind="fact", text="A stale lock")
     hooked.told("Stop", last_assistant_message=message)
     assert ("investigation" in hooked.told("UserPromptSubmit", prompt="Thanks")) == asked
-    assert hooked.told("UserPromptSubmit", prompt="Thanks") == "" and not list(hooked.store.glob("looks/*"))
+    assert hooked.told("UserPromptSubmit", prompt="Thanks") == "" and not list(hooked.store.glob("running/*.looks"))

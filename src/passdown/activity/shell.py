@@ -105,3 +105,19 @@ def has_failed(command: str, failed: bool | None, output: str) -> bool:
     if not failed and output and any(map(is_check, signatures(command))):
         return bool(outcome(command, failed, output))
     return bool(failed)
+
+
+def discarded(command: str) -> list[str]:
+    """The paths whose uncommitted changes a line throws away; `.` for all."""
+    found = []
+    for part in parts(command) if "git" in command else ():
+        name, words = signature(part), [word.strip("'\"") for word in part.split()]
+        if name == "git reset" and "--hard" in words:
+            found.append(".")
+        elif name == "git checkout" or (name == "git restore" and "--staged" not in words):
+            given = words[words.index(name[4:]) + 1 :]
+            plain = not {"-b", "-B", "--ours", "--theirs", "--source", "-s"} & set(given)
+            source = given[: given.index("--")] if "--" in given else []
+            if plain and source in ([], ["HEAD"]):
+                found += [word.removeprefix("./").rstrip("/") or "." for word in given if not word.startswith("-")]
+    return found

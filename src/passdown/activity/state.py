@@ -13,6 +13,7 @@ from passdown.base.values import Json
 if TYPE_CHECKING:
     from passdown.provenance.workset import Move
 
+AN_INVESTIGATION = 8  # reads and commands
 Liveness = Literal["live", "idle", "ended"]
 
 
@@ -38,6 +39,8 @@ class Check(_Kept):
         self.name = name
         self.failed = failed
         self.outdated = False
+        self.at: float | None = None
+        self.commit: str | None = None  # what HEAD was
 
 
 class Progress(_Kept):
@@ -46,6 +49,8 @@ class Progress(_Kept):
     changed = False
     committed = False
     edits = 0
+    looks = 0  # reads and commands, in turns that have ended
+    base: str | None = None  # what HEAD was at the first edit
     check: Check | None = None
     summary: str | None = None
     message: str | None = None
@@ -53,13 +58,22 @@ class Progress(_Kept):
     unsaid = False  # files were edited after the message
     overcame: str | None = None  # a check that passed after failing again and again
     recorded = False
+    recorded_turn = False  # in the turn that is running
     nudged = False
     diagnosis: Literal["found", "asked"] | None = None  # after a long investigation; it is asked about once
 
     def __init__(self) -> None:
         self.files: list[str] = []
+        self.stamps: dict[str, int] = {}  # when each file had last changed, as its edit left it
+        self.uncommitted: list[str] = []
         self.todos: dict[str, str] = {}
+        self.done: list[str] = []
         self.failures: dict[str, int] = {}  # times in a row, by signature
+
+    @property
+    def is_work(self) -> bool:
+        """Whether the next agent should hear of it. An investigation counts."""
+        return self.changed or self.looks >= AN_INVESTIGATION
 
     @classmethod
     def from_json(cls, stored: Json) -> Self:

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from passdown.activity.state import ConversationState
+from passdown.activity.activity import LIVE_SECONDS
+from passdown.activity.state import AN_INVESTIGATION, ConversationState
 from passdown.store.trail import MAX_CONVERSATIONS, TrailFile
 
 
@@ -23,8 +24,15 @@ class Trail(TrailFile):
     def worked(
         self, since: float, *, branch: str | None = None, limit: int = MAX_CONVERSATIONS
     ) -> list[tuple[str, ConversationState]]:
-        """Conversations that changed something, the latest first."""
-        return [(id, ConversationState.from_json(state)) for id, state in self.changed_since(since, branch, limit)]
+        """Conversations that changed or investigated something, the latest first."""
+        found = self.active_since(since, branch, AN_INVESTIGATION, limit)
+        return [(id, ConversationState.from_json(state)) for id, state in found]
+
+    def live(self, limit: int) -> list[tuple[str, ConversationState]]:
+        """Those that may still be running, without their sub-agents."""
+        found = self.active_since(time.time() - LIVE_SECONDS, None, 0, limit)
+        states = ((id, ConversationState.from_json(state)) for id, state in found)
+        return [(id, state) for id, state in states if state.harness and not (state.ended or state.parent)]
 
     def adopt(self, conversation: str, state: ConversationState) -> None:
         """Add a conversation read from a transcript, unless hooks saw it."""

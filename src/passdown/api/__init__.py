@@ -256,8 +256,18 @@ class Passdown:
 
         return forget(self._workspace, self.history, id)
 
-    def handoff(self, from_role: str, to_role: str, text: str, *, task: str | None = None) -> Note:
-        return self.roles.handoff(from_role, to_role, text, task=task)
+    def handoff(
+        self,
+        from_role: str | None = None,
+        to_role: str | None = None,
+        text: str | None = None,
+        *,
+        task: str | None = None,
+    ) -> Note:
+        """`handoff(text)` is for whoever comes next, and `handoff(from_role, to_role, text)` for a role."""
+        if text is None and to_role is None:
+            from_role, text = None, from_role
+        return self.roles.handoff(from_role, to_role, text or "", task=task)
 
     def claim(self, task: str, *, force: bool = False, minutes: float | None = None) -> Task:
         """Take a lease on a task. Of many who try at once, one gets it, and the rest get a Conflict that names them."""

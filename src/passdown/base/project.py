@@ -167,9 +167,24 @@ class Project:
     @property
     def branch(self) -> str | None:
         head = _first_line(self.git, "HEAD") if self.git else ""
-        if head == _IN_TABLES:
-            return self._from_tables()[0]
-        return head[16:].encode(errors="replace").decode() if head.startswith("ref: refs/heads/") else None
+        if head == _IN_TABLES and (name := self._from_tables()[0]):
+            return name
+        ref = head[5:] if head.startswith("ref: ") and head != _IN_TABLES else self._interrupted()
+        return ref[11:].encode(errors="replace").decode() if ref.startswith("refs/heads/") else None
+
+    def _interrupted(self) -> str:
+        """A rebase or a bisection detaches HEAD, but the work is still that branch's."""
+        if not self.git:
+            return ""
+        rebased = _first_line(self.git, "rebase-merge", "head-name") or _first_line(
+            self.git, "rebase-apply", "head-name"
+        )
+        bisected = _first_line(self.git, "BISECT_START")
+        return rebased or (f"refs/heads/{bisected}" if len(bisected) > 0 and len(bisected) not in (40, 64) else "")
+
+    @property
+    def is_detached(self) -> bool:
+        return self.git is not None and self.branch is None
 
     def _from_tables(self) -> tuple[str | None, str | None]:
         from passdown.base.reftable import head_of

@@ -1,13 +1,17 @@
 """Reads what a brief may need. The cost of every read is bounded, however large the store."""
 
+import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from passdown.activity.conversation import conversation
 from passdown.base.clock import DAY, epoch
+from passdown.base.globs import matches
 from passdown.brief.material import Candidate, Material
+from passdown.brief.ranking import areas
+from passdown.brief.work import RECENT_WORK, Work
 from passdown.memory import task
+from passdown.memory.branches import Branches
 from passdown.memory.claims import Claims
 from passdown.memory.note import KINDS, Note, from_view, path_key, paths_in
 from passdown.memory.situation import restore
@@ -17,12 +21,15 @@ from passdown.memory.team import CROSS_READS
 from passdown.memory.workspace import Workspace
 from passdown.provenance.workset import Workset, affinity
 from passdown.search import ranking
+from passdown.search.rivalry import disagreeing
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
+from passdown.store.sqlite import Database
 
-RECENT_WORK = 14 * DAY
+_LIVE = 12
 _LISTED_TASKS = 8
 _CHECKED_FOR_STALENESS = 60
+_PATHS_IN_AN_AREA = 500
 
 
 def _task(workspace: Workspace, task_id: str | None) -> Task | None:
@@ -52,6 +59,7 @@ def situation(workspace: Workspace, role: str | None, task_name: str | None) -> 
         else (),
         lost=claims.lost(),
         holder=caller.key,
+        folder="" if os.path.isabs(folder := workspace.project.relative(".")) or folder == "." else folder,
         affinity=affinity(Workset(focus=task_id, ancestors={task_id or "": lineage})) | affinity(workset),
     )
 
@@ -73,16 +81,27 @@ def with_surroundings(workspace: Workspace, material: Material, *, own_work: boo
         material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(workspace, workflow))
     if not workspace.settings.trail:
         return material
-    own = workspace.trail.get(caller.key)
-    recent = workspace.trail.worked(time.time() - RECENT_WORK, branch=workspace.project.branch or "", limit=40)
-    others = [conversation(id, state) for id, state in recent if id not in (caller.key, caller.parent)]
+    work, own, family = (
+        Work(workspace, time.time() - RECENT_WORK),
+        workspace.trail.get(caller.key),
+        (caller.key, caller.parent),
+    )
+    others = [
+        (id, state)
+        for position, (id, state) in enumerate(work.here(family))
+        if position == 0
+        or state.liveness == "live"
+        or (state.work.check and state.work.check.failed)
+        or state.work.todos
+    ][:3]
+    live = [known for known in workspace.trail.live(_LIVE) if known[0] not in (*family, *dict(others))]
+    mine = [(caller.key, own)] if own_work and own.seen else []
+    found = work.described([*others, *live, *mine])
+    elsewhere = found[len(others) : len(others) + len(live)]
     return material._replace(
-        own_work=conversation(caller.key, own) if own_work and own.seen else None,
-        others_work=[
-            work
-            for position, work in enumerate(others)
-            if position == 0 or work.state == "live" or work.passed is False or work.todos
-        ][:3],
+        own_work=found[-1] if mine else None,
+        others_work=found[: len(others)],
+        at_work=[each for each in elsewhere if each.goal or each.files or each.worktree != workspace.project.root][:5],
     )
 
 
@@ -96,13 +115,24 @@ def files_in_hand(material: Material) -> list[str]:
     return list(dict.fromkeys(map(path_key, named)))[:60]
 
 
+def _paths_near(db: Database, material: Material, moves: Mapping[str, str]) -> set[str]:
+    """As notes may name them: the files in hand, the folders above them, and what lies in the agent's own folder."""
+    files = [*files_in_hand(material), *filter(None, [material.folder])]
+    near = {"/".join(parts[:n]) for parts in (path.split("/") for path in files) for n in range(1, len(parts) + 1)}
+    near.update(pattern for path in files[:10] for pattern in note_view.globs(db, path) if matches(path, pattern))
+    for area in areas(material.folder, material.own_work.files if material.own_work else ()):
+        near.update(note_view.paths_under(db, area, _PATHS_IN_AN_AREA))
+    return near | {old for old, new in moves.items() if new in near}
+
+
 def with_notes(
     workspace: Workspace, material: Material, query: str | None, budget: int, outside: Sequence[Note]
 ) -> Material:
     """Adds the notes that could earn a place. `outside` are those from beyond the project's store."""
     db, depth, counts = (workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db))
     pins, unread = note_view.flagged(db, note_view.PINNED), Counter[str]()
-    rows = pins[: 10 * depth] + note_view.on_paths(db, files_in_hand(material), list(KINDS), depth)
+    tree = Tree.of(workspace)
+    rows = pins[: 10 * depth] + note_view.on_paths(db, _paths_near(db, material, tree.moves), list(KINDS), depth)
     unread["pin"] = len(pins[10 * depth :])
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
         for task_id in [None, *material.affinity]:
@@ -121,14 +151,15 @@ def with_notes(
     about = query or " ".join(
         [*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""]
     )
-    matches = (
+    matched = (
         ranking.matching_notes(db, about, 2 * depth, ranking.THOROUGH if query else ranking.QUICK)
         if about.strip()
         else []
     )
-    found |= {note.id: Candidate(note, at, score / matches[0][2]) for note, at, score in matches}
+    found |= {note.id: Candidate(note, at, score / matched[0][2]) for note, at, score in matched}
     candidates = [candidate for candidate in found.values() if candidate.note.kind != "handoff"]
-    tree = Tree(workspace.project.root)
+    notes = [candidate.note for candidate in candidates]
+    aside, rivals = Branches(workspace).aside(notes), disagreeing(workspace, notes)
     anchored = sorted(
         (c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at)
     )
@@ -136,7 +167,12 @@ def with_notes(
     statuses = task_view.statuses(db, list({c.note.task for c in candidates if c.note.task}))
     return material._replace(
         candidates=[
-            *(c._replace(stale=stale.get(c.note.id)) for c in candidates),
+            *(
+                Candidate(
+                    tree.followed(note), at, match, stale.get(note.id), aside.get(note.id), rivals.get(note.id, ())
+                )
+                for note, at, match, *_ in candidates
+            ),
             *(Candidate(n, epoch(n.created_at)) for n in outside),
         ],
         open_tasks=frozenset(id for id, status in statuses.items() if status in task_view.OPEN),

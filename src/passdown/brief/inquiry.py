@@ -10,6 +10,7 @@ from passdown.brief import timely
 from passdown.brief.compose import check_budget
 from passdown.memory import proposals, usage
 from passdown.memory.history import History
+from passdown.memory.moves import moves
 from passdown.memory.note import Note
 from passdown.memory.proposal import Proposal
 from passdown.memory.task import Task
@@ -49,7 +50,7 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
     place = why.place_of(
         project, workspace.accept.text(given, "the path"), lambda path: workspace.accept.paths([path])[0]
     )
-    notes = timely.on_files(workspace.current.db, [place.path])
+    notes = timely.on_files(workspace.current.db, [place.path], moves(workspace))
     with archive.reading() as past:
         items, more = why.behind(past, project, place, limit, archive.may_see) if past else ([], 0)
         if past and not items and place.function:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from passdown.brief.quoting import quote
 
 TASK, PINNED, STOPPED, CHOICES, ASKED_FOR, PERSONAL, PAST, FILES, BACKGROUND = 10, 25, 27, 28, 35, 42, 49, 60, 85
-UNCONFIRMED = 52
+DEAD_ENDS, UNCONFIRMED, ELSEWHERE, ASIDE = 47, 52, 72, 74
 
 
 class Line(NamedTuple):

@@ -19,6 +19,8 @@ class Candidate(NamedTuple):
     at: float
     match: float = 0.0  # how well its words fit the task or query; the best fit is 1
     stale: str | None = None
+    aside: str | None = None  # the unmerged or abandoned branch that it is from
+    rivals: Sequence[str] = ()  # notes that it disagrees with
 
 
 class Material(NamedTuple):
@@ -44,6 +46,8 @@ class Material(NamedTuple):
     active_files: Sequence[str] = ()
     own_work: Conversation | None = None
     others_work: Sequence[Conversation] = ()
+    at_work: Sequence[Conversation] = ()  # live, in other work trees
+    folder: str = ""  # where the agent started, if not at the root
     candidates: Sequence[Candidate] = ()
     affinity: Mapping[str, float] = {}
     open_tasks: frozenset[str] = frozenset()

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
+from passdown.memory.branches import Branches
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes
 from passdown.memory.proposals import waiting
@@ -32,7 +33,11 @@ class Overview(NamedTuple):
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
     project, notes = workspace.project, Notes(workspace)
     counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)[:limit]
-    tasks, failures = Tasks(workspace).list(limit=limit), notes.list(kind="failure", limit=limit)
+    tasks, failures = Tasks(workspace).list(limit=limit), notes.list(kind="failure", limit=limit + 200)
+    aside = Branches(workspace).aside(failures)
+    failures = [
+        note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
+    ][:limit]
     inbox = waiting(workspace).number
     steps = {
         "`passdown init` sets Passdown up here.": not project.in_use,

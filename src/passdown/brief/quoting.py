@@ -1,7 +1,7 @@
 """Stored text as it appears before a model: on one line, in quotes, unable to open or close a wrapper."""
 
 from passdown.base.text import clip, printable
-from passdown.memory.note import Note
+from passdown.memory.note import TRIED, Note
 
 OPEN, CLOSE = "<passdown>", "</passdown>"
 _WRAPPERS = (
@@ -49,7 +49,7 @@ def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False,
     remarks += f", possibly stale: {inert(stale, 120)}" if stale else ""
     why = f" Why: {quote(note.why, length)}" if note.why else ""
     files = f" Files: {listed(list(note.files), 3)}" if note.files else ""
-    label = f"{inert(note.kind, 20)}: " if kind else ""
+    label = f"{TRIED if note.is_dead_end else inert(note.kind, 20)}: " if kind else ""
     return (
         f"- {label}{quote(note.text, length)}{why}{files} [{note.short_id} {note.created_at[:10]} {writer(note)}"
         f"{remarks}]"

@@ -1,10 +1,11 @@
 """Which notes belong in a brief, in what order, and why. Pure."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from passdown.base.clock import DAY
-from passdown.brief.lines import ASKED_FOR, PERSONAL, PINNED
+from passdown.base.globs import matches
+from passdown.brief.lines import ASIDE, ASKED_FOR, DEAD_ENDS, ELSEWHERE, PERSONAL, PINNED
 from passdown.brief.material import Candidate, Material
 from passdown.memory.note import KINDS, Note, path_key
 from passdown.memory.team import CROSS_READS
@@ -23,7 +24,8 @@ class Ranked(NamedTuple):
 def rank(material: Material, files: Collection[str]) -> list[Ranked]:
     dated = (candidate.at for candidate in material.candidates if candidate.at <= material.latest)
     newest = max(dated, default=0.0)  # not one from a fast clock, beside which all others would be old
-    ranked = (_judge(candidate, material, files, newest) for candidate in material.candidates)
+    near = areas(material.folder, material.own_work.files if material.own_work else ())
+    ranked = (_judge(candidate, material, files, near, newest) for candidate in material.candidates)
     return sorted(filter(None, ranked), key=lambda r: (r.priority, -r.score, -r.candidate.at, r.candidate.note.id))
 
 
@@ -43,9 +45,13 @@ def _belongs(candidate: Candidate, material: Material, on_files: bool) -> bool:
     return material.task is None or candidate.match > 0
 
 
-def _judge(candidate: Candidate, material: Material, files: Collection[str], newest: float) -> Ranked | None:
+def _judge(
+    candidate: Candidate, material: Material, files: Collection[str], near: Collection[str], newest: float
+) -> Ranked | None:
     note = candidate.note
-    on_files = any(path_key(path) in files for path in note.files)
+    own = [path_key(path) for path in note.files[:20]]
+    on_files = any(path in files or any(matches(file, path) for file in files) for path in own)
+    nearby = any(_overlaps(path, area) for path in own for area in near)
     if not _belongs(candidate, material, on_files):
         return None
     closeness = material.affinity.get(note.task or "", 0.0)
@@ -54,6 +60,7 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
         "matches the query" if material.asked else "matches the task's words": (6 if material.asked else 2)
         * candidate.match,
         "on a file in hand": 1.5 * on_files,
+        "in your part of the project": 1.0 * nearby,
         "from your role": 0.6 * (note.role is not None and note.role == material.role),
         "from a role that yours reads": 0.4
         * (note.role is not None and note.role == CROSS_READS.get(material.role or "")),
@@ -65,13 +72,31 @@ def _judge(candidate: Candidate, material: Material, files: Collection[str], new
     if candidate.stale:
         score = score * 0.4 - 1
         reasons.append(f"possibly stale: {candidate.stale}")
-    return Ranked(
-        _priority(note, material.asked and candidate.match > 0), score, reasons + ["pinned"] * note.pinned, candidate
-    )
+    priority = _priority(note, asked_for := material.asked and candidate.match > 0)
+    is_sure = note.pinned or note.kind == "exclusion" or asked_for or closeness == 1
+    if candidate.aside:
+        score -= 2
+        reasons.append(f"from the {candidate.aside}")
+        priority = priority if is_sure or (note.kind == "constraint" and "unmerged" in candidate.aside[:8]) else ASIDE
+    elif material.folder and own and not (nearby or on_files or is_sure or note.personal):
+        reasons.append("about another part of the project")
+        priority = max(priority, ELSEWHERE)
+    return Ranked(priority, score, reasons + ["pinned"] * note.pinned, candidate)
+
+
+def areas(folder: str, touched: Sequence[str]) -> list[str]:
+    """The parts of a repository that an agent is at work in: where it started, and the folders of what it changed."""
+    return list(dict.fromkeys(filter(None, (folder, *(path.rpartition("/")[0] for path in touched[:10])))))
+
+
+def _overlaps(path: str, area: str) -> bool:
+    """A glob that starts with a star reaches every part."""
+    fixed = path.replace("?", "*").partition("*")[0]
+    return f"{area}/".startswith(fixed if fixed != path else f"{path}/") or path.startswith(f"{area}/")
 
 
 def _priority(note: Note, asked_for: bool) -> int:
-    priority = KINDS[note.kind][1]
+    priority = DEAD_ENDS if note.is_dead_end else KINDS[note.kind][1]
     if note.pinned:
         return min(priority, PINNED)
     if note.personal:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from passdown.activity.conversation import Conversation
 from passdown.base.text import count
 from passdown.brief.lines import BACKGROUND, CHOICES, FILES, PAST, STOPPED, TASK, Line, fixed, quoted
 from passdown.brief.material import Material
@@ -74,46 +73,6 @@ def task_lines(material: Material) -> Iterator[Line]:
         yield quoted(TASK + 2 if position < _CRITERIA else FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
         yield quoted(FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
-
-
-def stopped_lines(material: Material) -> Iterator[Line]:
-    if material.own_work:
-        yield from work_lines(material.own_work, "Your own work so far", STOPPED - 1)
-    for position, work in enumerate(material.others_work):
-        state = "active in the last 15 minutes, so it may still be running" if work.state == "live" else work.state
-        who = inert(", ".join(filter(None, (work.harness, work.role))), 80)
-        heading = f"Where work stopped in another conversation ({who}; {work.last_active[:10]}; {state}; {work.id[:8]})"
-        yield from work_lines(
-            work._replace(summary=None) if work.message and not work.message_outdated else work,
-            heading,
-            STOPPED if position == 0 else FILES - 2,
-        )
-
-
-def work_lines(work: Conversation, heading: str, priority: int) -> Iterator[Line]:
-    if work.files:
-        yield fixed(
-            priority, heading, f"- Edited{', then committed' * work.committed}: {listed(list(work.files), 8, 160)}"
-        )
-    if work.command:
-        result = {True: "passed", False: "FAILED", None: "result unknown"}[work.passed]
-        yield fixed(
-            priority,
-            heading,
-            f"- Last check: {quote(work.command, 240)} {result}{'; files were edited after it' * work.edited_since}",
-        )
-    if work.also_failing:
-        yield fixed(priority, heading, f"- Also failed when last run: {listed(list(work.also_failing), 4)}")
-    for todo in work.todos[:6]:
-        yield quoted(priority, heading, "- To do: ", todo, 160)
-    if len(work.todos) > 6:
-        yield fixed(priority, heading, f"- {len(work.todos) - 6} more to do: `passdown resume {work.id[:8]}`")
-    for label, text in (
-        ("Last message, from before its latest edits" if work.message_outdated else "Last message", work.message),
-        ("Summary at its last compaction", work.summary),
-    ):
-        if text:
-            yield quoted(max(priority, FILES - 14), heading, f"- {label}: ", text, 400)
 
 
 def background_lines(material: Material) -> Iterator[Line]:

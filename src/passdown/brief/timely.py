@@ -1,6 +1,6 @@
 """Notes for one moment: a prompt coming in, a file being touched, a command about to run."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from passdown.base.globs import matches
 from passdown.memory.note import KINDS, Note, from_view, is_one_path, path_key
@@ -75,10 +75,6 @@ def matching(db: Database, prompt: str) -> list[Note]:
     return [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
 
 
-def for_prompt(db: Database, prompt: str, seen: Collection[str]) -> list[Note]:
-    return unseen(matching(db, prompt), seen)
-
-
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:
     return [note for note in notes if note.id not in seen][:PER_PROMPT]
 
@@ -93,36 +89,25 @@ def among(db: Database, prompt: str, notes: Sequence[Note]) -> list[Note]:
     return _strong(db, prompt, _RULES, near)[:PER_PROMPT]
 
 
-def on_files(db: Database, paths: Sequence[str], kinds: Sequence[str] = tuple(KINDS), each: int = 200) -> list[Note]:
+def on_files(
+    db: Database, paths: Sequence[str], moves: Mapping[str, str], kinds: Sequence[str] = tuple(KINDS), each: int = 200
+) -> list[Note]:
     """Notes in force on these files, on a folder above them or on a glob that takes them in; the weightiest first."""
     keys = {"/".join(parts[:n]) for parts in (path.split("/") for path in paths) for n in range(1, len(parts) + 1)}
     keys |= {pattern for path in paths for pattern in view.globs(db, path) if matches(path, pattern)}
+    keys |= {old for old, new in moves.items() if any(matches(path, new) for path in paths)}
     found = sorted(view.on_paths(db, keys, kinds, each), key=lambda row: -row[1])
     return sorted((from_view(row[2]) for row in found), key=lambda note: kinds.index(note.kind))
 
 
-def for_files(db: Database, paths: Sequence[str]) -> list[Note]:
+def for_files(db: Database, paths: Sequence[str], moves: Mapping[str, str]) -> list[Note]:
     """Those that an agent is told unasked."""
-    return on_files(db, paths, _FILE_KINDS, 40)
+    return on_files(db, paths, moves, _FILE_KINDS, 40)
 
 
 def is_binding(note: Note) -> bool:
     """Whether an exclusion names its paths outright. A path that its prose merely mentions never stops an edit."""
     return note.kind == "exclusion" and (bool(note.files) or is_one_path(note))
-
-
-def for_command(db: Database, command: str) -> list[Note]:
-    """Lessons about what this command runs."""
-    if not view.has_flagged(db, view.ON_COMMAND):
-        return []
-    from passdown.activity.shell import signatures
-
-    found = (
-        (name, from_view(row[2]))
-        for name in dict.fromkeys(signatures(command))
-        for row in view.flagged(db, view.ON_COMMAND, name)
-    )
-    return [note for name, note in found if note.command == name]
 
 
 def outranking(db: Database, quoted: str, ids: Sequence[str], since: float) -> list[Note]:

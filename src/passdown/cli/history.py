@@ -63,13 +63,15 @@ def episodes(call: Call) -> None:
     call.show(None, lines)
 
 
-def _coverage_lines(found: Json) -> Iterator[Line]:
+def _coverage_lines(found: Json, check: bool) -> Iterator[Line]:
     yield (f"{'harness':<14}{'dimension':<11}{'observed':>9}{'unavailable':>13}{'not recorded':>14}", "bold")
     for row in found["provenance"]:
         yield (
             f"{row['harness']:<14}{row['dimension']:<11}{row['observed']:>9,}{row['unavailable']:>13,}"
             f"{row['legacy_missing']:>14,}"
         )
+    if not check:
+        return
     gate = found["attribution"]
     wanted = (
         f"role and topic on {gate['minimum_coverage']:.0%} of at least {gate['minimum_entries']} entries for each "
@@ -87,7 +89,7 @@ def _coverage_lines(found: Json) -> Iterator[Line]:
 def coverage(call: Call, check: bool, minimum_coverage: float, minimum_entries: int) -> None:
     """Show how well provenance is recorded."""
     found = call.memory.history.coverage(minimum_coverage, minimum_entries)
-    call.show(found, _coverage_lines(found))
+    call.show(found, _coverage_lines(found, check))
     if check and not found["attribution"]["passed"]:
         raise click.exceptions.Exit(1)
 

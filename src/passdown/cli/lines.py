@@ -20,7 +20,8 @@ def note_line(note: "Note", length: int = 200) -> Line:
         note.to and f"to {note.to}",
     ]
     about = ", ".join([note.created_at[:10], *(mark for mark in marks if isinstance(mark, str))])
-    kind = (f"{clip(note.kind, 10):<11}", "bad" if note.kind == "failure" and note.is_open else "bold")
+    broken = note.kind == "failure" and note.is_open and not note.is_dead_end
+    kind = (f"{'dead end' if note.is_dead_end else clip(note.kind, 10):<11}", "bad" if broken else "bold")
     return [(note.short_id, "id"), "  ", kind, clip(note.text, length), (f"  ({about})", "dim")]
 
 

@@ -1,13 +1,22 @@
 """Commands for notes."""
 
+from typing import Any
+
 import click
 
 from passdown.base.text import count
 from passdown.cli.kit import Call, command, text_of
 from passdown.cli.lines import note_line
-from passdown.memory.note import KINDS
+from passdown.memory.note import DEAD_END, EVERYDAY, KINDS, kind_word
 
 KIND = click.Choice(list(KINDS), case_sensitive=False)
+
+
+class _Kind(click.Choice):  # type: ignore[type-arg]  # older versions of click have no parameter
+    """Takes everyday words too, without listing them."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return value if kind_word(value) in EVERYDAY else super().convert(value, param, ctx)
 
 
 def _mind_the_pins(call: Call, pinned: bool) -> None:
@@ -19,7 +28,7 @@ def _mind_the_pins(call: Call, pinned: bool) -> None:
     'note decision "Sign with RS256" --why "Other services verify the tokens"\nnote failure "Login loops" --file '
     "src/auth.py"
 )
-@click.argument("kind", type=KIND, metavar="KIND")
+@click.argument("kind", type=_Kind([*KINDS, DEAD_END], case_sensitive=False), metavar="KIND")
 @click.argument("text")
 @click.option("--why", help="The reason.")
 @click.option("--task", help="Default: the task that you focused or claimed.")
@@ -44,7 +53,8 @@ def note(
 ) -> None:
     """Record one thing worth remembering.
 
-    KIND is decision, failure, risk, constraint, scope, exclusion, lesson, handoff or fact.
+    KIND is decision, failure, dead_end, risk, constraint, scope, exclusion, lesson, handoff or fact,
+    or an everyday word such as preference or gotcha.
     TEXT may be - for standard input.
     """
     if user and task:

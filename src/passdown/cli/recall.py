@@ -29,7 +29,12 @@ if TYPE_CHECKING:
 def _conversation_line(work: "Conversation") -> Line:
     about = ", ".join(filter(None, (work.harness, work.branch, work.last_active[:16].replace("T", " "), work.state)))
     failing = "; the last check failed" if work.passed is False else ""
-    return [(work.id[:8], "id"), f"  {clip(', '.join(work.files), 70)}", (failing, "bad"), (f"  ({about})", "dim")]
+    return [
+        (work.id[:8], "id"),
+        f"  {clip(work.goal or ', '.join(work.files) or work.message or '', 70)}",
+        (failing, "bad"),
+        (f"  ({about})", "dim"),
+    ]
 
 
 def _status_lines(now: "Overview") -> Iterator[Line]:
@@ -186,7 +191,7 @@ def resume(call: Call, id: str | None, feature: str | None, receiver: str | None
         call.show(note, [note_line(note)])
     else:
         work = conversations.get(id)
-        call.show(work, [_conversation_line(work), account(work)])
+        call.show(work, [_conversation_line(work), account(work, private=True)])
 
 
 @command("memories\nmemories --share 9b2d")

@@ -62,12 +62,12 @@ def list_(call: Call) -> None:
     )
 
 
-@command('handoff --from engineer --to tester "Login works. Test token expiry next."')
-@click.option("--from", "sender", required=True, metavar="ROLE")
-@click.option("--to", "receiver", required=True, metavar="ROLE")
+@command('handoff "Login works. Token expiry is next."\nhandoff --from engineer --to tester "Test token expiry."')
+@click.option("--from", "sender", metavar="ROLE", help="Default: your role, if you have one.")
+@click.option("--to", "receiver", metavar="ROLE", help="Default: whoever comes next on this branch.")
 @click.option("--task")
 @click.argument("text")
-def handoff(call: Call, sender: str, receiver: str, task: str | None, text: str) -> None:
-    """Pass work to another role."""
+def handoff(call: Call, sender: str | None, receiver: str | None, task: str | None, text: str) -> None:
+    """Pass work to the next agent, or to a role."""
     made = call.memory.handoff(sender, receiver, text_of(text), task=task)
     call.show(made, [note_line(made)])

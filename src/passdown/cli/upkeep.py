@@ -22,6 +22,10 @@ def review(call: Call, limit: int) -> None:
             if concern.reason == "crowded"
             else f"reword it with `passdown note {concern.note.kind} TEXT --supersedes {id}`, or passdown confirm {id}"
             if concern.reason == "repeated"
+            else f"passdown resolve {id}"
+            if concern.reason == "merged"
+            else f"passdown resolve {id}, or passdown resolve {concern.rival[:8]}"
+            if concern.rival
             else f"passdown confirm {id}, or passdown resolve {id}"
         )
         lines += [
@@ -31,11 +35,12 @@ def review(call: Call, limit: int) -> None:
     call.show(concerns, lines or ["Nothing needs review."])
 
 
-@command("confirm 3f9a")
+@command("confirm 3f9a\nconfirm 3f9a --file src/auth/tokens.py")
 @click.argument("id")
-def confirm(call: Call, id: str) -> None:
+@click.option("--file", "files", multiple=True, metavar="PATH", help="What it is about now; '' for no file.")
+def confirm(call: Call, id: str, files: tuple[str, ...]) -> None:
     """Say that a note still holds."""
-    note = call.memory.notes_with(id).confirm(id)
+    note = call.memory.notes_with(id).confirm(id, files=[path for path in files if path] if files else None)
     call.show(note, [note_line(note)])
 
 

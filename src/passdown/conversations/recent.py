@@ -6,11 +6,12 @@ import builtins
 import os
 import time
 
-from passdown.activity.conversation import Conversation, account, conversation
+from passdown.activity.conversation import Conversation, account
 from passdown.base.clock import DAY
 from passdown.base.errors import AmbiguousId, NotFound
 from passdown.base.ids import the_one
 from passdown.base.text import clip, slug
+from passdown.brief.work import Work
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes
@@ -25,14 +26,18 @@ class Conversations:
         self._workspace = workspace
 
     def list(self, limit: int = 20) -> builtins.list[Conversation]:
-        """Those that changed something, the latest first."""
-        recent = self._workspace.trail.worked(time.time() - self._workspace.settings.trail_days * DAY, limit=limit)
-        return [conversation(id, state) for id, state in recent]
+        """Those that changed or investigated something, the latest first."""
+        work = self._work(limit)
+        return work.described(work.latest())
+
+    def _work(self, limit: int) -> Work:
+        return Work(self._workspace, time.time() - self._workspace.settings.trail_days * DAY, limit)
 
     def get(self, id: str) -> Conversation:
-        found = [work for work in self.list(1000) if id and work.id.startswith(id.lower())]
+        work = self._work(1000)
+        found = [known for known in work.latest() if id and known[0].startswith(id.lower())]
         missing = f"no recent conversation has the id {id!r}; `passdown resume` lists them"
-        return the_one(id, found, listed=(work.id[:12] for work in found[:5]), missing=missing)
+        return work.described([the_one(id, found, listed=(key[:12] for key, _ in found[:5]), missing=missing)])[0]
 
     def to_task(self, id: str, feature: str | None = None) -> Task:
         """Share a conversation's state with the team, as a task whose exit criteria are what it left open."""
@@ -44,9 +49,9 @@ class Conversations:
             name, f"Continue this work.\n{account(work)}", files=files, exit_criteria=criteria
         )
 
-    def to_handoff(self, id: str, to_role: str) -> Note:
+    def to_handoff(self, id: str, to_role: str | None = None) -> Note:
         work = self.get(id)
-        return Roles(self._workspace).handoff(work.role or "engineer", to_role, account(work))
+        return Roles(self._workspace).handoff(work.role, to_role, account(work))
 
     def memories(self) -> builtins.list[Note]:
         """The harnesses' own memories of this project. They stay personal until shared."""

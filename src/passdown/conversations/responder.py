@@ -11,11 +11,13 @@ from passdown.activity.state import ConversationState
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
 from passdown.base.values import key_of
-from passdown.conversations import teaching
+from passdown.conversations import errands, teaching
 from passdown.conversations.callers import Origin, word_marks
 from passdown.conversations.calls import Calls
+from passdown.conversations.scratch import Scratch, Tally
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
+from passdown.store import notes as view
 
 HOOK_CHARACTERS = 9000  # beyond this Claude Code shows the model a file's path instead of the text
 _HEARTBEAT = 60
@@ -92,6 +94,7 @@ class _Responder:
     ) -> None:
         self.workspace, self.personal, self.calls = workspace, personal, calls
         self.origin, self.activity = origin, activity
+        self._scratch = Scratch(workspace.project, activity)
         self._has_past = workspace.settings.past and os.path.exists(workspace.project.file(AGREED))
 
     def respond(self, remembered: tuple[Reply, str | None] | None) -> Reply:
@@ -99,7 +102,7 @@ class _Responder:
         if activity.kind == "start":
             return self._start(activity.source)
         if activity.kind == "before":
-            return self._before()
+            return self._with_news(self._before())
         state = self.workspace.trail.get(self.workspace.caller().key)
         compacted = bool(activity.compaction) and activity.compaction != state.compaction
         brief = self._start("compact") if compacted or (activity.kind == "prompt" and self._was_off(state)) else Reply()
@@ -108,7 +111,20 @@ class _Responder:
             reply = self._remembered(*remembered) if remembered else self._prompt(state)
         else:
             reply = self._record(state)
-        return Reply("\n".join(filter(None, (brief.context, reply.context))), reply.notice or brief.notice)
+        reply = Reply("\n".join(filter(None, (brief.context, reply.context))), reply.notice or brief.notice)
+        return self._with_news(reply) if activity.kind in ("prompt", "after") else reply
+
+    def _with_news(self, reply: Reply) -> Reply:
+        if reply.refusal or (self.activity.speaks_late and self.activity.kind == "before"):
+            return reply
+        if (heard := self._scratch.heard) != (last := view.last_event(self.workspace.log.db)):
+            if heard is not None and heard < last:
+                from passdown.conversations.news import news
+
+                text, ids = news(self.workspace, heard)
+                reply = self._shown(_followed_by(reply, text), ids)
+            self._scratch.hear(last)
+        return reply
 
     def _was_off(self, state: ConversationState) -> bool:
         """Whether the conversation began while Passdown was off, and so has had no brief."""
@@ -145,6 +161,7 @@ class _Responder:
         from passdown.memory import usage
 
         workspace, key = self.workspace, self.workspace.caller().key
+        self._scratch.hear(view.last_event(workspace.current.db))
         brief = make_brief(workspace, self.personal(), own_work=source != "resume", characters=HOOK_CHARACTERS)
         updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
         digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
@@ -155,8 +172,9 @@ class _Responder:
                 state.role = state.role or brief.role
                 workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
             workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
-        teaching.sweep(workspace.project)
-        self._in_background()
+        if key.startswith("0"):  # one conversation in sixteen
+            self._scratch.sweep()
+        errands.run(self.workspace, self.activity)
         if repeated:
             return Reply()
         usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])
@@ -168,31 +186,15 @@ class _Responder:
     def _troubles(self) -> list[str]:
         return list(dict.fromkeys([*self.workspace.settings.faults.values(), *self.calls.notices]))
 
-    def _in_background(self) -> None:
-        workspace = self.workspace
-        reachable = not workspace.project.on_server or "PASSDOWN_URL" in os.environ
-        if reachable and not self.activity.agent and (workspace.has_chores or workspace.log.unreachable):
-            from passdown.base import background
-
-            background.start(workspace.project.root, "sync", "--chores")
-        if self._has_past and not self.activity.agent:
-            from passdown.past.access import wake
-
-            wake(self.workspace.project, self.workspace.settings)
-        if workspace.settings.auto_learn and self.activity.kind == "start" and not self.activity.agent:
-            teaching.learn_unasked(workspace.project)
-        if self.workspace.settings.auto_sync and not self.activity.agent:
-            from passdown.memory.sharing import sync_in_background
-
-            sync_in_background(self.workspace, only_to_send=self.activity.kind != "start")
-
     def _prompt(self, state: ConversationState) -> Reply:
-        from passdown.conversations import prompts
+        from passdown.conversations import prompts, warnings
 
         reply = self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
+        reply = _followed_by(reply, self._shown(*warnings.at_prompt(self.workspace, state.work.files)).context)
+        if not self.activity.agent:
+            errands.index(self.workspace)  # should it be killed, the past will know what it was asked
         if not self._nudges:
             return reply
-        teaching.looks_in_turn(self.workspace.project, self.activity)  # an interrupted turn has no end
         nudge = teaching.nudge(self.activity.text, self._new_aside(), diagnosed=state.work.diagnosis == "found")
         if state.work.diagnosis == "found":
             with self._excused(), self._conversation() as kept:
@@ -276,9 +278,9 @@ class _Responder:
                     self.activity.records or (in_shell and records(self.activity.command))
                 ):
                     state.work.recorded = True
-                    teaching.looks_in_turn(workspace.project, self.activity)  # what it found is recorded
-        elif workspace.settings.nudge and self.activity.tool in ("read", "search", "shell"):
-            teaching.looked(workspace.project, self.activity)
+                    state.work.recorded_turn = True
+        elif self.activity.tool in ("read", "search", "shell") and workspace.settings.trail:
+            self._scratch.looked(by_command=self.activity.tool == "shell")
         reply = self._shown(*warnings(workspace, self.activity))
         if self.activity.aside and self._nudges and not reply.refusal:
             reply = _followed_by(reply, teaching.nudge(self._new_aside()))
@@ -296,22 +298,30 @@ class _Responder:
                 from passdown.conversations.warnings import warnings
 
                 reply = self._shown(*warnings(self.workspace, activity))
-            if activity.speaks_late or (activity.tool == "shell" and tracking.bears_on_past(activity)):
-                reply = self._with_past(reply)
+            if failed := activity.tool == "shell" and tracking.has_failed(activity):
+                from passdown.conversations.warnings import at_error
 
+                reply = _followed_by(reply, self._shown(*at_error(self.workspace, activity)).context)
+            if activity.speaks_late or failed or (activity.tool == "shell" and tracking.commits(activity)):
+                reply = self._with_past(reply)
         if not tracking.matters(self.workspace, activity):
             self._alive(state)
             return reply
-        nudge = ""
+        nudge, ends_turn = "", activity.kind in ("stop", "end") and not activity.agent
         with self._excused():
+            tally = self._scratch.end_turn() if ends_turn else Tally()
+            changes = tracking.changed_by_shell(self.workspace, tally.first_command)
             with self._conversation() as state:
                 state.ended = activity.kind == "end"
+                unnamed = tracking.take_changes(self.workspace, state.work, changes) if changes else []
                 nudge = tracking.track(self.workspace, state, activity)
-                if activity.kind == "stop" and self._nudges:
-                    looks = teaching.looks_in_turn(self.workspace.project, activity)
-                    if state.work.diagnosis is None and teaching.is_diagnosis(looks, activity.text):
-                        state.work.diagnosis = "found"
-            tracking.tend_task(self.workspace, activity)
-        if activity.kind in ("stop", "end"):  # not every harness says when a conversation ends
-            self._in_background()
-        return Reply("\n".join(filter(None, (reply.context, nudge))))
+                if ends_turn and self.workspace.privacy.observes:
+                    teaching.end_turn(state.work, tally.looks, activity.text)
+            tracking.tend_task(self.workspace, activity._replace(paths=unnamed) if ends_turn else activity)
+        if activity.kind == "end":
+            self._scratch.clear()
+        if ends_turn:  # not every harness says when a conversation ends
+            errands.run(self.workspace, activity)
+        elif state.work.check and state.work.check.failed and activity.tool == "shell":
+            errands.index(self.workspace)
+        return _followed_by(reply, nudge)

@@ -39,7 +39,7 @@ def seed_trail(workspace: Workspace) -> int:
 def _replayed(workspace: Workspace, source: Source, roots: Sequence[str]) -> ConversationState:
     transcript, state = sources.read(source), ConversationState()
     root = next(root for root in roots if sources.belongs(source.project, [root]))
-    for step in transcript.steps:
+    for step in (step for step in transcript.steps if not step.never_ran):
         paths = (relative(os.path.join(source.project, path), root) for path in step.activity.paths)
         own = [path for path in paths if not os.path.isabs(path)]
         progress.observe(state.work, workspace.privacy.allowed(step.activity, own))

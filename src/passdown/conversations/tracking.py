@@ -1,10 +1,20 @@
 """Keeps the trail of an agent's work, and its task in step with it."""
 
 import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity
-from passdown.activity.state import ConversationState
+from passdown.activity.state import ConversationState, Progress
+from passdown.base.project import Project
 from passdown.memory.workspace import Workspace
+
+if TYPE_CHECKING:
+    from passdown.activity.changes import Changes
+
+_CHANGING = ("git commit", "git checkout", "git restore", "git reset")
 
 
 def matters(workspace: Workspace, activity: Activity) -> bool:
@@ -13,7 +23,7 @@ def matters(workspace: Workspace, activity: Activity) -> bool:
     from passdown.activity import shell
 
     return workspace.settings.trail and any(
-        shell.is_check(name) or name == "git commit" for name in shell.signatures(activity.command)
+        shell.is_check(name) or name in _CHANGING for name in shell.signatures(activity.command)
     )
 
 
@@ -32,9 +42,9 @@ def track(workspace: Workspace, state: ConversationState, activity: Activity) ->
             with workspace.trail.changing(caller.parent) as parent:
                 if parent.harness is None:
                     parent.harness, parent.branch, parent.worktree = state.harness, state.branch, state.worktree
-                progress.observe(parent.work, activity)
+                _observe(project, parent.work, activity)
         return ""
-    progress.observe(state.work, activity)
+    _observe(project, state.work, activity)
     due = activity.kind == "after" and workspace.settings.nudge and not state.work.nudged
     if not (due and (question := progress.nudge(state.work))):
         return ""
@@ -42,6 +52,67 @@ def track(workspace: Workspace, state: ConversationState, activity: Activity) ->
     from passdown.brief.quoting import wrapped
 
     return wrapped([f"{question} with Passdown's `note` tool; otherwise carry on."])
+
+
+def _stamp(project: Project, work: Progress, paths: Sequence[str]) -> None:
+    """So that a brief can tell, without asking git, that a file is as it was left."""
+    work.base = work.base or project.commit
+    for path in paths:
+        with suppress(OSError, ValueError):
+            work.stamps[path] = os.stat(os.path.join(project.root, path)).st_mtime_ns
+    work.stamps = {path: work.stamps[path] for path in work.files if path in work.stamps}
+
+
+def _observe(project: Project, work: Progress, activity: Activity) -> None:
+    from passdown.activity import progress
+
+    check = work.check
+    progress.observe(work, activity)
+    if activity.tool == "edit" and activity.paths and not activity.failed:
+        _stamp(project, work, activity.paths)
+    if work.check and work.check is not check:
+        work.check.at, work.check.commit = time.time(), project.commit
+
+
+def changed_by_shell(workspace: Workspace, since: float | None) -> "Changes | None":
+    """At the end of a turn whose first command began then. Another conversation's edits are not this one's."""
+    project, caller = workspace.project, workspace.caller()
+    if since is None or not project.git or not workspace.privacy.observes:
+        return None
+    from passdown.activity.changes import changes_since
+
+    def is_own(path: str) -> bool:
+        editors = [id for id, full in workspace.trail.editors(os.path.join(project.root, path), since)]
+        return not workspace.privacy.hides(path) and (caller.key in editors or not editors)
+
+    found = changes_since(project.root, since, workspace.git_deadline())
+    return found._replace(
+        committed=[*filter(is_own, found.committed)], uncommitted=[*filter(is_own, found.uncommitted)]
+    )
+
+
+def take_changes(workspace: Workspace, work: Progress, found: "Changes") -> list[str]:
+    """Returns the files that no tool call had named."""
+    from passdown.activity import progress
+
+    new = [path for path in dict.fromkeys((*found.committed, *found.uncommitted)) if path not in work.files]
+    if not work.base and found.committed:
+        work.base = found.base
+    if new:
+        was_outdated = bool(work.check and work.check.outdated)
+        progress.edited(work, new)
+        if work.check and not was_outdated:
+            work.check.outdated = any(_is_later(workspace.project.root, path, work.check.at) for path in new)
+    if found.committed and not found.uncommitted:
+        progress.committed(work)
+    if work.files:
+        _stamp(workspace.project, work, [*found.committed, *found.uncommitted])
+    workspace.trail.edited(workspace.caller().key, [os.path.join(workspace.project.root, path) for path in new])
+    return new
+
+
+def _is_later(root: str, path: str, than: float | None) -> bool:
+    return os.path.exists(full := os.path.join(root, path)) and os.path.getmtime(full) > (than or 0)
 
 
 def tend_task(workspace: Workspace, activity: Activity) -> None:
@@ -62,7 +133,7 @@ def tend_task(workspace: Workspace, activity: Activity) -> None:
     state = workspace.state(f"task:{task_id}")
     if state.claim and state.claim.holder not in (caller.key, caller.parent):
         return
-    edited = workspace.project.own_paths(activity.paths)
+    edited = activity.paths if activity.kind == "stop" else workspace.project.own_paths(activity.paths)
     if workspace.log.upstream:
         edited = workspace.trail.get(caller.key).work.files
     known = {"", *state.values("files")}
@@ -72,9 +143,13 @@ def tend_task(workspace: Workspace, activity: Activity) -> None:
         Tasks(workspace).add_file(task_id, *(os.path.join(workspace.project.root, path) for path in new))
 
 
-def bears_on_past(activity: Activity) -> bool:
-    """Whether a command that has run failed, or made a commit."""
+def has_failed(activity: Activity) -> bool:
     from passdown.activity import shell
 
-    failed = shell.has_failed(activity.command, activity.failed, activity.text)
-    return failed or "git commit" in shell.signatures(activity.command)
+    return shell.has_failed(activity.command, activity.failed, activity.text)
+
+
+def commits(activity: Activity) -> bool:
+    from passdown.activity import shell
+
+    return "git commit" in shell.signatures(activity.command)

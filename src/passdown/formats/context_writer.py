@@ -111,7 +111,8 @@ def _reference(entry: dict[str, str]) -> str:
 
 def _progress(task: Task, found: Json, stages: list[str], before: str) -> Iterator[str]:
     next_step = task.next_step if task.next_step != layout.first_unticked(before) else None
-    for label, value in (("Current Stage", task.current_stage), ("Next Step", next_step)):
+    done = task.current_stage in task.completed_stages and "current stage" not in found  # a file's own line stays
+    for label, value in (("Current Stage", None if done else task.current_stage), ("Next Step", next_step)):
         if value:
             said = found.get(label.lower(), "")
             yield said if said.partition(":")[2].strip(" *") == value else f"{label}: {' '.join(value.split())}"

@@ -18,7 +18,7 @@ COMMANDS = {
         ),
     ),
     "handoff": (
-        "Hand this work to another role or the next agent",
+        "Hand this work to the next agent, or to a role",
         "Hand this work off. The user adds: {}\nFirst record unrecorded decisions and open failures with "
         "Passdown's `note` "
         "tool. Then call its `handoff` tool: what is done, what is not, how to check it, and what to do next.",

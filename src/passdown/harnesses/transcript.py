@@ -24,6 +24,10 @@ _INJECTED = (
     "Operation stopped by hook",
     "Stop hook feedback",
 )
+_REFUSED = (
+    r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
+    r"cancelled by (?:the )?user"
+)
 _WRAPPED = r"<([a-z]+[_-][\w-]+|passdown|skill)\b[^>\n]{0,200}>"
 
 
@@ -56,6 +60,11 @@ class Step(NamedTuple):
     name: str = ""
     plan: str = ""  # one that the call put to the person
     answer: Answer | None = None
+
+    @property
+    def never_ran(self) -> bool:
+        """The person refused the call."""
+        return bool(self.activity.failed and re.search(_REFUSED, self.activity.text[:400]))
 
 
 class Transcript:

@@ -24,7 +24,6 @@ from passdown.search.words import is_close, wording
 
 MAX_TEXT, _MAX_EVIDENCE = 600, 20
 _REPORTS = ("fact", "failure", "risk")  # all that an agent's words can be: it may be repeating a web page
-_ALIASES = dict.fromkeys(("rule", "preference", "convention", "correction", "instruction"), "constraint")
 
 
 class Dropped(NamedTuple):
@@ -40,7 +39,7 @@ class Admitted(NamedTuple):
 
 def _kind(given: str) -> Kind:
     try:
-        kind = kind_name(_ALIASES.get(given, given))
+        kind = kind_name(given)
     except InvalidInput:
         kind = None
     if kind is None or kind not in (*LASTING, "failure"):

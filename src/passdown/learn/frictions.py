@@ -12,10 +12,6 @@ from passdown.harnesses.transcript import Step
 from passdown.learn import failures
 from passdown.learn.schema import FrictionKind
 
-_REFUSED = (
-    r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
-    r"cancelled by (?:the )?user"
-)
 _CORRECTION = (
     r"(?i)^(?:no\b[,.! ]|nope|wait\b|stop\b|don'?t\b|do not\b|wrong|undo|revert)|\b(?:that's (?:not|wrong)|not what i|"
     r"i (?:said|meant|told you|asked)|you (?:forgot|missed|broke|didn't|shouldn't)|why (?:did|are) you|still (?:fail|"
@@ -61,7 +57,7 @@ class Friction(NamedTuple):
 
 
 def is_refusal(step: Step) -> bool:
-    return bool(step.activity.failed and re.search(_REFUSED, step.activity.text[:400]))
+    return step.never_ran
 
 
 def is_cancelled(step: Step) -> bool:

@@ -107,8 +107,7 @@ class Inbox:
             proposal.kind,
             text or proposal.text,
             why=None if any(quotes(proposal.why or "", each) for each in sought) else proposal.why,
-            task="",
-            role="",
+            standing=True,
             files=[os.path.join(self._workspace.project.root, path) for path in proposal.files] or (),
             supersedes=old.id if old else None,
         )

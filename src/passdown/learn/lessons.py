@@ -100,7 +100,7 @@ class Lessons:
         text = text or lesson.text
         replaced = lesson.note if text != lesson.text else None
         note = Notes(self._workspace).add(
-            "lesson", text, task="", role="", command=lesson.command, origin=_ORIGIN + lesson.id, supersedes=replaced
+            "lesson", text, standing=True, command=lesson.command, origin=_ORIGIN + lesson.id, supersedes=replaced
         )
         count_lessons(self._workspace, lambda ids: ids - {lesson.id})
         return lesson._replace(status="accepted", text=note.text, note=note.id)

@@ -5,45 +5,86 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from passdown.base.clock import DAY, epoch, stamp
-from passdown.base.text import count
+from passdown.base.text import clip, count
 from passdown.memory import usage
+from passdown.memory.branches import Branches
 from passdown.memory.note import Note, from_view
 from passdown.memory.staleness import Tree
 from passdown.memory.usage import Usage
 from passdown.memory.workspace import Workspace
-from passdown.search import words
+from passdown.search import rivalry, words
 from passdown.store import notes as view
 
 _PASSING_KINDS = ("failure", "risk", "handoff")  # these are meant to end; a decision may stand for years
 _RULES = ("constraint", "exclusion", "scope")
 _LONG_OPEN = 30 * DAY
+_COMPARED = 1000  # of the newest decisions and constraints
 _BRIEFS = 20  # before so many, nothing has had its chance
 
 
 class Concern(NamedTuple):
-    """`other` is the note to merge it with."""
+    """`other` is the note to merge it with, and `rival` one that it disagrees with."""
 
     id: str
-    reason: Literal["stale", "conflict", "duplicate", "long_open", "crowded", "repeated", "idle"]
+    reason: Literal[
+        "stale", "conflict", "duplicate", "long_open", "crowded", "repeated", "idle", "disagrees", "abandoned", "merged"
+    ]
     detail: str
     note: Note
     other: str | None = None
+    rival: str | None = None
 
 
 def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> list[Concern]:
     """Up to `limit` concerns of each sort."""
-    db, tree = workspace.current.db, Tree(workspace.project.root)
+    db, tree = workspace.current.db, Tree.of(workspace)
     anchored = (from_view(row[2]) for row in view.with_files(db))
     stale = [Concern(note.id, "stale", why, note) for note in anchored if (why := tree.staleness(note))]
     newest = [from_view(row[2]) for row in view.select(db, view.filters(open_only=True), None, 0)]
     old, before = [], time.time() - _LONG_OPEN
     for kind in _PASSING_KINDS:
         for note in (from_view(row[2]) for row in view.open_before(db, kind, before)):
-            if not note.pinned and (since := epoch(note.confirmed_at or note.updated_at)) < before:
+            if (
+                not (note.pinned or note.is_dead_end)
+                and (since := epoch(note.confirmed_at or note.updated_at)) < before
+            ):
                 old.append(Concern(note.id, "long_open", f"open for {(time.time() - since) / DAY:.0f} days", note))
     crowded = [Concern(note.id, "crowded", "pinned, but no longer fits in a brief", note) for note in unshown_pins]
-    sorts = (crowded, stale, _conflicts(newest), _duplicates(newest), old, *_fading(workspace, newest))
+    ended = _of_ended_branches(workspace, newest)
+    old = [concern for concern in old if concern.id not in {each.id for each in ended}]
+    sorts = (
+        crowded,
+        stale,
+        _conflicts(newest),
+        _disagreements(workspace, newest),
+        _duplicates(newest),
+        ended,
+        old,
+        *_fading(workspace, newest),
+    )
     return [concern for sort in sorts for concern in sort[:limit]]
+
+
+def _of_ended_branches(workspace: Workspace, notes: list[Note]) -> list[Concern]:
+    branches = Branches(workspace)
+    aside, found = branches.aside(notes), []
+    for note in notes:
+        if aside.get(note.id, "").startswith("abandoned"):
+            found.append(Concern(note.id, "abandoned", f"{note.branch} was deleted without being merged", note))
+        elif note.kind == "handoff" and branches.has_merged(note.branch, note.created_at):
+            found.append(Concern(note.id, "merged", f"{note.branch} is merged, so it no longer waits", note))
+    return found
+
+
+def _disagreements(workspace: Workspace, notes: list[Note]) -> list[Concern]:
+    """Each pair once."""
+    rules = {note.id: note for note in notes if note.kind in rivalry.KINDS}
+    found: dict[frozenset[str], Concern] = {}
+    for id, others in rivalry.disagreeing(workspace, list(rules.values())[:_COMPARED]).items():
+        for other in others:
+            detail = f'with {other[:8]} "{clip(rules[other].text, 100)}"'
+            found.setdefault(frozenset((id, other)), Concern(id, "disagrees", detail, rules[id], rival=other))
+    return list(found.values())
 
 
 def _fading(workspace: Workspace, notes: list[Note]) -> tuple[list[Concern], list[Concern]]:

@@ -10,6 +10,7 @@ import msgspec
 
 from passdown.base.errors import InvalidInput
 from passdown.base.values import Json
+from passdown.memory.note import DEAD_END, DEAD_ENDS, EVERYDAY, kind_word
 from passdown.memory.tasks import field_name
 
 A = TypeVar("A", bound=msgspec.Struct)
@@ -63,6 +64,8 @@ def _coerced(name: str, shape: Json, value: Any) -> Any:
         return said in ("true", "1", "yes")
     if said in choices:
         return said
+    if name == "kind" and choices and (word := kind_word(said)) in EVERYDAY:
+        return DEAD_END if word in DEAD_ENDS else EVERYDAY[word]
     raise InvalidInput(
         f"`{name}` must be {'one of ' + ', '.join(choices) if choices else 'of type ' + kind}, not {said[:60]!r}."
     )

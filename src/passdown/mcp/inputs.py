@@ -15,7 +15,7 @@ class Brief(Struct):
 
 
 class Note(Struct):
-    kind: Kind
+    kind: Literal[Kind, "dead_end", "preference", "gotcha"]
     text: str
     why: str = ""
     files: list[str] = []
@@ -49,7 +49,7 @@ class Why(Struct):
 
 class Handoff(Struct, kw_only=True):
     sender: str = field(default="", name="from")
-    to: str
+    to: str = ""
     text: str
     task: str = ""
 

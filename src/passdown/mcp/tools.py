@@ -53,9 +53,10 @@ def _note(memory: Passdown, given: inputs.Note) -> str:
         given.text,
         why=given.why,
         files=[path for path in given.files if path] if given.files else (),
-        task=given.task or ("" if given.standing else None),
-        role=given.role or ("" if given.standing else None),
+        task=given.task or None,
+        role=given.role or None,
         supersedes=given.supersedes or None,
+        standing=given.standing,
     )
     return f"Recorded {note.kind} {note.short_id}."
 
@@ -93,10 +94,8 @@ def _why(memory: Passdown, given: inputs.Why) -> str:
 
 
 def _handoff(memory: Passdown, given: inputs.Handoff) -> str:
-    if not (role := given.sender or memory.whoami()["team_role"]):
-        raise InvalidInput("Give `from`: your own role, such as engineer.")
-    note = memory.handoff(role, given.to, given.text, task=given.task or None)
-    return f"Handed off to the {note.to} as {note.short_id}."
+    note = memory.handoff(given.sender or None, given.to or None, given.text, task=given.task or None)
+    return f"Handed off to the {note.to or 'next agent'} as {note.short_id}."
 
 
 def _task(memory: Passdown, given: inputs.Task) -> str:
@@ -217,7 +216,11 @@ def _clear(memory: Passdown, given: inputs.Role) -> str:
 TOOLS = {
     "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, True),
     "note": Tool(
-        "Record what the next agent must know. supersedes: id of a note it replaces. standing: it outlasts this task.",
+        "Record what the next agent must know. kind: decision (a choice; give why), constraint or preference (a rule), "
+        "failure (still broken), dead_end (tried, did not work), lesson or gotcha (a trap), risk, scope (in), "
+        "exclusion "
+        "(do not touch), fact. files: the note comes back when one is opened, as it does at a `command` or `error` "
+        "that its text quotes. supersedes: id that it replaces. standing: it outlasts this task.",
         inputs.Note,
         _note,
     ),
@@ -230,7 +233,9 @@ TOOLS = {
     ),
     "show": Tool("A note, task, commit or conversation in full.", inputs.Show, _show, True),
     "why": Tool("Why code is as it is. path: FILE, FILE:LINE or FILE:FUNCTION.", inputs.Why, _why, True),
-    "handoff": Tool("Pass work from your role to another: what is done, what is next.", inputs.Handoff, _handoff),
+    "handoff": Tool(
+        "Pass work to the next agent: what is done, what is next. Roles are optional.", inputs.Handoff, _handoff
+    ),
     "task": Tool(
         "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "
         "items its outputs. "

@@ -116,7 +116,7 @@ class History:
         if kind == "task":
             return Story(Tasks(workspace).get(name), self.log(task=name)[::-1])
         note = Notes(workspace, personal=workspace is self._personal).get(name)
-        return Story(note, workspace.log.events_of(f"note:{name}"), Tree(workspace.project.root).staleness(note))
+        return Story(note, workspace.log.events_of(f"note:{name}"), Tree.of(self._workspace).staleness(note))
 
     def describe(self, event: Event) -> str:
         """What an event did, in a line."""

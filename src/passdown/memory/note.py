@@ -28,6 +28,22 @@ KINDS: dict[Kind, tuple[str, int]] = {
     "fact": ("Facts", 80),
 }
 
+# A dead end is a failure that comes with this outcome, so that a version which knows no such kind still shows it.
+DEAD_END, TRIED = "dead_end", "tried, did not work"
+DEAD_ENDS = (DEAD_END, "deadend", "tried")
+EVERYDAY: dict[str, Kind] = {
+    **dict.fromkeys(("preference", "rule", "convention", "requirement", "instruction", "correction"), "constraint"),
+    **dict.fromkeys(("gotcha", "pitfall", "tip", "workaround", "learning"), "lesson"),
+    **dict.fromkeys(("bug", "error", "problem", "blocker", *DEAD_ENDS), "failure"),
+    **dict.fromkeys(("note", "info", "finding", "observation", "context"), "fact"),
+    **dict.fromkeys(("warning", "concern"), "risk"),
+    "choice": "decision",
+}
+
+
+def kind_word(given: object) -> str:
+    return given.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(given, str) else ""
+
 
 class Note(NamedTuple):
     """One thing worth remembering. A note from a later version may be of a kind that is not in `KINDS`."""
@@ -65,6 +81,12 @@ class Note(NamedTuple):
     @property
     def is_open(self) -> bool:
         return self.status == OPEN
+
+    @property
+    def is_dead_end(self) -> bool:
+        """Something not to try again, and not something to fix."""
+        worded = self.text[:12].lower().startswith(("tried ", "tried:", "i tried ", "we tried ", "dead end"))
+        return self.kind == "failure" and (self.resolution == TRIED or worded)
 
 
 _FIELDS = ("why", "task", "role", "branch", "to", "resolution", "command", "origin", "confirmed_at")

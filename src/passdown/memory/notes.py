@@ -12,7 +12,20 @@ from passdown.base.text import check_text, clip
 from passdown.base.values import Json
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
-from passdown.memory.note import KINDS, OPEN, Kind, Note, fingerprint, from_view, paths_of
+from passdown.memory.note import (
+    DEAD_END,
+    DEAD_ENDS,
+    EVERYDAY,
+    KINDS,
+    OPEN,
+    TRIED,
+    Kind,
+    Note,
+    fingerprint,
+    from_view,
+    kind_word,
+    paths_of,
+)
 from passdown.memory.record import Delta
 from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace, role_name
@@ -23,9 +36,9 @@ _INITIAL = ("kind", "text", "why", "task", "role", "to", "branch", "command", "o
 
 
 def kind_name(kind: str) -> Kind:
-    name = kind.strip().lower() if isinstance(kind, str) else ""
+    name = EVERYDAY.get(kind_word(kind)) or kind_word(kind)
     if name not in KINDS:
-        raise InvalidInput(f"{kind!r} is not a kind of note; use one of {', '.join(KINDS)}")
+        raise InvalidInput(f"{kind!r} is not a kind of note; use one of {', '.join(KINDS)}, or {DEAD_END}")
     return name
 
 
@@ -51,6 +64,7 @@ def _inheriting(note: Note, old: Sequence[Note], *, files: bool) -> Note:
         files=note.files or list(dict.fromkeys(path for replaced in old for path in replaced.files if files)),
         pinned=any(each.pinned for each in (note, *old)),
         to=next((each.to for each in alike if each.to), None),
+        resolution=next((TRIED for each in alike if each.resolution == TRIED), None),
         command=next((each.command for each in alike if each.command), None),
         origin=next((each.origin for each in alike if each.origin and (each is note or each.kind == "lesson")), None),
     )
@@ -84,12 +98,14 @@ class Notes:
         to: str | None = None,
         command: str | None = None,
         origin: str | None = None,
+        standing: bool = False,
     ) -> Note:
         """Record a note. A repeat adds to the note that is there, and opens it again if it was resolved.
 
         The task defaults to the one that the caller focused or claimed, and the role to the caller's. An empty
         string means none. A correction keeps the pin, receiver, command and files of what it supersedes, unless it
-        gives its own; an empty list of files means none.
+        gives its own; an empty list of files means none. A `standing` note is of no branch, and by default of no task
+        or role.
         """
         workspace = self._workspace
         note = Note(
@@ -103,10 +119,13 @@ class Notes:
             to=role_name(to) if to else None,
             command=workspace.accept.optional(command, "the command"),
             origin=workspace.accept.optional(origin, "the origin"),
+            resolution=TRIED if kind_word(kind) in DEAD_ENDS else None,
         )
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
+            task, role = (task or "", role or "") if standing else (task, role)
             note = self._placed(_inheriting(note, old, files=files != []), task, role, old)
+            note = note._replace(branch=None) if standing else note
             note = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         return self._with_similar(note) if note.kind == "decision" and not old else note
 
@@ -157,7 +176,7 @@ class Notes:
         delta = Delta(self._workspace.state(f"note:{note.id}"))
         if why := _reasons(repeat.why, note.why):
             delta.set("why", why)
-        for name in ("pinned", "command", "origin"):
+        for name in ("pinned", "command", "origin", "resolution"):
             if value := getattr(note, name):
                 delta.set(name, value)
         if note.anchors:
@@ -229,10 +248,19 @@ class Notes:
         """A pinned note is in every brief, ahead of all but the handoff, the task and exclusions."""
         return self._change(id, pinned=pinned)
 
-    def confirm(self, id: str) -> Note:
-        """Say that a note still holds for the code as it is now."""
-        anchors = Tree(self._workspace.project.root).anchors(self.get(id))
-        note = self._change(id, anchors=anchors, confirmed_at=stamp())
+    def confirm(self, id: str, *, files: Iterable[str] | None = None) -> Note:
+        """Say that a note still holds for the code as it is now, or for these files in place of its own."""
+        workspace, given = self._workspace, None if files is None else self._workspace.accept.paths(files)
+        tree = Tree.of(workspace)
+        with workspace.write():
+            note = self.get(id)
+            note = note._replace(files=[tree.place(path) for path in note.files] if given is None else given)
+            delta = Delta(workspace.state(f"note:{note.id}"))
+            delta.replace("files", [*note.files])
+            delta.set("anchors", tree.anchors(note))
+            delta.set("confirmed_at", stamp())
+            workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
+            note = self.get(note.id)
         from passdown.memory import usage
 
         usage.confirmed(self._workspace.project, note.id)

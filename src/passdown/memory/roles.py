@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from passdown.base.errors import StoreError
 from passdown.memory import lookup
+from passdown.memory.branches import Branches
 from passdown.memory.claims import Claims
 from passdown.memory.note import Kind, Note
 from passdown.memory.notes import Notes, resolution
@@ -83,7 +84,10 @@ class Roles:
                     delta.set("handoff_to", None)
                     self._close([n for n in self._waiting() if n.role == role], "withdrawn")
             workspace.append(Draft("role.changed", f"role:{role}", delta.data))
-            return self.load(role)
+            saved = self.load(role)
+        if handoff_to or workspace.caller().role is None:
+            self._seat(role)
+        return saved
 
     def _close(self, notes: Iterable[Note], why: str) -> None:
         self._workspace.append(*(resolution(note.id, why) for note in notes), bookkeeping=True)
@@ -91,25 +95,46 @@ class Roles:
     def _waiting(self) -> builtins.list[Note]:
         return waiting_handoffs(self._workspace)
 
-    def handoff(self, from_role: str, to_role: str, text: str, *, task: str | None = None) -> Note:
-        """Pass work on. It answers the handoff that waited for the sender, and replaces the sender's last one."""
-        workspace, sender, receiver = self._workspace, role_name(from_role), role_name(to_role)
+    def handoff(self, from_role: str | None, to_role: str | None, text: str, *, task: str | None = None) -> Note:
+        """Pass work on. It answers the handoff that waited for the sender, and replaces the sender's last one.
+
+        The sender defaults to the caller's role, if it has one. With no receiver it is for whoever comes next.
+        """
+        workspace = self._workspace
+        sender = workspace.caller().role if from_role is None else role_name(from_role)
+        receiver = None if to_role is None else role_name(to_role)
+        Branches(workspace).look()  # a merge so far must not end this handoff too
         with workspace.write():
-            earlier = [note for note in self._waiting() if sender in (note.to, note.role)]
+            earlier = [note for note in self._waiting() if self._is_followed(note, sender)]
             task = lookup.task_id(workspace.log, task) if task else Claims(workspace).workset().in_hand
             if task is None and len(tasks := {note.task for note in earlier}) == 1:
                 task = tasks.pop()
-            note = self._notes.add("handoff", text, role=sender, to=receiver, task=task or "")
+            note = self._notes.add("handoff", text, role=sender or "", to=receiver, task=task or "")
             ended = [old for old in earlier if old.id != note.id and old.task in (task, None)]
             self._close([old for old in ended if old.to == sender], f"answered by {note.short_id}")
             self._close([old for old in ended if old.to != sender], f"replaced by {note.short_id}")
-            delta = Delta(workspace.state(f"role:{sender}"))
-            delta.set("handoff_to", receiver)
-            workspace.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
-        if workspace.trail.get(key := workspace.caller().key).harness:  # lest it later adopt its own handoff
-            with suppress(StoreError), workspace.trail.changing(key) as conversation:
-                conversation.role = sender
+            if sender:
+                delta = Delta(workspace.state(f"role:{sender}"))
+                delta.set("handoff_to", receiver)
+                workspace.append(Draft("role.changed", f"role:{sender}", delta.data), bookkeeping=True)
+        self._seat(sender)  # lest it later adopt its own handoff
+        with suppress(StoreError):
+            workspace.trail.show(workspace.caller().key, [note.id])
         return note
+
+    def _is_followed(self, note: Note, sender: str | None) -> bool:
+        """One for anybody is not ended by a parallel agent that has never seen it."""
+        if sender and sender in (note.to, note.role):
+            return True
+        caller, trail = self._workspace.caller(), self._workspace.trail
+        return note.to is None and (trail.get(caller.key).began is None or note.id in trail.shown(caller.key))
+
+    def _seat(self, role: str | None) -> None:
+        """The conversation keeps the role through compaction and resuming."""
+        workspace, caller = self._workspace, self._workspace.caller()
+        if role and (caller.harness or workspace.trail.get(caller.key).harness):
+            with suppress(StoreError), workspace.trail.changing(caller.key) as conversation:
+                conversation.role = role
 
     def load(self, role: str, *, raw_entries: int | None = 5) -> RoleMemory:
         """Any role's memory, oldest first, with its last five raw entries, or with None all."""

@@ -5,10 +5,9 @@ from typing import NamedTuple
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
 from passdown.memory.note import Note
-from passdown.memory.team import waiting_handoffs
+from passdown.memory.team import tasks_here, waiting_handoffs
 from passdown.memory.workspace import Workspace, role_name
 from passdown.provenance.workset import Workset
-from passdown.store import tasks as view
 
 _HANDED = "restored from the handoff waiting on this branch"
 
@@ -36,7 +35,7 @@ def restore(workspace: Workspace, role: str | None = None, task: str | None = No
     if role is None and len({(note.to, note.task) for note in mine}) == 1 and mine[0].to:
         role, role_basis = mine[0].to, _HANDED
     several_claims = len(workset.claims) > 1
-    choices = list(workset.claims) if several_claims else view.open_on(workspace.log.db, workspace.project.branch)
+    choices = list(workset.claims) if several_claims else tasks_here(workspace)
     if not task and not several_claims:
         handed = {note.task for note in mine or waiting}
         if len(handed) == 1 and (task := next(iter(handed))):

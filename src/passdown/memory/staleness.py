@@ -6,9 +6,13 @@ of those marks it: an ordinary edit, or a file that was only planned, marks noth
 
 import os
 import re
+from collections.abc import Mapping
+from typing import Self
 
 from passdown.base.files import is_within
+from passdown.memory.moves import moves
 from passdown.memory.note import Note, path_key
+from passdown.memory.workspace import Workspace
 
 _MAX_FILE = 2 << 20
 _MAX_FILES, _MAX_NAMES = 20, 12
@@ -20,9 +24,21 @@ _CODE = (
 class Tree:
     """The work tree's files, each read at most once."""
 
-    def __init__(self, root: str) -> None:
-        self._root = root
+    def __init__(self, root: str, moves: Mapping[str, str] = {}) -> None:
+        self._root, self.moves = root, moves
         self._read: dict[str, str | None] = {}
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> Self:
+        """One that follows files to where git has moved them."""
+        return cls(workspace.project.root, moves(workspace))
+
+    def place(self, path: str) -> str:
+        return self.moves.get(path_key(path), path)
+
+    def followed(self, note: Note) -> Note:
+        """The note, with its files as they are called now."""
+        return note._replace(files=[*map(self.place, note.files)]) if self.moves and note.files else note
 
     def content(self, path: str) -> str | None:
         """None if it is missing or outside the tree; empty for a folder or a file too large to read."""
@@ -49,8 +65,8 @@ class Tree:
 
     def staleness(self, note: Note) -> str | None:
         """Why the note may be stale."""
-        for path, names in list(note.anchors.items())[:_MAX_FILES]:
-            if (text := self.content(path)) is None:
+        for named, names in list(note.anchors.items())[:_MAX_FILES]:
+            if (text := self.content(path := self.place(named))) is None:
                 return f"{path} is gone"
             if text and (left := next((name for name in names if not _holds(text, name)), None)):
                 return f"{left} is no longer in {path}"

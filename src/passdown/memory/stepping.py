@@ -13,6 +13,7 @@ from passdown.memory.artifacts import Artifact
 from passdown.memory.claims import Claims
 from passdown.memory.record import Delta
 from passdown.memory.tasks import Tasks, field_name
+from passdown.memory.team import tasks_here
 from passdown.memory.workflow import DEFINED, LIST_VARIABLES, Step, Workflow, from_state
 from passdown.memory.workspace import Workspace
 from passdown.store import index
@@ -37,7 +38,7 @@ def meant(workspace: Workspace) -> str:
     ids = view.ids(db, open_only=True, workflows=True) or view.ids(db, open_only=False, workflows=True)[:1]
     if (in_hand := Claims(workspace).workset().in_hand) and in_hand in ids:
         return in_hand
-    if len(here := [id for id in view.open_on(db, workspace.project.branch) if id in ids] or ids) > 1:
+    if len(here := [id for id in tasks_here(workspace) if id in ids] or ids) > 1:
         raise AmbiguousId(f"several workflows are open; name one of {', '.join(here[:8])}")
     if not here:
         raise NotFound("no workflow has been started")

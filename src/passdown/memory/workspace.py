@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 UNREPAIRED = "unrepaired"  # in `meta`, while notes may be astray
 _CHORE_WAIT = 1.0  # a read does not queue behind an import to do chores
 _CHORE_PAUSE = 5.0
+_HOOKS_GIT = 0.9  # seconds
 
 
 class Caller(NamedTuple):
@@ -90,6 +91,16 @@ class Workspace:
         self._chores_from = 0.0 if does_chores else float("inf")
         self._catches_up = catches_up
         self._writing = False
+        self._git_until = None if does_chores else time.monotonic() + _HOOKS_GIT
+        self.ran_late = False  # a hook left questions to git unanswered
+
+    @property
+    def is_patient(self) -> bool:
+        return self._git_until is None
+
+    def git_deadline(self) -> float:
+        """By `time.monotonic`. All that a hook asks of git shares one."""
+        return self._git_until or time.monotonic() + 60
 
     def caller(self) -> Caller:
         return self._call.caller(self)

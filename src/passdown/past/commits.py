@@ -10,6 +10,7 @@ from typing import NamedTuple
 from passdown.activity.privacy import Privacy
 from passdown.base.git import GitError
 from passdown.base.project import Project
+from passdown.base.refs import MAIN_LINES
 from passdown.base.secrets import mask
 from passdown.base.values import encode
 from passdown.past import git_log, links, reasons
@@ -21,7 +22,6 @@ from passdown.store.past import Entry, PastFile, Row
 _BATCH = 1000
 _MAX_PATHS = 300  # of one commit
 _MAX_INDEXED = 8000  # characters of a message
-_MAIN_LINES = ("main", "master", "trunk", "develop")
 
 
 class Tips(NamedTuple):
@@ -43,7 +43,7 @@ def tips(project: Project) -> Tips:
         line.split(" ") for line in git_log.lines(root, "for-each-ref", shape, "refs/heads", "refs/remotes/*/HEAD")
     ]
     branches = {ref[11:]: id for id, ref, _ in listed if ref.startswith("refs/heads/")}
-    names = [target.split("/", 3)[-1] for _, _, target in listed if target] or _MAIN_LINES
+    names = [target.split("/", 3)[-1] for _, _, target in listed if target] or MAIN_LINES
     local = [branches[name] for name in names if name in branches][:1]
     main_line = [*local, *(id for id, ref, _ in listed if ref.startswith("refs/remotes/"))]
     trees = "\n".join(git_log.lines(root, "worktree", "list", "--porcelain")).split("\n\n")

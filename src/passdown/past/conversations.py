@@ -7,24 +7,26 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from passdown.activity.privacy import Privacy
+from passdown.activity.state import Progress
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
 from passdown.base.text import clip
-from passdown.base.values import key_of, whole
+from passdown.base.values import encode, key_of, whole
 from passdown.harnesses import registry, sources
 from passdown.harnesses.transcript import Source, Step
 from passdown.memory.note import mark
 from passdown.memory.workspace import Workspace
 from passdown.past import mentions
 from passdown.past.distilling import distil
+from passdown.past.ending import ending
 from passdown.past.kept_out import KeptOut
 from passdown.past.membership import Membership
 from passdown.past.reasons import Cues
 from passdown.past.talk import Talk, to_body
 from passdown.provenance.instance import instance
 from passdown.search import words
-from passdown.store.past import Entry, PastFile, Row
+from passdown.store.past import EndingRow, Entry, PastFile, Row
 
 FORGOTTEN = "[forgotten]"
 _MAX_TOUCHES = 600
@@ -55,6 +57,11 @@ def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
         (words.for_index(title), words.for_index(everything)),
         touches[:_MAX_TOUCHES],
         errors=talk.solved,
+        ending=EndingRow(
+            agent, talk.harness, at, talk.branch, Progress.from_json(talk.work).is_work, encode(end._asdict())
+        )
+        if agent and (end := ending(talk))
+        else None,
     )
 
 

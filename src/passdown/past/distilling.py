@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 
-from passdown.activity import shell
+from passdown.activity import progress, shell
 from passdown.activity.prompt import to_remember
+from passdown.activity.state import Progress
+from passdown.base.clock import epoch
 from passdown.harnesses.prompts import COMMANDS, PACKET_OPENING
 from passdown.harnesses.transcript import Step, Transcript
 from passdown.past import errors
@@ -72,6 +75,7 @@ def distil(
     opening = next((step.activity.text for step in transcript.steps if step.activity.kind == "prompt"), "")
     steps = () if PACKET_OPENING in opening[:1000] else transcript.steps  # it only repeats other conversations
     turns: list[Turn] = []
+    work, failure = Progress(), list[str]()
     checks: dict[str, bool] = {}
     failing: dict[str, list[int]] = {}  # by what was run, the positions of its errors
     passed: dict[int, int] = {}  # from an error's position to that at which its command passed
@@ -80,10 +84,13 @@ def distil(
         for who, line, raw in _turns_of(step):
             if (text := clean(re.sub(_OURS, "", raw).strip())[:_MAX_TURN]) and not (turns and turns[-1].text == text):
                 turns.append(Turn(who, line, step.at, text))
+        if activity.kind == "after":
+            turns[-1:] = [turn._replace(calls=turn.calls + 1) for turn in turns[-1:]]
+            failure = _observe(work, step, place) or failure
         if activity.tool == "edit" and not activity.failed and turns:
             edited = dict.fromkeys([*turns[-1].files, *filter(None, map(place, activity.paths))])
             turns[-1] = turns[-1]._replace(files=list(edited))
-        elif activity.tool == "shell" and activity.failed is not None:
+        elif activity.tool == "shell" and activity.failed is not None and not step.never_ran:
             ran, failed = (
                 shell.signatures(activity.command),
                 shell.has_failed(activity.command, activity.failed, activity.text),
@@ -97,7 +104,25 @@ def distil(
                     checks[check] = not failed
     while sum(len(turn.text) for turn in turns) > _MAX_TALK:  # keep the opening and the end
         turns, passed = turns[: len(turns) // 4] + turns[len(turns) // 2 :], {}
-    return Talk(transcript.harness, transcript.branch, turns, checks, list(_solved(turns, passed)))
+    failure = failure if work.check and work.check.failed else []
+    talk = Talk(
+        transcript.harness, transcript.branch, turns, checks, list(_solved(turns, passed)), work.to_json(), failure
+    )
+    return talk.with_work(clean)
+
+
+def _observe(work: Progress, step: Step, place: Callable[[str], str | None]) -> list[str]:
+    """Folds a call into the progress. For a check that failed, returns what says how."""
+    activity, check = step.activity, work.check
+    if step.never_ran:
+        return []
+    progress.observe(work, activity._replace(paths=list(filter(None, map(place, activity.paths)))))
+    work.looks += activity.tool in ("read", "search", "shell")
+    if work.check is check or work.check is None:
+        return []
+    with suppress(ValueError, OverflowError):
+        work.check.at = epoch(step.at)
+    return (errors.failing(activity.text) or [""]) if work.check.failed else []
 
 
 def _solved(turns: Sequence[Turn], passed: dict[int, int]) -> Iterator[Solved]:

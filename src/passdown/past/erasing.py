@@ -27,7 +27,8 @@ def erase_quoting(project: Project, needle: str) -> None:
     try:
         for row in past.holding(max(needle.replace('"', " ").replace("\\", " ").split(), key=len)):
             kept = talk.from_body(past.body(row.n))
-            if lines := {turn.line for turn in kept.turns if quotes(turn.text, needle)}:
+            kept, whole = kept.with_work(lambda said: "" if quotes(said, needle) else said), kept
+            if (lines := {turn.line for turn in kept.turns if quotes(turn.text, needle)}) or kept != whole:
                 for line in lines:
                     kept_out.forget(project, row.id, line)
                 turns = [turn._replace(text=FORGOTTEN) if turn.line in lines else turn for turn in kept.turns]

@@ -16,6 +16,14 @@ _PASSING = (
 _LOGGED = r"\b(?:WARN(?:ING)?|INFO|DEBUG|TRACE)\b|^(?i:warning|note|hint):"
 _SOURCE = r"^(?:[+-]\s|\d+\s*[|→\t]|//|#|return |raise |if |throw |except |>\s{2,})|[{;]$"
 _VAGUE = frozenset("error fatal exit code status task failed command with npm err make process exited to the".split())  # noqa: SIM905
+_FAILING_TEST = (
+    r"\s*(?:--- FAIL: (\S+)|(?:FAILED|ERROR) (\S+::\S+)|(?:FAIL|ERROR): (\w+) \(|test (\S+) \.\.\. FAILED|● (.+ › .+)|"
+    r"(?:FAIL +\S+ > |✕ |× |not ok \d+ - )(.+)|rspec (\S+)|(\S+ > .+) FAILED$|Failed (\S+) \[)"
+)
+_CAUSE = (
+    r"^E {2,}\S|^\S+\.\w+[:(]\d+[\d:,)]* +\S+ \S|^\w*(?:Error|Exception): |^error(?:\[\w+\])?: |^panic: |panicked at|"
+    r"^Expected"
+)
 _MOST = 3
 
 
@@ -39,3 +47,17 @@ def key_of(line: str) -> str | None:
     )
     said = re.findall(r"\w+", steady.lower())
     return " ".join(said)[:200] if len(set(said) - _VAGUE) >= 2 else None
+
+
+def failing(output: str) -> list[str]:
+    """Of a check that failed: the names of its failing tests on one line, then the first line that says why."""
+    lines = [re.sub(r"\x1b\[[\d;]*m|^\[[\w:-]+\] ", "", line[:400]).rstrip() for line in output.splitlines()]
+    named = [
+        (at, "".join(found.groups(""))) for at, line in enumerate(lines) if (found := re.match(_FAILING_TEST, line))
+    ]
+    names = list(dict.fromkeys(name.strip() for _, name in named))
+    start = named[0][0] if named and "--- FAIL" in lines[named[0][0]] else 0  # Go prints the cause after the name
+    telling = (line.strip() for line in (*lines[start:], *lines[:start]) if not re.search(_LOGGED, line))
+    cause = next((line for line in telling if re.search(_CAUSE, line)), next(iter(lines_in(output)), ""))
+    listed = ", ".join(names[:_MOST]) + f" and {len(names) - _MOST} more" * (len(names) > _MOST)
+    return [said[:240] for said in (listed, re.sub(r"^E {2,}", "", cause)) if said]

@@ -21,7 +21,7 @@ from passdown.past.outline import Branch, Outline
 from passdown.store.past import Kind, PastFile
 from passdown.store.sqlite import WAIT_SECONDS, DamagedStore, delete_database, exclusively
 
-RULES = 2  # raise it when everything must be indexed again
+RULES = 3  # raise it when everything must be indexed again
 Progress = Callable[[int, int], None]  # done, and in all
 _RECENT = 40  # conversations
 
@@ -117,7 +117,7 @@ def _follow_settings(workspace: Workspace, past: PastFile) -> bool:
             past.set("tips", "")
             past.remove([*past.ids("commit"), *past.ids("document")])
             for row in past.newest("conversation"):
-                kept = talk.from_body(past.body(row.n))
+                kept = talk.from_body(past.body(row.n)).with_work(lambda said: privacy.scrubbed(mask(said)[0]))
                 turns = [
                     turn._replace(
                         text=privacy.scrubbed(mask(turn.text)[0]), files=[p for p in turn.files if not privacy.hides(p)]

@@ -1,21 +1,25 @@
 """What is kept of a conversation. Pure."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
-from passdown.base.values import encode
+from passdown.base.values import Json, encode
 from passdown.past.quotation import Speaker
 
 
 class Turn(NamedTuple):
-    """`line` is its place in the transcript. `files` were edited after it, before the next turn."""
+    """`line` is its place in the transcript.
+
+    `files` were edited, and `calls` made, after it and before the next turn.
+    """
 
     who: Speaker
     line: int
     at: str
     text: str
     files: Sequence[str] = ()
+    calls: int = 0
 
 
 class Solved(NamedTuple):
@@ -27,13 +31,34 @@ class Solved(NamedTuple):
 
 
 class Talk(NamedTuple):
-    """`checks` says of each test, lint or build command whether its last run passed."""
+    """`checks` says of each test, lint or build command whether its last run passed.
+
+    `work` is its progress, as the trail would keep it, and `failure` what the last check printed of its failing.
+    """
 
     harness: str
     branch: str
     turns: Sequence[Turn]
     checks: dict[str, bool]
     solved: Sequence[Solved]
+    work: Json = {}
+    failure: Sequence[str] = ()
+
+    def with_work(self, change: Callable[[str], str]) -> "Talk":
+        """With each text beside its turns changed."""
+
+        def changed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: changed(item) for name, item in value.items()}
+            return (
+                [*map(changed, value)]
+                if isinstance(value, list)
+                else change(value)
+                if isinstance(value, str)
+                else value
+            )
+
+        return self._replace(work=changed(self.work), failure=[*filter(None, map(change, self.failure))])
 
 
 def to_body(talk: Talk) -> str:

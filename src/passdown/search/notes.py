@@ -92,7 +92,7 @@ def _about(db: Database, files: Sequence[str]) -> list[str]:
 
 def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[tuple[float, Hit]]:
     """Each with its row's score, which its own cannot exceed."""
-    tree = Tree(workspace.project.root)
+    tree = Tree.of(workspace)
     for row, score, stored in ranking.notes_in(workspace.log.db, ranked):
         if stored:
             found = from_view(stored[2])

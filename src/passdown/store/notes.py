@@ -202,3 +202,55 @@ def positions(db: Database) -> dict[str, int]:
 
 def ids_where(db: Database, column: str, value: str) -> list[str]:
     return db.column(f"SELECT id FROM notes WHERE {column} = ?", value)
+
+
+def last_commit_on(db: Database, branch: str) -> str:
+    """That of the latest among recent events on the branch."""
+    recent = "SELECT seq, body FROM events ORDER BY seq DESC LIMIT 5000"
+    sql = (
+        f"SELECT body ->> 'commit' FROM ({recent}) WHERE instr(body, ?) AND body ->> 'branch' = ? ORDER BY seq DESC "
+        "LIMIT 1"
+    )
+    return str(db.value(sql, encode(branch), branch) or "")
+
+
+def paths_under(db: Database, folder: str, limit: int) -> list[str]:
+    sql = "SELECT DISTINCT path FROM note_files WHERE path > ?1 || '/' AND path < ?1 || '0' LIMIT ?2"
+    return db.column(sql, folder, limit)
+
+
+def has_files(db: Database) -> bool:
+    return bool(db.rows("SELECT 1 FROM note_files LIMIT 1"))
+
+
+def last_arrived(db: Database, kinds: Sequence[str], limit: int) -> list[Found]:
+    recent = "n > (SELECT max(n) FROM notes) - 200"
+    sql = f"{_SELECT} NOT INDEXED WHERE {recent} AND kind {_AMONG} AND {_IN_FORCE} ORDER BY n DESC LIMIT ?"
+    return db.rows(sql, encode(kinds), limit)
+
+
+def last_event(db: Database) -> int:
+    return int(db.value("SELECT max(seq) FROM events") or 0)
+
+
+def binding_since(db: Database, seq: int, limit: int) -> list[Found]:
+    """Exclusions, constraints, handoffs and pins in force that have an event after that one; the latest first."""
+    touched = "SELECT substr(subject, 6) FROM events NOT INDEXED WHERE seq > ? AND subject GLOB 'note:*'"
+    binding = f"(kind IN ('exclusion', 'constraint', 'handoff') OR flagged & {PINNED})"
+    return db.rows(
+        f"{_SELECT} WHERE id IN ({touched}) AND {binding} AND +{_IN_FORCE} ORDER BY n DESC LIMIT ?", seq, limit
+    )
+
+
+def events_since(db: Database, note_id: str, seq: int) -> list[tuple[str, str | None, bool]]:
+    """Each one's type and instance, and whether it pins the note."""
+    sql = "SELECT body ->> 'type', body -> 'provenance' ->> 'instance', payload -> 'data' -> 'set' ->> 'pinned'"
+    return db.rows(f"{sql} FROM events WHERE subject = ? AND seq > ?", f"note:{note_id}", seq)
+
+
+def phrased(db: Database, query: str, kinds: Sequence[str], limit: int) -> list[Found]:
+    """The latest notes in force that the word index gives for a query."""
+    where = f"EXISTS(SELECT 1 FROM notes WHERE n = words.rowid AND kind {_AMONG} AND {_IN_FORCE})"
+    sql = f"SELECT rowid FROM words(?) WHERE {where} ORDER BY rowid DESC LIMIT ?"
+    positions = db.column(sql, query, encode(kinds), limit)
+    return at_positions(db, positions)[::-1] if positions else []

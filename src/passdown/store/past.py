@@ -35,6 +35,12 @@ _MIGRATIONS = (
     CREATE VIRTUAL TABLE commit_words {_WORDS};
     CREATE VIRTUAL TABLE prose_words {_WORDS};
     """,
+    """
+    CREATE TABLE endings(n INTEGER PRIMARY KEY, instance TEXT NOT NULL, harness TEXT NOT NULL, at REAL NOT NULL,
+        branch TEXT NOT NULL, is_work INTEGER NOT NULL, body TEXT NOT NULL);
+    CREATE INDEX endings_instance ON endings(instance);
+    CREATE INDEX endings_at ON endings(at) WHERE is_work;
+    """,
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _SELECT = "SELECT items.n, id, kind, items.at, title, author, weight, width, status, branches, instance"
@@ -60,6 +66,15 @@ class Row(NamedTuple):
     instance: str | None = None
 
 
+class EndingRow(NamedTuple):
+    instance: str
+    harness: str
+    at: float
+    branch: str
+    is_work: bool
+    body: str
+
+
 class Entry(NamedTuple):
     """An item with all that is indexed of it. `words` are its title's and its text's."""
 
@@ -70,6 +85,7 @@ class Entry(NamedTuple):
     renames: Iterable[tuple[str, str]] = ()  # new, old
     links: Iterable[tuple[str, bool]] = ()
     errors: Iterable[tuple[str, int, int]] = ()
+    ending: EndingRow | None = None
 
 
 class PastFile:
@@ -96,7 +112,7 @@ class PastFile:
         db = self.db
         with db.transaction():
             self.remove([entry.row.id for entry in entries])
-            for row, body, words, touches, renames, links, errors in entries:
+            for row, body, words, touches, renames, links, errors, ending in entries:
                 db.run("INSERT INTO items VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row[1:])
                 n = db.inserted()
                 db.run("INSERT INTO bodies VALUES(?, ?)", n, body)
@@ -106,6 +122,7 @@ class PastFile:
                     ("renames VALUES(?, ?, ?)", [(new, old, n) for new, old in renames]),
                     ("links VALUES(?, ?, ?)", [(target, n, undoes) for target, undoes in links]),
                     ("errors VALUES(?, ?, ?, ?)", [(key, n, first, last) for key, first, last in errors]),
+                    ("endings VALUES(?, ?, ?, ?, ?, ?, ?)", [(n, *ending)] if ending else []),
                 ):
                     if rows:
                         db.many(f"INSERT OR REPLACE INTO {sql}", rows)
@@ -115,7 +132,7 @@ class PastFile:
             gone = self.db.rows(f"DELETE FROM items WHERE id {_AMONG} RETURNING n, kind", encode(ids))
             for n, kind in gone:
                 self.db.run(f"DELETE FROM {table_of(kind)} WHERE rowid = ?", n)
-            for table in ("bodies", "touches", "renames", "links", "errors") if gone else ():
+            for table in ("bodies", "touches", "renames", "links", "errors", "endings") if gone else ():
                 self.db.run(f"DELETE FROM {table} WHERE n {_AMONG}", encode([n for n, _ in gone]))
         return len(gone)
 
@@ -163,6 +180,13 @@ class PastFile:
 
     def of_instance(self, prefix: str) -> list[Row]:
         return self._rows("FROM items WHERE kind = 'conversation' AND substr(instance, 1, length(?1)) = ?1", prefix)
+
+    def endings(self, since: float, instances: Sequence[str], limit: int) -> list[EndingRow]:
+        """Those of these conversations, and of the latest that did some work."""
+        columns = "SELECT instance, harness, at, branch, is_work, body FROM endings"
+        latest = self.db.rows(f"{columns} WHERE is_work AND at > ? ORDER BY at DESC LIMIT ?", since, limit)
+        named = self.db.rows(f"{columns} WHERE instance {_AMONG}", encode(instances)) if instances else []
+        return [EndingRow(*row) for row in (*latest, *named)]
 
     def holding(self, word: str) -> list[Row]:
         sql = "FROM items JOIN bodies USING(n) WHERE kind = 'conversation' AND instr(lower(body), lower(?))"

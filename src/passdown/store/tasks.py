@@ -1,5 +1,6 @@
 """The views of tasks and roles: their folded state, and the columns that find them."""
 
+import json
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
@@ -63,10 +64,10 @@ def ids(
     )
 
 
-def open_on(db: Database, branch: str | None) -> list[str]:
-    """Open tasks that were worked on from the branch, or from no branch at all."""
-    on_branch = "branches = '[]' OR ?1 IS NULL OR ?1 IN (SELECT value FROM json_each(branches))"
-    return db.column(f"SELECT id FROM tasks WHERE {_OPEN} AND ({on_branch}) ORDER BY at DESC, id", branch)
+def open_branches(db: Database) -> dict[str, list[str]]:
+    """Open tasks, the latest first, each with the branches that it was worked on from."""
+    rows = db.rows(f"SELECT id, branches FROM tasks WHERE {_OPEN} ORDER BY at DESC, id")
+    return {id: json.loads(branches) if branches != "[]" else [] for id, branches in rows}
 
 
 def statuses(db: Database, task_ids: Sequence[str]) -> dict[str, str]:

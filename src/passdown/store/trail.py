@@ -79,12 +79,14 @@ class TrailFile:
     def save(self, conversation: str, seen: float, state: Json) -> None:
         self.db.run("INSERT OR REPLACE INTO conversations VALUES(?, ?, ?)", conversation, seen, encode(state))
 
-    def changed_since(self, since: float, branch: str | None, limit: int) -> list[tuple[str, Json]]:
-        """Conversations that changed something, the latest first."""
-        sql = "SELECT id, state FROM conversations WHERE seen > ?1 AND state -> 'work' ->> 'changed'"
-        rows = self.db.rows(
-            f"{sql} AND (?2 IS NULL OR state ->> 'branch' = ?2) ORDER BY seen DESC LIMIT ?3", since, branch, limit
+    def active_since(self, since: float, branch: str | None, looks: int, limit: int) -> list[tuple[str, Json]]:
+        """Conversations that changed something or looked so often, the latest first."""
+        worked = "state -> 'work' ->> 'changed' OR coalesce(state -> 'work' ->> 'looks', 0) >= ?3"
+        sql = (
+            f"SELECT id, state FROM conversations WHERE seen > ?1 AND ({worked}) AND (?2 IS NULL OR state ->> 'branch' "
+            "= ?2)"
         )
+        rows = self.db.rows(f"{sql} ORDER BY seen DESC LIMIT ?4", since, branch, looks, limit)
         return [(id, json.loads(state)) for id, state in rows]
 
     def shown(self, conversation: str) -> set[str]:
@@ -107,8 +109,10 @@ class TrailFile:
             "INSERT OR REPLACE INTO edits VALUES(?, ?, ?)", [(path, conversation, time.time()) for path in paths]
         )
 
-    def editors(self, path: str, since: float) -> list[str]:
-        return self.db.column("SELECT conversation FROM edits WHERE path = ? AND at > ? ORDER BY at DESC", path, since)
+    def editors(self, ending: str, since: float) -> list[tuple[str, str]]:
+        """Conversations that edited a file whose path ends so, each with that path."""
+        sql = "SELECT conversation, path FROM edits WHERE at > ?2 AND substr(path, -length(?1)) = ?1 ORDER BY at DESC"
+        return self.db.rows(sql, ending, since)
 
     def begin_call(self, call: str, conversation: str, words: Sequence[int]) -> None:
         with self.db.transaction():

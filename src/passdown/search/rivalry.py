@@ -1,0 +1,66 @@
+"""Open decisions and rules that disagree. Each is compared with its nearest once; a new one marks the old as well."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from passdown.base import memo
+from passdown.base.values import as_list
+from passdown.memory.note import Note, from_view
+from passdown.memory.workspace import Workspace
+from passdown.store import notes as view
+from passdown.store.sqlite import Database
+
+KINDS = ("decision", "constraint")
+_FILE = "rivals.json"
+_LONGEST = 300  # characters; in a longer text a denial is seldom its point
+_NEAREST, _LATEST, _KEPT, _AT_ONCE = 6, 10, 1500, 12
+
+
+def _can_clash(one: Note, other: Note) -> bool:
+    same_task = None in (one.task, other.task) or one.task == other.task
+    same_place = not (one.files and other.files) or not set(one.files).isdisjoint(other.files)
+    return one.id != other.id and same_task and same_place and len(other.text) <= _LONGEST
+
+
+def rivals_of(db: Database, note: Note) -> list[Note]:
+    if note.kind not in KINDS or len(note.text) > _LONGEST:
+        return []
+    from passdown.search import ranking
+    from passdown.search.agreement import contradicts
+
+    near = (other for other, _, _ in ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS))
+    return [
+        other
+        for other in near
+        if _can_clash(note, other) and (contradicts(note.text, other.text) or contradicts(other.text, note.text))
+    ]
+
+
+def _latest(db: Database) -> list[Note]:
+    """Those that came last, as a sync's do whenever they were written."""
+    return [from_view(row[2]) for row in view.last_arrived(db, KINDS, _LATEST)]
+
+
+def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[str]]:
+    """For those that have any, the ids of the notes in force that they disagree with."""
+    if not (own := [note for note in notes if note.kind in KINDS and not note.personal]):
+        return {}
+    db, path = workspace.log.db, workspace.project.file(_FILE)
+    kept = memo.load(path)
+    due = {note.id: note for note in (*_latest(db), *own) if note.id not in kept and len(note.text) <= _LONGEST}
+    for note in list(due.values())[: None if workspace.is_patient else _LATEST + _AT_ONCE]:
+        kept[note.id] = [other.id for other in rivals_of(db, note)]
+    if due:
+        memo.save(path, dict(list(kept.items())[-_KEPT:]))
+    pairs = [(id, other) for id, others in kept.items() if others for other in as_list(others)]
+    return _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
+
+
+def _in_force(db: Database, pairs: Iterable[tuple[str, str]], wanted: Mapping[str, Note]) -> dict[str, list[str]]:
+    """Confirming either of two, once both are there, says that both hold."""
+    found: dict[str, list[str]] = {}
+    for id, other in sorted(set(pairs)):
+        if id in wanted and (row := view.get(db, other)) and view.kinds_in_force(db, [row[0]]):
+            one, rival = wanted[id], from_view(row[2])
+            if max(one.confirmed_at or "", rival.confirmed_at or "") <= max(one.created_at, rival.created_at):
+                found.setdefault(id, []).append(other)
+    return found
