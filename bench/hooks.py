@@ -50,7 +50,7 @@ def run(workshop):
         "hook that records an edit": (hook(large, tool("PostToolUse", "Edit", file_path="same.py")), 4),
         "the same, adding a new file to the task": (hook(large, tool("PostToolUse", "Edit", file_path="new/{}.py")), 4),
         "hook with nothing to say, before a command": (
-            hook(large, tool("PreToolUse", "Bash", command="ls -l {}"), False),
+            hook(large, tool("PreToolUse", "Bash", command="git show HEAD~{}"), False),
             3.2,
         ),
         "hook with nothing to say, before a read": (

@@ -140,6 +140,8 @@ def with_notes(
             rows += (newest := note_view.newest_open(db, kind, task_id, most))
             if len(newest) == most and kind in ("exclusion", "constraint", "failure"):
                 unread[kind] += note_view.count_open(db, kind, task_id) - most
+        if material.folder and counts[kind] > depth:  # the newest may all be about other parts
+            rows += note_view.newest_on_no_file(db, kind, depth)
         if kind in ("failure", "decision", "lesson") and not material.task:
             rows += note_view.open_of_any_task(db, kind, depth, ended=kind != "failure" or material.tasks_elsewhere)
         for role in filter(None, (material.role, CROSS_READS.get(material.role or ""))):

@@ -11,10 +11,9 @@ from passdown.activity.state import ConversationState
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
 from passdown.base.values import key_of
-from passdown.conversations import errands, teaching
 from passdown.conversations.callers import Origin, word_marks
 from passdown.conversations.calls import Calls
-from passdown.conversations.scratch import Scratch, Tally
+from passdown.conversations.scratch import Scratch
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
 from passdown.store import notes as view
@@ -158,6 +157,7 @@ class _Responder:
         from passdown.base.clock import DAY
         from passdown.base.text import count
         from passdown.brief.make import make_brief
+        from passdown.conversations import errands
         from passdown.memory import usage
 
         workspace, key = self.workspace, self.workspace.caller().key
@@ -187,7 +187,7 @@ class _Responder:
         return list(dict.fromkeys([*self.workspace.settings.faults.values(), *self.calls.notices]))
 
     def _prompt(self, state: ConversationState) -> Reply:
-        from passdown.conversations import prompts, warnings
+        from passdown.conversations import errands, prompts, teaching, warnings
 
         reply = self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
         reply = _followed_by(reply, self._shown(*warnings.at_prompt(self.workspace, state.work.files)).context)
@@ -283,6 +283,8 @@ class _Responder:
             self._scratch.looked(by_command=self.activity.tool == "shell")
         reply = self._shown(*warnings(workspace, self.activity))
         if self.activity.aside and self._nudges and not reply.refusal:
+            from passdown.conversations import teaching
+
             reply = _followed_by(reply, teaching.nudge(self._new_aside()))
         return reply if self.activity.speaks_late else self._with_past(reply)
 
@@ -307,21 +309,40 @@ class _Responder:
         if not tracking.matters(self.workspace, activity):
             self._alive(state)
             return reply
-        nudge, ends_turn = "", activity.kind in ("stop", "end") and not activity.agent
+        if activity.kind not in ("stop", "end"):
+            return _followed_by(reply, self._track())
+        self._end_turn()
+        return reply
+
+    def _track(self) -> str:
+        """Returns the nudge that is due, if any."""
+        from passdown.conversations import tracking
+
+        nudge = ""
         with self._excused():
-            tally = self._scratch.end_turn() if ends_turn else Tally()
-            changes = tracking.changed_by_shell(self.workspace, tally.first_command)
+            with self._conversation() as state:
+                nudge = tracking.track(self.workspace, state, self.activity)
+            tracking.tend_task(self.workspace, self.activity)
+            if self.activity.tool == "shell" and state.work.check and state.work.check.failed:
+                from passdown.conversations import errands
+
+                errands.index(self.workspace)  # should it be killed, the past will know how the check failed
+        return nudge
+
+    def _end_turn(self) -> None:
+        from passdown.conversations import errands, shellwork, teaching, tracking
+
+        workspace, activity = self.workspace, self.activity
+        with self._excused():
+            looks, first_command = (0, None) if activity.agent else self._scratch.end_turn()
+            changes = shellwork.changed_by_shell(workspace, first_command)
             with self._conversation() as state:
                 state.ended = activity.kind == "end"
-                unnamed = tracking.take_changes(self.workspace, state.work, changes) if changes else []
-                nudge = tracking.track(self.workspace, state, activity)
-                if ends_turn and self.workspace.privacy.observes:
-                    teaching.end_turn(state.work, tally.looks, activity.text)
-            tracking.tend_task(self.workspace, activity._replace(paths=unnamed) if ends_turn else activity)
+                unnamed = shellwork.take_changes(workspace, state.work, changes) if changes else []
+                tracking.track(workspace, state, activity)
+                if workspace.privacy.observes and not activity.agent:
+                    teaching.end_turn(state.work, looks, activity.text)
+            tracking.tend_task(workspace, activity._replace(paths=unnamed))
         if activity.kind == "end":
             self._scratch.clear()
-        if ends_turn:  # not every harness says when a conversation ends
-            errands.run(self.workspace, activity)
-        elif state.work.check and state.work.check.failed and activity.tool == "shell":
-            errands.index(self.workspace)
-        return _followed_by(reply, nudge)
+        errands.run(workspace, activity)  # not every harness says when a conversation ends

@@ -6,20 +6,12 @@ The trail would cost it a tenth more.
 import os
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from passdown.activity.activity import Activity
 from passdown.base.clock import DAY
 from passdown.base.project import Project
 
 _FOLDER, _KEPT = "running", 30 * DAY
-
-
-class Tally(NamedTuple):
-    """Of one turn: its reads and commands, and when its first command began."""
-
-    looks: int = 0
-    first_command: float | None = None
 
 
 class Scratch:
@@ -46,14 +38,15 @@ class Scratch:
     def looked(self, *, by_command: bool) -> None:
         self._write(self._tally, "ab", f"{time.time():.3f}\n" if by_command else "\n")
 
-    def end_turn(self) -> Tally:
+    def end_turn(self) -> tuple[int, float | None]:
+        """How many reads and commands it had, and when its first command began."""
         if not (lines := self._read(self._tally).splitlines()):
-            return Tally()
+            return 0, None
         with suppress(OSError):
             os.remove(self._tally)
         with suppress(ValueError):
-            return Tally(len(lines), next(map(float, filter(None, lines)), None))
-        return Tally(len(lines))
+            return len(lines), next(map(float, filter(None, lines)), None)
+        return len(lines), None
 
     @property
     def heard(self) -> int | None:

@@ -4,15 +4,11 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity
 from passdown.activity.state import ConversationState, Progress
 from passdown.base.project import Project
 from passdown.memory.workspace import Workspace
-
-if TYPE_CHECKING:
-    from passdown.activity.changes import Changes
 
 _CHANGING = ("git commit", "git checkout", "git restore", "git reset")
 
@@ -54,7 +50,7 @@ def track(workspace: Workspace, state: ConversationState, activity: Activity) ->
     return wrapped([f"{question} with Passdown's `note` tool; otherwise carry on."])
 
 
-def _stamp(project: Project, work: Progress, paths: Sequence[str]) -> None:
+def stamp(project: Project, work: Progress, paths: Sequence[str]) -> None:
     """So that a brief can tell, without asking git, that a file is as it was left."""
     work.base = work.base or project.commit
     for path in paths:
@@ -69,50 +65,9 @@ def _observe(project: Project, work: Progress, activity: Activity) -> None:
     check = work.check
     progress.observe(work, activity)
     if activity.tool == "edit" and activity.paths and not activity.failed:
-        _stamp(project, work, activity.paths)
+        stamp(project, work, activity.paths)
     if work.check and work.check is not check:
         work.check.at, work.check.commit = time.time(), project.commit
-
-
-def changed_by_shell(workspace: Workspace, since: float | None) -> "Changes | None":
-    """At the end of a turn whose first command began then. Another conversation's edits are not this one's."""
-    project, caller = workspace.project, workspace.caller()
-    if since is None or not project.git or not workspace.privacy.observes:
-        return None
-    from passdown.activity.changes import changes_since
-
-    def is_own(path: str) -> bool:
-        editors = [id for id, full in workspace.trail.editors(os.path.join(project.root, path), since)]
-        return not workspace.privacy.hides(path) and (caller.key in editors or not editors)
-
-    found = changes_since(project.root, since, workspace.git_deadline())
-    return found._replace(
-        committed=[*filter(is_own, found.committed)], uncommitted=[*filter(is_own, found.uncommitted)]
-    )
-
-
-def take_changes(workspace: Workspace, work: Progress, found: "Changes") -> list[str]:
-    """Returns the files that no tool call had named."""
-    from passdown.activity import progress
-
-    new = [path for path in dict.fromkeys((*found.committed, *found.uncommitted)) if path not in work.files]
-    if not work.base and found.committed:
-        work.base = found.base
-    if new:
-        was_outdated = bool(work.check and work.check.outdated)
-        progress.edited(work, new)
-        if work.check and not was_outdated:
-            work.check.outdated = any(_is_later(workspace.project.root, path, work.check.at) for path in new)
-    if found.committed and not found.uncommitted:
-        progress.committed(work)
-    if work.files:
-        _stamp(workspace.project, work, [*found.committed, *found.uncommitted])
-    workspace.trail.edited(workspace.caller().key, [os.path.join(workspace.project.root, path) for path in new])
-    return new
-
-
-def _is_later(root: str, path: str, than: float | None) -> bool:
-    return os.path.exists(full := os.path.join(root, path)) and os.path.getmtime(full) > (than or 0)
 
 
 def tend_task(workspace: Workspace, activity: Activity) -> None:

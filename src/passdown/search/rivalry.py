@@ -24,15 +24,16 @@ def _can_clash(one: Note, other: Note) -> bool:
 def rivals_of(db: Database, note: Note) -> list[Note]:
     if note.kind not in KINDS or len(note.text) > _LONGEST:
         return []
-    from passdown.search import ranking
+    from passdown.search import ranking, words
+
+    own = words.stems(note.text)
+    found = (other for other, _, _ in ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS))
+    alike = ((other, words.stems(other.text)) for other in found if _can_clash(note, other))
+    if not (near := [other for other, theirs in alike if 4 * len(own & theirs) >= min(len(own), len(theirs), 12)]):
+        return []
     from passdown.search.agreement import contradicts
 
-    near = (other for other, _, _ in ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS))
-    return [
-        other
-        for other in near
-        if _can_clash(note, other) and (contradicts(note.text, other.text) or contradicts(other.text, note.text))
-    ]
+    return [other for other in near if contradicts(note.text, other.text) or contradicts(other.text, note.text)]
 
 
 def _latest(db: Database) -> list[Note]:

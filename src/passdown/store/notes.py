@@ -78,6 +78,12 @@ def newest_open(db: Database, kind: str, task: str | None, limit: int) -> list[F
     return db.rows(f"{sql} LIMIT ?", kind, task, limit)
 
 
+def newest_on_no_file(db: Database, kind: str, limit: int) -> list[Found]:
+    """Of no task either."""
+    sql = f"{_SELECT} INDEXED BY notes_open WHERE {_IS_OPEN} AND kind = ? AND task IS NULL AND value ->> 6 = '[]'"
+    return db.rows(f"{sql} ORDER BY at DESC, n DESC LIMIT ?", kind, limit)
+
+
 def open_of_any_task(db: Database, kind: str, limit: int, *, ended: bool = False) -> list[Found]:
     """With `ended`, only of tasks that are no longer open."""
     over = f"AND task NOT IN (SELECT id FROM tasks WHERE status IN {OPEN_TASKS})" if ended else ""
