@@ -71,6 +71,7 @@ def main(job="", *arguments):
         wanted,
     ]
     once("core" if job == "demo" else "all", ["pyproject.toml", "requirements.lock"], *pip)
+    os.environ["PATH"] = os.pathsep.join([str(ROOT / ".venv" / "node" / "bin"), os.environ["PATH"]])
     if job in ("test", "bench") and (npm := shutil.which("npm")):
         install = [npm, "install", "--ignore-scripts", "--no-package-lock", "--loglevel=error"]
         once("npm", ["scripts/package.json"], *install, folder=ROOT / "scripts")

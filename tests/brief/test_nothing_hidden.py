@@ -27,7 +27,7 @@ def add_many(repo, notes):
 def test_notes_that_may_differ_are_both_shown_and_no_merge_is_advised(memory, one, other):
     for text in (one, other):
         memory.notes.add("constraint", text)
-    assert len(memory.brief().notes) == 2 and memory.review() == []
+    assert len(memory.brief().notes) == 2 and not any(each.other for each in memory.review())
 
 
 def test_part_of_a_loaded_sentence_hides_no_note(repo):

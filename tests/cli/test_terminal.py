@@ -95,6 +95,6 @@ def test_a_closed_pipe_and_ctrl_c_are_quiet(repo):
 
 def test_shell_completion(repo):
     assert "_PASSDOWN_COMPLETE" in repo.run("completion", "zsh").stdout
-    for typed, offered in (("passdown ta", "task"), ("passdown note de", "decision")):
+    for typed, offered in (("passdown ta", "task"), ("passdown note dec", "decision")):
         env = {"_PASSDOWN_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
         assert repo.run(env=env).stdout.strip() == f"plain,{offered}"

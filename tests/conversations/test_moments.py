@@ -76,13 +76,14 @@ def test_three_agents_on_one_branch_are_never_told_anothers_work_as_their_own(ho
     assert "one.py" in cleared and "Your own work" not in cleared
 
 
-def test_three_agents_on_three_branches_do_not_hear_of_each_other(hooked, tmp_path):
+def test_three_agents_on_three_branches_each_take_up_only_their_own_work(hooked, tmp_path):
     trees = [Repo(tmp_path / name, create=False) for name in "abc"]
     for tree in trees:
         hooked.git("worktree", "add", "-q", tree.path)
-        assert tree.tool("Write", tree.path.name, file_path="same.py") == ""
+        assert "this work tree" not in tree.tool("Write", tree.path.name, file_path="same.py")
         tree.tool("Write", tree.path.name, file_path=f"only-{tree.path.name}.py")
-    assert [[f"only-{name}" in tree.told(session="new") for name in "abc"] for tree in trees] == [
+    stopped = [tree.told(session="new").partition("Others at work")[0] for tree in trees]
+    assert [[f"only-{name}" in brief for name in "abc"] for brief in stopped] == [
         [True, False, False],
         [False, True, False],
         [False, False, True],

@@ -169,7 +169,7 @@ def test_the_loop_from_pattern_to_lesson_to_its_effect(repo, home):
 def test_the_first_day(repo, home):
     for n in range(3):
         linting(home, f"s{n}", repo.path)
-    assert "3 past transcripts" in repo.run("init", "--harness", "claude").stdout and "work stopped" not in repo.told()
+    assert "3 past transcripts" in repo.run("init", "--harness", "claude").stdout and "Tidy the" in repo.told()
     assert "has 1 lesson" in repo.run("init", "--harness", "claude", "--yes").stdout
     assert "Edited: a.py" in repo.told() and repo.json("log") == []
     assert (

@@ -118,7 +118,7 @@ def test_a_wrong_call_says_how_to_correct_it(use):
     assert "one of handoff" in use("note", True, kind="thought", text="x")
     assert "note takes: kind" in use("note", True, kind="fact", text="x", colour="red")
     assert "needs `text`" in use("task", True, action="create", id="a")
-    assert "Give `from`" in use("handoff", True, to="tester", text="x")
+    assert "Missing `text`" in use("handoff", True, to="tester")
     assert "The tools are" in use("recall", True)
     assert "must be text" in use("task", True, action="create", id="a", text="x", fields={"files": [1], "parent": 5})
 

@@ -27,6 +27,8 @@ APART = [
     ("Never commit secrets", "Commit small steps"),
     ("Never log tokens", "Never log passwords"),
     ("Do not support Windows", "Do not support Solaris"),
+    ("Close alert 874840477 as noise", "Close alert 874840476 as noise"),
+    ("Make every command self-describing and never-block", "Make a command block until its review is in the queue"),
     ("Sign tokens with RS256", "Tokens expire after an hour"),
 ]
 

@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
 from tests.support.model import Model, Turn
-from tests.support.places import MODULES, PASSDOWN
+from tests.support.places import MODULES, NODE, PASSDOWN
 
 
 class Agent:
@@ -27,7 +26,7 @@ class Agent:
         """Run one conversation, and return the model, which knows what it was sent."""
         model = Model(turns, child)
         arguments, variables = self.command(model.url, [*options], prompt)
-        path = os.pathsep.join([str(Path(PASSDOWN).parent), str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        path = os.pathsep.join([str(Path(PASSDOWN).parent), str(Path(NODE).parent), "/usr/bin", "/bin"])
         environment = {
             "HOME": str(self.home),
             "PATH": path,
@@ -59,7 +58,7 @@ class Agent:
         (folder := self.home / "bin").mkdir(exist_ok=True)
         if not (folder / self.key).exists():
             (folder / self.key).symlink_to(self.program())
-        path = os.pathsep.join([str(folder), str(Path(shutil.which("node")).parent), "/usr/bin", "/bin"])
+        path = os.pathsep.join([str(folder), str(Path(NODE).parent), "/usr/bin", "/bin"])
         return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **self.command(url, [], "")[1]}
 
     def kill(self):

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parents[2]
 DATA = Path(os.environ.get("PASSDOWN_TEST_DATA") or ROOT.parent / "shared" / "data")
 MODULES = ROOT / "scripts" / "node_modules"
 PASSDOWN = shutil.which("passdown", path=Path(sys.executable).parent)
+NODE = shutil.which("node", path=ROOT / ".venv" / "node" / "bin") or shutil.which("node")  # some harnesses need 24
 USER_HOME = str(Path.home())
 # Tests change HOME, and the models should still be downloaded only once.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))

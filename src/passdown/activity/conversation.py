@@ -31,9 +31,9 @@ class Conversation(NamedTuple):
     summary: str | None
     message: str | None
     message_outdated: bool
-    done: Sequence[str] = ()
     commits_since: int = 0  # the failed check
     goal: str | None = None
+    done: Sequence[str] = ()
     request: str | None = None
     offer: str | None = None
     plan: str | None = None
@@ -63,7 +63,6 @@ def conversation(id: str, state: ConversationState) -> Conversation:
         todos=[text for text in work.todos.values() if text],
         summary=work.summary or None,
         message=" … ".join(filter(None, (work.message, work.last_word))) or None,
-        done=[text for text in work.done if text],
     )
 
 

@@ -87,6 +87,7 @@ class Work:
             request=request,
             offer=offer,
             plan=plan,
+            done=[*filter(None, map(scrub, end.work.get("done", ())))],
             ruled_out=[*map(scrub, end.ruled_out)],
             failure=[*map(scrub, end.failure)] if same_check else (),
         )

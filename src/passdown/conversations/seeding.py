@@ -43,6 +43,7 @@ def _replayed(workspace: Workspace, source: Source, roots: Sequence[str]) -> Con
         paths = (relative(os.path.join(source.project, path), root) for path in step.activity.paths)
         own = [path for path in paths if not os.path.isabs(path)]
         progress.observe(state.work, workspace.privacy.allowed(step.activity, own))
+    state.work.done = []  # only the past keeps those
     state.harness, state.worktree, state.seen = transcript.harness, root, epoch(source.ended_at)
     state.branch = transcript.branch or Project(root).branch or ""
     return state

@@ -64,6 +64,7 @@ def _observe(project: Project, work: Progress, activity: Activity) -> None:
 
     check = work.check
     progress.observe(work, activity)
+    work.done = []  # only the past keeps those
     if activity.tool == "edit" and activity.paths and not activity.failed:
         stamp(project, work, activity.paths)
     if work.check and work.check is not check:

@@ -51,13 +51,15 @@ def stance(text: str) -> Stance:
     text = re.sub(r"(?i)\b(prefer\b[^.;]*?) (?:over|to)\b", r"\1, not", text[:2000])
     wanted, unwanted = frozenset[str](), []
     for clause in re.split(_CLAUSES, text):
-        before, *after = re.split(rf"(?i)\b(?:{_DENIALS})\b", clause, maxsplit=1)
+        before, *after = re.split(rf"(?i)(?<![\w-])(?:{_DENIALS})(?![\w-])", clause, maxsplit=1)
         against = matter(after[0]) if after else frozenset()
         if after and (not against or re.search(_OF_A_SUBJECT, clause)):  # "mocks are forbidden", "tests must not…"
             before, against = "", against | matter(before)
         wanted |= matter(before)
         unwanted += [against] * bool(against)
-    values = re.findall(r"(?<![.!?] )(?<=[ :=`\"'])(?:[A-Z][a-z]\w*|\w*\d[\w.]*)", text)
+    values = re.findall(
+        r"(?:(?<=[a-z] )|(?<=Use )|(?<=[:=`]))(?:[A-Z][a-z]\w*|[A-Za-z]*\d{1,4}(?:\.\d+)*[a-z]*)\b", text
+    )
     return Stance(wanted, tuple(unwanted), frozenset().union(*map(matter, values)), tuple(words.runs(text)))
 
 
@@ -81,12 +83,13 @@ def _around(runs: tuple[str, ...], pivot: str) -> tuple[frozenset[str], frozense
 
 
 def _is_mostly_about(one: Stance, other: Stance) -> bool:
-    return len(one.all & other.all) >= max(min(len(one.all) / 2, 4), 1)
+    return len(one.all & other.all) >= max(len(one.all) / 2, 1)
 
 
 def _forbids(one: Stance, other: Stance) -> bool:
     asked = other.wanted - other.denied
-    return _is_mostly_about(other, one) and any((own := each - one.wanted) and own <= asked for each in one.unwanted)
+    related = _is_mostly_about(other, one) and len(one.all & other.all) >= len(one.all) / 5
+    return related and any((own := each - one.wanted) and own <= asked for each in one.unwanted)
 
 
 def contradicts(new: str, old: str) -> bool:
@@ -97,7 +100,7 @@ def contradicts(new: str, old: str) -> bool:
     mine, theirs = one.all - other.all, other.all - one.all
     if bool(one.unwanted) != bool(other.unwanted) or shared < 2 or not _is_mostly_about(other, one):
         return False
-    revalued = mine & one.values and theirs & other.values and not one.unwanted and not theirs - other.values
+    revalued = len(mine) == len(theirs) == 1 and mine <= one.values and theirs <= other.values and not one.unwanted
     return bool(revalued) or (max(len(mine), len(theirs)) <= 1 + shared // 4 and _turned(one, other))
 
 
