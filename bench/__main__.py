@@ -8,6 +8,7 @@ from bench.kit import Missing, Workshop
 
 NAMES = (
     "hooks",
+    "waiting",
     "server",
     "search",
     "writers",

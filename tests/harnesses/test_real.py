@@ -262,3 +262,17 @@ def test_a_files_reasons_and_an_errors_remedy_reach_the_model(agent, repo, home)
     repo.run("past")
     _, after_read, after_failure = agent.talk(agent.read("rounding.py"), agent.shell("sh fail.sh")).main
     assert "must be 2.12" in after_read and "make db-up" not in after_read and "make db-up" in after_failure
+
+
+def test_claude_loses_nothing_by_not_waiting_for_the_hook_after_a_call(repo):
+    claude = hire(Claude, repo)
+    repo.run("init", "--harness", "claude")
+    repo.run("note", "lesson", "On `ledger is locked`, stop the watcher")
+    repo.settings("budget = 50")
+    repo.write("Makefile", "test:\n\t@echo 'FAILED: the ledger is locked'; exit 1\n")
+    piped = claude.shell("make test | tail")  # it exits 0, so only the hook in the background hears of it
+    model = claude.talk(piped, claude.shell("sleep 1"), claude.todo("Unlock it"), *map(claude.write, "abc"))
+    assert "stop the watcher" not in model.main[0] and model.main[-1].count("stop the watcher") == 1
+    (work,) = repo.json("resume")
+    assert (sorted(work["files"]), work["todos"], work["passed"]) == (["a", "b", "c"], ["Unlock it"], False)
+    assert work["state"] == "ended"

@@ -46,6 +46,7 @@ class Activity(NamedTuple):
     compaction: str = ""  # for a harness with no event for it: changes whenever the context was compacted
     passages: Sequence[str] = ()  # of an edit: text by which its place in the file is found. It is never kept
     records: bool = False  # of one of Passdown's own tools: it stores something for the next agent
+    is_late: bool = False  # the harness does not wait for the answer, so nothing urgent goes in it
     aside: str = ""  # what the person lately said outside a prompt, such as their reason for refusing a call
 
 

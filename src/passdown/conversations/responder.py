@@ -114,7 +114,7 @@ class _Responder:
         return self._with_news(reply) if activity.kind in ("prompt", "after") else reply
 
     def _with_news(self, reply: Reply) -> Reply:
-        if reply.refusal or (self.activity.speaks_late and self.activity.kind == "before"):
+        if reply.refusal or self.activity.is_late or (self.activity.speaks_late and self.activity.kind == "before"):
             return reply
         if (heard := self._scratch.heard) != (last := view.last_event(self.workspace.log.db)):
             if heard is not None and heard < last:

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 NAME = "claude-code"
 _REFUSED, _REASON = "The user doesn't want to", "the user said:"
-_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*"
+_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*|mcp__plugin_passdown_passdown__.*"
+OWN_SERVERS = ("mcp__passdown", "mcp__plugin_passdown_passdown")  # as `init` adds it, and as the plugin does
+IN_BACKGROUND = ("PostToolUse",)  # it only keeps the trail; what it has to say can wait for the next request
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
     "PreToolUse": f"Read|{_TOOLS}",
@@ -50,7 +52,7 @@ def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("TaskCreate", "TaskUpdate"):
         todo = as_text(arguments.get("subject")) or None, arguments.get("status") not in ("completed", "deleted")
         return {"tool": "todo", "todos": {str(arguments.get("taskId") or arguments.get("subject")): todo}}
-    return common.own_call(name, arguments) if name.startswith("mcp__passdown__") else {}
+    return common.own_call(name, arguments) if name.rpartition("__")[0] in OWN_SERVERS else {}
 
 
 def refusal_reason(result: str) -> str:
@@ -105,6 +107,7 @@ class Claude(common.CommandHooks):
         failed = payload["hook_event_name"] == "PostToolUseFailure"
         return activity._replace(
             **describe(as_text(payload.get("tool_name")), arguments),
+            is_late=payload["hook_event_name"] in IN_BACKGROUND,
             failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
             text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
         )
