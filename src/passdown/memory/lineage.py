@@ -98,8 +98,8 @@ class Lineage:
 
     def fate(self, name: str, before: Fate, written_at: Callable[[], str], now: float) -> Fate:
         """`written_at` gives the commit at which the branch's latest note was written, for want of any other trace."""
-        if not self.main or self.main == (present := self._present_name(name)):
-            return Fate(now=self.main)
+        if self.main in ("", present := self._present_name(name)):
+            return Fate(now=present)
         tips, log = self._tips(present), self._reflogs.get(present) or list(self._visits(name))
         worked = before.worked or any(each.said.startswith(("commit", "cherry-pick", "revert", "am")) for each in log)
         tip = next(iter(tips), "") or (log[-1].commit if log else before.tip or written_at())
