@@ -87,7 +87,9 @@ def _sighted(workspace: Workspace, origin: Origin) -> tuple[str | None, Sighting
             instance(name, seen.session) if seen.session else _PROCESS if origin.client is not None else None
         )
         # One harness may run inside another's shell. The inner one began later.
-        options.append(((workspace.trail.get(agent).began or 0 if agent else 0, bool(announced)), (name, seen, agent)))
+        began = workspace.trail.get(agent).began or 0 if agent else 0
+        # A harness that derives from another may set that one's mark too, but names only its own session.
+        options.append(((began, bool(announced), bool(seen.session)), (name, seen, agent)))
     return max(options, key=lambda option: option[0])[1] if options else (None, Sighting(), None)
 
 
