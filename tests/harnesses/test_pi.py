@@ -33,7 +33,7 @@ def test_a_conversation_with_a_script_and_a_compaction_and_then_its_fork(repo):
     repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
     with repo.open() as memory:
         memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
-        memory.notes.add("fact", "Keys are cached for an hour", files=["keys.py"])
+        memory.notes.add("failure", "Stale keys stay cached", files=["keys.py"])
         memory.notes.add("fact", "The invoice exporter rounds cents half up")
         for n in range(16):
             memory.notes.add("constraint", f"Filler rule number {n} that takes up the budget")
@@ -60,6 +60,7 @@ def test_a_conversation_with_a_script_and_a_compaction_and_then_its_fork(repo):
     writers = [event["provenance"] for event in repo.json("log")[:2]]
     assert {(who["harness"], who["model"]["value"]) for who in writers} == {("pi", pi.model)}
     assert writers[0]["instance"] == writers[1]["instance"]
+    repo.settings("")
     told = repo.told()
     for words in ("parser.py", '"sh run-tests.sh" FAILED', "The lexer is next"):
         assert words in told
@@ -88,7 +89,8 @@ def test_a_program_that_talks_nonsense_and_then_is_gone_costs_the_agent_nothing(
     (program := tmp_path / "bin" / "passdown").parent.mkdir()
     program.write_text(
         '#!/bin/sh\n[ "$1" = mcp ] && exit\ncase $(cat) in *Load*) echo \'{"on":true}\';; *SessionStart*) echo null;;\n'
-        '*Prompt*) echo \'{"hookSpecificOutput":{"additionalContext":[1]}}\';; *) echo Traceback; rm "$0"; exit 2;;\nesac\n'
+        '*Prompt*) echo \'{"hookSpecificOutput":{"additionalContext":[1]}}\';;\n'
+        '*) echo Traceback; rm "$0"; exit 2;;\nesac\n'
     )
     program.chmod(0o755)
     path = os.pathsep.join([str(program.parent), pi.as_installed("")["PATH"]])
@@ -102,10 +104,10 @@ def test_learn_runs_no_tool_survives_a_failure_and_takes_a_good_answer(taught, t
     taught.run("init", "--harness", "pi")
     taught.run("note", "handoff", "MARK_BRIEF")
     with closing(
-        Model([Turn("No such model", status=400), pi.shell(f"touch {tmp_path}/ran"), GOOD], learning=True)
+        Model([Turn("See your billing page", status=400), pi.shell(f"touch {tmp_path}/ran"), GOOD], learning=True)
     ) as model:
         status, printed = learn(pi, model)
-        assert status == 1 and "No such model" in printed, printed
+        assert status == 1 and "See your billing page" in printed, printed
         status, printed = learn(pi, model)
         assert status == 0 and not (tmp_path / "ran").exists(), printed
     assert [each["text"] for each in taught.json("inbox")] == [RULE["text"]]

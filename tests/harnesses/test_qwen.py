@@ -36,7 +36,7 @@ def test_a_conversation_with_sub_agents_and_a_compaction_and_then_its_fork(repo,
         qwen.mcp("note", kind="decision", text="Rotate keys monthly"),
         *qwen.spawn("tester"),
         *qwen.spawn("general-purpose"),
-        qwen.shell("seq 3000; sh run-tests.sh")._replace(usage=170_000),
+        qwen.shell("sh run-tests.sh")._replace(usage=170_000),
         Turn("The lexer is next."),
         child=[
             qwen.mcp("note", kind="failure", text="Found by the tester"),
@@ -58,6 +58,7 @@ def test_a_conversation_with_sub_agents_and_a_compaction_and_then_its_fork(repo,
     assert {who["harness"] for who in writers} == {qwen.name} and len({who["instance"] for who in writers}) == 3
     assert writers[0]["model"]["value"] == writers[2]["model"]["value"] == qwen.model
     assert [note["role"] for note in repo.json("notes") if note["text"] == "Found by the tester"] == ["tester"]
+    repo.settings("")
     told = repo.told()
     for words in (qwen.name, "parser.py", '"sh run-tests.sh" FAILED', "Handle escaped quotes", "The lexer is next"):
         assert words in told

@@ -48,4 +48,4 @@ class Qwen(Agent):
         return [Turn(tool="agent", arguments=given)]
 
     def compact(self):
-        return self.talk(self.shell("seq 3000")._replace(usage=170_000), self.shell("echo on")).main[-1]
+        return self.talk(self.shell("seq 3000"), self.shell("echo on")._replace(usage=170_000)).main[-1]
