@@ -20,6 +20,8 @@ def version() -> str:
 def discover() -> Iterator[Source]:
     members, unread = [], []
     for path in files_below(projects(), "*", "chats"):
+        if path.endswith(".ledger.jsonl"):  # bookkeeping beside a chat
+            continue
         first = head(path, "cwd")
         if not (id := as_text(first.get("sessionId"))) or "uuid" not in first:
             unread.append(path)
