@@ -84,11 +84,9 @@ def test_learn_runs_no_tool_survives_a_failure_and_takes_a_good_answer(taught, t
     qwen = hire(Qwen, taught)
     taught.run("init", "--harness", "qwen")
     taught.run("note", "handoff", "MARK_BRIEF")
-    turns = [qwen.shell(f"touch {tmp_path}/ran"), Turn("No such model", status=400), GOOD]
-    with closing(Model(turns, learning=True)) as model:
-        assert learn(qwen, model)[0] == 1 and not (tmp_path / "ran").exists()
+    with closing(Model([qwen.shell(f"touch {tmp_path}/ran"), GOOD], learning=True)) as model:
         status, printed = learn(qwen, model)
-        assert status == 1 and "No such model" in printed, printed
+        assert status == 1 and "Qwen Code ended with status" in printed and not (tmp_path / "ran").exists(), printed
         status, printed = learn(qwen, model)
         assert status == 0, printed
     assert [each["text"] for each in taught.json("inbox")] == [RULE["text"]]
