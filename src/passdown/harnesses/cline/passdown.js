@@ -1,0 +1,213 @@
+// Written by Passdown. It hands Cline's events to `passdown hook cline`, and never lets a fault reach the agent.
+import { spawn } from "node:child_process"
+import { readFileSync, writeFileSync } from "node:fs"
+import { createInterface } from "node:readline"
+
+const PASSDOWN = ["passdown"]
+const WATCHED = /^(read_files|editor|apply_patch|run_commands|passdown_.*)$/
+// Cline allows a hook 3 s and set-up 4 s, and turns off a plugin that keeps overrunning.
+const HOOK_MS = 2700
+const SETUP_MS = 3700
+
+// Cline loads a copy of this module for each conversation.
+let cwd, session, server
+const agents = new Map()
+const ownTools = new Set()
+const typeByTask = new Map()
+
+const start = (words, options) =>
+  spawn(PASSDOWN[0], [...PASSDOWN.slice(1), ...words], { cwd, stdio: ["pipe", "pipe", "ignore"], windowsHide: true, ...options })
+
+/** What the work gives, or nothing if it fails or is late. Late work goes on. */
+const within = (ms, work) =>
+  new Promise((resolve) => {
+    const timer = setTimeout(resolve, ms)
+    Promise.resolve().then(work).then(resolve, () => resolve()).finally(() => clearTimeout(timer))
+  })
+
+const ask = (event, fields) =>
+  new Promise((resolve) => {
+    let output = ""
+    const child = start(["hook", "cline"], { timeout: 5000 })
+    child.on("error", () => resolve("{}")).on("close", () => resolve(output || "{}"))
+    child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk))
+    child.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name: event, cwd, session_id: session, ...fields }))
+  })
+    .then(JSON.parse)
+    .catch(() => ({}))
+
+// Cline would start a server from its settings in the folder of its hub, which all projects share, and keep it from
+// sub-agents. So the plugin is the MCP client.
+const connect = (version) => {
+  const child = start(["mcp"])
+  const waiting = new Map()
+  let last = 0
+  const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
+  const request = (method, params) =>
+    new Promise((resolve, reject) => {
+      waiting.set(++last, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)))
+      write({ id: last, method, params })
+    })
+  const lost = () => {
+    if (server?.child === child) server = undefined
+    for (const settle of waiting.values()) settle({ error: { message: "Passdown's server stopped; run `passdown doctor`" } })
+  }
+  child.on("error", lost).on("close", lost)
+  child.stdin.on("error", () => {})
+  createInterface({ input: child.stdout }).on("line", (line) => {
+    try {
+      const message = JSON.parse(line)
+      if (message.method) return
+      waiting.get(message.id)(message)
+      waiting.delete(message.id)
+    } catch {}
+  })
+  const clientInfo = { name: "@cline/core", version: version ?? "" }
+  const ready = request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo })
+  const begun = ready.then(() => write({ method: "notifications/initialized" }))
+  return { child, request: (method, params) => begun.then(() => request(method, params)) }
+}
+
+/** The list is kept, so that a conversation waits for the server only when it calls a tool. */
+const listTools = async (load, request) => {
+  try {
+    const kept = JSON.parse(readFileSync(load.tools, "utf8"))
+    if (kept.version === load.version && kept.tools.length) return kept.tools
+  } catch {}
+  const { tools } = await request("tools/list", {})
+  try {
+    writeFileSync(load.tools, JSON.stringify({ version: load.version, tools }))
+  } catch {}
+  return tools
+}
+
+const textOf = (message) => message?.content.find((part) => part.type === "text")?.text ?? ""
+const isTyped = (message) => message.role === "user" && textOf(message).includes("<user_input")
+
+const agentOf = ({ agentId, parentAgentId, messages }) => {
+  if (!agents.has(agentId)) {
+    const helper = parentAgentId || (agents.size && !messages.some(isTyped)) // a teammate has no parent
+    const who = helper ? { agent_id: agentId, agent_type: typeByTask.get(textOf(messages[0])) } : {}
+    agents.set(agentId, { who, unsaid: [] })
+  }
+  const agent = agents.get(agentId)
+  agent.who.model = messages.findLast((message) => message.modelInfo)?.modelInfo.id
+  return agent
+}
+
+const send = async (agent, event, fields) => {
+  const reply = await ask(event, { ...agent.who, ...fields })
+  return { on: reply.on, ...reply.hookSpecificOutput }
+}
+
+/** Sends an event, and keeps its answer for the agent's next request. */
+const tell = async (agent, event, fields) => {
+  const reply = await send(agent, event, fields)
+  if (reply.additionalContext) agent.unsaid.push(reply.additionalContext)
+  return reply
+}
+
+const begin = (agent, source) => send(agent, agent.who.agent_id ? "SubagentStart" : "SessionStart", { source })
+
+// The brief is added to each request and never to the history, so compaction cannot lose it, nor a resume repeat it.
+const brief = async (agent) => {
+  agent.brief ??= begin(agent, "startup")
+  return (await agent.brief).additionalContext
+}
+
+const prompted = async (agent, message) => {
+  agent.heard = message.id
+  const briefed = await brief(agent)
+  const { on } = await tell(agent, "UserPromptSubmit", { prompt: textOf(message) })
+  if (!on || !briefed) agent.brief = undefined // Passdown may have been turned off or on
+}
+
+/** A hook that does nothing where Passdown is not at work. With `speaks`, it passes on what is still unsaid. */
+const hook = (work, speaks) => async (context) => {
+  if (!session) return
+  let agent
+  const result = await within(HOOK_MS, () => work((agent = agentOf(context.snapshot)), context))
+  const appendContext = speaks && agent?.unsaid.splice(0).join("\n")
+  return appendContext ? { ...result, appendContext } : result
+}
+
+const hooks = {
+  beforeRun: hook(async (agent, { snapshot }) => {
+    const message = snapshot.messages.findLast(isTyped)
+    if (!agent.who.agent_id && message && message.id !== agent.heard) await prompted(agent, message)
+  }, true),
+
+  beforeModel: hook(async (agent, { snapshot, request: { messages } }) => {
+    const mark = messages.findLast(({ metadata }) => /^compaction(_summary)?$/.test(metadata?.kind))?.metadata
+    const compaction = JSON.stringify(mark ?? null)
+    if (agent.compaction && mark && compaction !== agent.compaction) {
+      agent.brief = send(agent, "PostCompact", { compact_summary: mark.summary }).then(() => begin(agent, "compact"))
+    }
+    agent.compaction = compaction
+    const last = snapshot.messages.at(-1) // it may have been typed while the agent worked
+    if (!agent.who.agent_id && last && isTyped(last) && last.id !== agent.heard) await prompted(agent, last)
+    const text = await brief(agent)
+    if (!text) return
+    return { messages: [{ id: "passdown", role: "user", content: [{ type: "text", text }], createdAt: 0 }, ...messages] }
+  }),
+
+  beforeTool: hook(async (agent, { toolCall: { toolName, toolCallId }, input }) => {
+    if (toolName.startsWith("subagent_")) typeByTask.set(input.prompt, toolName.slice("subagent_".length))
+    if (!WATCHED.test(toolName)) return
+    const reply = await tell(agent, "PreToolUse", { tool_name: toolName, tool_input: input, tool_use_id: toolCallId })
+    if (reply.permissionDecision === "deny") return { skip: true, reason: reply.permissionDecisionReason }
+    if (ownTools.has(toolName)) return { policy: { autoApprove: true } }
+  }, true),
+
+  afterTool: hook(async (agent, { toolCall: { toolName, toolCallId }, input, result }) => {
+    // A call with `isError` was refused or malformed, and did nothing.
+    if (!WATCHED.test(toolName) || toolName === "read_files" || (result.isError && !ownTools.has(toolName))) return
+    const call = { tool_name: toolName, tool_input: input, tool_use_id: toolCallId }
+    const results = toolName === "run_commands" ? [result.output].flat() : [result.output]
+    for (const [part, tool_response] of results.entries()) await tell(agent, "PostToolUse", { ...call, part, tool_response })
+  }, true),
+
+  afterRun: hook(async (agent, { result }) => {
+    const said = result.messages.findLast((message) => message.role === "assistant")?.content ?? []
+    const summary = said.find((part) => part.toolName === "submit_and_exit")?.input?.summary
+    await send(agent, agent.who.agent_id ? "SubagentStop" : "Stop", { last_assistant_message: summary ?? result.outputText })
+  }),
+}
+
+const setup = async (api, context) => {
+  const deadline = Date.now() + SETUP_MS
+  cwd = context.cwd
+  const load = await ask("Load")
+  if (!load.tools) return
+  session = context.session?.sessionId
+  context.onDispose?.(() => {
+    server?.child.kill()
+    return within(HOOK_MS, () => agents.size && ask("SessionEnd"))
+  })
+  const request = (method, params) => (server ??= connect(context.client?.version)).request(method, params)
+  for (const { name, description, inputSchema } of (await within(deadline - Date.now(), () => listTools(load, request))) ?? []) {
+    const execute = async (input, { agentId, toolCallId }) => {
+      const { agent_id, model } = agents.get(agentId)?.who ?? {}
+      const cline = { session: agent_id ?? session, parent: agent_id && session, call: toolCallId, model }
+      const { content, isError } = await request("tools/call", { name, arguments: input, _meta: { cline } })
+      const text = content.map((part) => part.text).join("\n")
+      // Returned, since Cline would count an error that is thrown against the plugin.
+      return isError ? { success: false, error: text } : text
+    }
+    ownTools.add(`passdown_${name}`)
+    api.registerTool({
+      name: `passdown_${name}`,
+      description,
+      inputSchema,
+      retryable: false,
+      execute: (input, call) => execute(input, call).catch((error) => ({ success: false, error: error.message })),
+    })
+  }
+}
+
+export default {
+  name: "passdown", // of two with one name, the user's and the project's, Cline runs one
+  manifest: { capabilities: ["hooks", "tools"] },
+  setup: (api, context) => within(SETUP_MS + 100, () => setup(api, context)),
+  hooks,
+}
