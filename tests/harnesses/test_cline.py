@@ -9,6 +9,7 @@ import pytest
 
 from passdown.base.errors import InvalidInput
 from passdown.harnesses import registry
+from passdown.mcp.tools import TOOLS
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, taught, talk  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered, running_in
@@ -65,19 +66,20 @@ def test_a_shared_set_up_beside_the_users_serves_commands_sub_agents_and_compact
     with repo.open() as memory:
         memory.notes.add("decision", "Sign with RS256", why="other services verify the tokens")
     repo.run("handoff", "--from", "engineer", "--to", "tester", "Check the expiry")
+    repo.run("handoff", "--from", "director", "--to", "designer", "Draw the login page")
     model = cline.talk(
         cline.shell(f"{PASSDOWN} note fact 'From the shell'"),
         cline.mcp("note", kind="fact", text="Said by the parent"),
         *cline.spawn("tester"),
         cline.mcp("note", kind="nonsense"),
-        cline.shell("seq 9000")._replace(usage=5_000_000),
+        *cline.overflow(),
         prompt="/remember Deploy on Tuesdays",
         options=["--system", "PARENT"],
         child=[cline.mcp("note", kind="failure", text="Found by the sub-agent")],
     )
     assert model.main[0].count("other services verify") == model.main[0].count("has stored the user's note") == 1
     assert "Your role: tester" in model.child[0] and "Check the expiry" in model.child[0]
-    assert "Your role:" not in model.main[0]
+    assert "Your role:" not in model.main[0] and "Draw the login page" not in model.child[0]
     childs, parents, shells, persons = (event["provenance"] for event in repo.json("log")[:4])
     for who in (childs, parents, shells):
         assert (who["harness"], who["model"]["value"]) == ("cline", cline.model)
@@ -89,6 +91,19 @@ def test_a_shared_set_up_beside_the_users_serves_commands_sub_agents_and_compact
     assert "Found by the sub-agent" in last.partition("</passdown>")[0]  # the brief was made again
     (summary,) = repo.json("reflect")["summaries"]
     assert [sub["agent"] for sub in summary["subagents"]] == ["tester"] and not summary["skipped"]
+
+
+def test_the_servers_tools_are_all_offered_as_it_describes_them_and_need_no_approval(cline, repo, monkeypatch):
+    requests, answer = [], Model._answer  # noqa: SLF001
+    monkeypatch.setattr(Model, "_answer", lambda *given: requests.append(given[2]) or answer(*given))
+    repo.run("init", "--harness", "cline")
+    turns = cline.mcp("note", kind="fact", text="Needs no approval"), cline.shell("sh run-tests.sh")
+    cline.talk(*turns, options=["--act", "--auto-approve", "false"])
+    tools = {tool["function"]["name"]: tool["function"] for tool in requests[-1]["tools"]}
+    ours = {name.removeprefix("passdown_"): tool["description"] for name, tool in tools.items() if "passdown" in name}
+    assert ours == {name: tool.description for name, tool in TOOLS.items()}
+    assert "kind" in tools["passdown_note"]["parameters"]["properties"] and repo.texts() == ["Needs no approval"]
+    assert "run-tests.sh" not in repo.told()  # it was refused, and so neither passed nor failed
 
 
 def test_without_the_program_every_tool_still_runs(cline, repo):

@@ -23,6 +23,7 @@ class Cline(Agent):
     def command(self, url, options, prompt):
         (folder := self.home / ".cline" / "data" / "settings").mkdir(parents=True, exist_ok=True)
         settings = {"provider": "openai-compatible", "apiKey": "none", "model": self.model, "baseUrl": f"{url}/v1"}
+        settings["contextWindow"] = 40_000  # without one it never compacts
         provider = {"settings": settings, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
         providers = {
             "version": 1,
@@ -34,6 +35,7 @@ class Cline(Agent):
         # It takes a prompt of one word for a mistyped command.
         return [*options, prompt if " " in prompt else f"{prompt} "], {
             "CLINE_NO_AUTO_UPDATE": "1",
+            "CLINE_PLUGIN_IMPORT_TIMEOUT_MS": "60000",  # in a new HOME nothing is cached
             "CLINE_TELEMETRY_DISABLED": "1",
             "CLINE_SESSION_BACKEND_MODE": "local",
         }
@@ -52,3 +54,10 @@ class Cline(Agent):
 
     def spawn(self, role):
         return [Turn(tool=f"subagent_{role}", arguments={"prompt": "CHILD"})]
+
+    def overflow(self):
+        """It trusts its own estimate of the context more than the provider's count, so the output must be long."""
+        return [self.shell(*(f"seq {n} 9000" for n in range(4))), self.shell("echo long")._replace(usage=5_000_000)]
+
+    def compact(self):
+        return self.talk(*self.overflow()).main[-1]

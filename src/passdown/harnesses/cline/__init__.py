@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, Reply, ToolUse
-from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
@@ -99,13 +98,9 @@ class Cline(common.CommandHooks):
         return activity._replace(**describe(name, given), text=text, failed=failed)
 
     def answer(self, payload: Json, reply: Reply) -> Json:
-        """An answer to `Load` says that Passdown is at work here, and where the plugin may keep the list of tools."""
-        if payload["hook_event_name"] == "Load":
-            from passdown import __version__
-
-            return {"tools": Project(self.folder(payload) or ".").file("cline-tools.json"), "version": __version__}
+        """`on` tells the plugin that Passdown is at work here; silence tells it to drop its brief."""
         output = super().answer(payload, reply)
-        return output | ({"on": True} if payload["hook_event_name"] == "UserPromptSubmit" else {})
+        return output | ({"on": True} if payload["hook_event_name"] in ("Load", "UserPromptSubmit") else {})
 
     def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
         """Its shell names no conversation; the hook before a command does."""

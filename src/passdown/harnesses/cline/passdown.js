@@ -1,18 +1,20 @@
 // Written by Passdown. It hands Cline's events to `passdown hook cline`, and never lets a fault reach the agent.
 import { spawn } from "node:child_process"
-import { readFileSync, writeFileSync } from "node:fs"
 import { createInterface } from "node:readline"
 
 const PASSDOWN = ["passdown"]
+// Tools can be registered only at set-up, too soon to wait for the server. It describes them before each request.
+const TOOLS = "brief note resolve search show why handoff task workflow reflect learn role_memory_load role_memory_save role_memory_clear".split(" ")
 const WATCHED = /^(read_files|editor|apply_patch|run_commands|passdown_.*)$/
 // Cline allows a hook 3 s and set-up 4 s, and turns off a plugin that keeps overrunning.
 const HOOK_MS = 2700
+const PART_MS = 2300 // for a part of a hook, without which the rest still counts
 const SETUP_MS = 3700
 
 // Cline loads a copy of this module for each conversation.
-let cwd, session, server
+let cwd, session, version, server, listed
 const agents = new Map()
-const ownTools = new Set()
+const ownTools = new Set(TOOLS.map((name) => `passdown_${name}`))
 const typeByTask = new Map()
 
 const start = (words, options) =>
@@ -38,12 +40,12 @@ const ask = (event, fields) =>
 
 // Cline would start a server from its settings in the folder of its hub, which all projects share, and keep it from
 // sub-agents. So the plugin is the MCP client.
-const connect = (version) => {
+const connect = () => {
   const child = start(["mcp"])
   const waiting = new Map()
   let last = 0
   const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
-  const request = (method, params) =>
+  const call = (method, params) =>
     new Promise((resolve, reject) => {
       waiting.set(++last, ({ result, error }) => (error ? reject(new Error(error.message)) : resolve(result)))
       write({ id: last, method, params })
@@ -63,25 +65,39 @@ const connect = (version) => {
     } catch {}
   })
   const clientInfo = { name: "@cline/core", version: version ?? "" }
-  const ready = request("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo })
+  const ready = call("initialize", { protocolVersion: "2025-06-18", capabilities: {}, clientInfo })
   const begun = ready.then(() => write({ method: "notifications/initialized" }))
-  return { child, request: (method, params) => begun.then(() => request(method, params)) }
+  return { child, request: (method, params) => begun.then(() => call(method, params)) }
 }
 
-/** The list is kept, so that a conversation waits for the server only when it calls a tool. */
-const listTools = async (load, request) => {
+const request = (method, params) => (server ??= connect()).request(method, params)
+
+const callTool = async (name, input, { agentId, toolCallId }) => {
   try {
-    const kept = JSON.parse(readFileSync(load.tools, "utf8"))
-    if (kept.version === load.version && kept.tools.length) return kept.tools
-  } catch {}
-  const { tools } = await request("tools/list", {})
-  try {
-    writeFileSync(load.tools, JSON.stringify({ version: load.version, tools }))
-  } catch {}
-  return tools
+    const { agent_id, model } = agents.get(agentId)?.who ?? {}
+    const cline = { session: agent_id ?? session, parent: agent_id && session, call: toolCallId, model }
+    const { content, isError } = await request("tools/call", { name, arguments: input, _meta: { cline } })
+    const text = content.map((part) => part.text).join("\n")
+    return isError ? { success: false, error: text } : text
+  } catch (error) {
+    return { success: false, error: error.message } // Cline would count a thrown one against the plugin
+  }
+}
+
+/** Ours as the server describes them: still bare while it starts, and gone if it failed to. */
+const described = async (tools) => {
+  listed ??= request("tools/list", {}).then(({ tools }) => tools, () => [])
+  const known = await within(PART_MS, () => listed)
+  if (!known) return tools
+  return tools.flatMap((tool) => {
+    if (!ownTools.has(tool.name)) return [tool]
+    const found = known.find(({ name }) => `passdown_${name}` === tool.name)
+    return found ? [{ name: tool.name, description: found.description, inputSchema: found.inputSchema }] : []
+  })
 }
 
 const textOf = (message) => message?.content.find((part) => part.type === "text")?.text ?? ""
+const asMessages = (id, text) => (text ? [{ id: `passdown-${id}`, role: "user", content: [{ type: "text", text }], createdAt: 0 }] : [])
 const isTyped = (message) => message.role === "user" && textOf(message).includes("<user_input")
 
 const agentOf = ({ agentId, parentAgentId, messages }) => {
@@ -116,10 +132,17 @@ const brief = async (agent) => {
 }
 
 const prompted = async (agent, message) => {
-  agent.heard = message.id
   const briefed = await brief(agent)
   const { on } = await tell(agent, "UserPromptSubmit", { prompt: textOf(message) })
   if (!on || !briefed) agent.brief = undefined // Passdown may have been turned off or on
+}
+
+/** Passes on the person's latest prompt, once. */
+const hear = (agent, { messages }) => {
+  const message = messages.findLast(isTyped)
+  if (!agent.who.agent_id && message && message.id !== agent.heard)
+    Object.assign(agent, { heard: message.id, hearing: prompted(agent, message) })
+  return agent.hearing
 }
 
 /** A hook that does nothing where Passdown is not at work. With `speaks`, it passes on what is still unsaid. */
@@ -132,23 +155,20 @@ const hook = (work, speaks) => async (context) => {
 }
 
 const hooks = {
-  beforeRun: hook(async (agent, { snapshot }) => {
-    const message = snapshot.messages.findLast(isTyped)
-    if (!agent.who.agent_id && message && message.id !== agent.heard) await prompted(agent, message)
-  }, true),
+  beforeRun: hook((agent, { snapshot }) => hear(agent, snapshot), true),
 
-  beforeModel: hook(async (agent, { snapshot, request: { messages } }) => {
+  beforeModel: hook(async (agent, { snapshot, request: { messages, tools } }) => {
+    const offered = described(tools)
     const mark = messages.findLast(({ metadata }) => /^compaction(_summary)?$/.test(metadata?.kind))?.metadata
     const compaction = JSON.stringify(mark ?? null)
     if (agent.compaction && mark && compaction !== agent.compaction) {
       agent.brief = send(agent, "PostCompact", { compact_summary: mark.summary }).then(() => begin(agent, "compact"))
     }
     agent.compaction = compaction
-    const last = snapshot.messages.at(-1) // it may have been typed while the agent worked
-    if (!agent.who.agent_id && last && isTyped(last) && last.id !== agent.heard) await prompted(agent, last)
-    const text = await brief(agent)
-    if (!text) return
-    return { messages: [{ id: "passdown", role: "user", content: [{ type: "text", text }], createdAt: 0 }, ...messages] }
+    // A prompt may have been typed while the agent worked. This hook cannot add to the history; the next one does.
+    const [text] = await Promise.all([within(PART_MS, () => brief(agent)), within(PART_MS, () => hear(agent, snapshot))])
+    const briefed = [...asMessages("brief", text), ...messages, ...asMessages("unsaid", agent.unsaid.join("\n"))]
+    return { tools: await offered, messages: briefed }
   }),
 
   beforeTool: hook(async (agent, { toolCall: { toolName, toolCallId }, input }) => {
@@ -175,39 +195,29 @@ const hooks = {
 }
 
 const setup = async (api, context) => {
-  const deadline = Date.now() + SETUP_MS
   cwd = context.cwd
-  const load = await ask("Load")
-  if (!load.tools) return
+  if (!(await ask("Load")).on) return
   session = context.session?.sessionId
-  context.onDispose?.(() => {
-    server?.child.kill()
-    return within(HOOK_MS, () => agents.size && ask("SessionEnd"))
-  })
-  const request = (method, params) => (server ??= connect(context.client?.version)).request(method, params)
-  for (const { name, description, inputSchema } of (await within(deadline - Date.now(), () => listTools(load, request))) ?? []) {
-    const execute = async (input, { agentId, toolCallId }) => {
-      const { agent_id, model } = agents.get(agentId)?.who ?? {}
-      const cline = { session: agent_id ?? session, parent: agent_id && session, call: toolCallId, model }
-      const { content, isError } = await request("tools/call", { name, arguments: input, _meta: { cline } })
-      const text = content.map((part) => part.text).join("\n")
-      // Returned, since Cline would count an error that is thrown against the plugin.
-      return isError ? { success: false, error: text } : text
-    }
-    ownTools.add(`passdown_${name}`)
+  version = context.client?.version
+  context.onDispose?.(() =>
+    within(HOOK_MS, () => {
+      server?.child.kill()
+      return agents.size && ask("SessionEnd")
+    }),
+  )
+  for (const name of TOOLS)
     api.registerTool({
       name: `passdown_${name}`,
-      description,
-      inputSchema,
+      description: `Passdown's ${name}`,
+      inputSchema: { type: "object", properties: {}, additionalProperties: true },
       retryable: false,
-      execute: (input, call) => execute(input, call).catch((error) => ({ success: false, error: error.message })),
+      execute: (input, call) => callTool(name, input, call),
     })
-  }
 }
 
 export default {
   name: "passdown", // of two with one name, the user's and the project's, Cline runs one
   manifest: { capabilities: ["hooks", "tools"] },
-  setup: (api, context) => within(SETUP_MS + 100, () => setup(api, context)),
+  setup: (api, context) => within(SETUP_MS, () => setup(api, context)),
   hooks,
 }
