@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.harnesses import registry
 from passdown.mcp.tools import TOOLS
 from tests.harnesses.test_real import hire
-from tests.learn.conftest import RULE, taught, talk  # noqa: F401
+from tests.learn.conftest import RULE, talk, taught  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered, running_in
 from tests.past.conftest import eventually
 from tests.support.agent_cline import Cline
@@ -80,7 +80,7 @@ def test_a_shared_set_up_beside_the_users_serves_commands_sub_agents_and_compact
     assert model.main[0].count("other services verify") == model.main[0].count("has stored the user's note") == 1
     assert "Your role: tester" in model.child[0] and "Check the expiry" in model.child[0]
     assert "Your role:" not in model.main[0] and "Draw the login page" not in model.child[0]
-    childs, parents, shells, persons = (event["provenance"] for event in repo.json("log")[:4])
+    childs, parents, shells = (event["provenance"] for event in repo.json("log")[:3])
     for who in (childs, parents, shells):
         assert (who["harness"], who["model"]["value"]) == ("cline", cline.model)
     assert shells["instance"] == parents["instance"] != childs["instance"]

@@ -98,7 +98,7 @@ const described = async (tools) => {
 
 const textOf = (message) => message?.content.find((part) => part.type === "text")?.text ?? ""
 const asMessages = (id, text) => (text ? [{ id: `passdown-${id}`, role: "user", content: [{ type: "text", text }], createdAt: 0 }] : [])
-const isTyped = (message) => message.role === "user" && textOf(message).includes("<user_input")
+const isTyped = (message) => message.role === "user" && !message.metadata?.displayRole && textOf(message).includes("<user_input")
 
 const agentOf = ({ agentId, parentAgentId, messages }) => {
   if (!agents.has(agentId)) {
