@@ -93,10 +93,10 @@ def test_a_shared_set_up_beside_the_users_serves_commands_sub_agents_and_compact
     assert [sub["agent"] for sub in summary["subagents"]] == ["tester"] and not summary["skipped"]
 
 
-def test_the_servers_tools_are_all_offered_as_it_describes_them_and_need_no_approval(cline, repo, monkeypatch):
+def test_our_tools_need_no_approval_and_without_the_program_clines_still_run(cline, repo, monkeypatch):
     requests, answer = [], Model._answer  # noqa: SLF001
     monkeypatch.setattr(Model, "_answer", lambda *given: requests.append(given[2]) or answer(*given))
-    repo.run("init", "--harness", "cline")
+    repo.run("init", "--harness", "cline", "--shared")
     turns = cline.mcp("note", kind="fact", text="Needs no approval"), cline.shell("sh run-tests.sh")
     cline.talk(*turns, options=["--act", "--auto-approve", "false"])
     tools = {tool["function"]["name"]: tool["function"] for tool in requests[-1]["tools"]}
@@ -105,9 +105,6 @@ def test_the_servers_tools_are_all_offered_as_it_describes_them_and_need_no_appr
     assert "kind" in tools["passdown_note"]["parameters"]["properties"] and repo.texts() == ["Needs no approval"]
     assert "run-tests.sh" not in repo.told()  # it was refused, and so neither passed nor failed
 
-
-def test_without_the_program_every_tool_still_runs(cline, repo):
-    repo.run("init", "--harness", "cline", "--shared")
     model = cline.talk(cline.write("parser.py"), env={"PATH": "/usr/bin:/bin"})
     assert (repo.path / "parser.py").exists() and "<passdown>" not in model.main[-1]
     assert "passdown" not in model.printed.lower().replace(str(repo.path).lower(), "")
