@@ -22,6 +22,7 @@ BUILT_IN = {
     "opencode": "OpenCode",
     "qwen": "Qwen",
     "pi": "Pi",
+    "cline": "Cline",
 }
 
 
