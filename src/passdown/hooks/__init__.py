@@ -10,7 +10,7 @@ import time
 from passdown.base.errors import PassdownError
 from passdown.base.project import LostRepository, Project
 from passdown.base.values import Json, encode
-from passdown.harnesses import registry
+from passdown.harnesses import calling
 
 DEADLINE = 1.7  # seconds
 MAX_PAYLOAD = 64 << 20
@@ -41,7 +41,9 @@ class _Run:
         self.end(self.fallback, f"gave up after {DEADLINE} s")
 
     def answer(self, payload: Json) -> str:
-        harness = registry.get(self.key)
+        if (harness := calling.caller(self.key, payload)) is None:
+            return ""
+        self.key = harness.key
         if (cwd := harness.folder(payload)) and os.path.isdir(cwd):
             self.folder = cwd
         project: Project | LostRepository
@@ -50,6 +52,10 @@ class _Run:
                 return ""
         except LostRepository as error:
             project = error
+        if isinstance(project, Project) and calling.is_repeat(harness, payload, project):
+            return ""
+        if (activity := harness.parse(payload)) is None:
+            return ""
         from passdown.activity.activity import Reply
         from passdown.api import Passdown
         from passdown.conversations.responder import excuse
@@ -61,8 +67,6 @@ class _Run:
         def meanwhile(reply: Reply) -> None:
             self.fallback = worded(reply)
 
-        if (activity := harness.parse(payload)) is None:
-            return ""
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
         try:
