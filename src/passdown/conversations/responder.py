@@ -20,6 +20,7 @@ from passdown.store import notes as view
 
 HOOK_CHARACTERS = 9000  # beyond this Claude Code shows the model a file's path instead of the text
 _HEARTBEAT = 60
+_OWED = "owed"  # as a compaction: it was announced when no brief could be given
 _SWITCHES = ("/memory-on", "$memory-on", "passdown on", "/memory-off", "$memory-off", "passdown off")
 
 Opener = Callable[[], Workspace]
@@ -102,8 +103,13 @@ class _Responder:
             return self._start(activity.source)
         if activity.kind == "before":
             return self._with_news(self._before())
+        if activity.kind == "compacted" and activity.speaks_late:
+            with self._excused(), self._conversation() as state:
+                state.compaction = _OWED
+            return Reply()
         state = self.workspace.trail.get(self.workspace.caller().key)
         compacted = bool(activity.compaction) and activity.compaction != state.compaction
+        compacted |= state.compaction == _OWED and activity.kind in ("prompt", "after")
         brief = self._start("compact") if compacted or (activity.kind == "prompt" and self._was_off(state)) else Reply()
         if activity.kind == "prompt":
             self._alive(state)
@@ -170,6 +176,7 @@ class _Responder:
             with self._conversation() as state:
                 state.began = state.began or time.time()
                 state.role = state.role or brief.role
+                state.compaction = None if state.compaction == _OWED else state.compaction
                 workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
             workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
         if key.startswith("0"):  # one conversation in sixteen
