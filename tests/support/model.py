@@ -159,6 +159,7 @@ class Model:
             return "application/json", json.dumps({"input_tokens": 50, "totalTokens": 50})
         text = "\n".join(strings({name: value for name, value in body.items() if name != "tools"}))
         working = body.get("tools") or "additional_tools" in text
+        working = working and "respond only with the summary text" not in text[-3000:]
         if PACKET_OPENING in text and self.packets is not None:
             self.packets.append(body)
             turn = next(self._turns[False])
