@@ -33,7 +33,7 @@ SENT = [
 @pytest.mark.parametrize(("key", "fields"), SENT)
 def test_the_payload_says_who_ran_claudes_hook_even_inside_copilots_shell(key, fields, monkeypatch):
     monkeypatch.setenv("COPILOT_CLI", "1")
-    assert caller("claude", fields) is (registry.get(key) if key in registry.BUILT_IN else None)
+    assert caller("claude", fields) is (registry.get(key) if key else None)
     assert caller("gemini", fields).key == "gemini"
 
 

@@ -25,7 +25,7 @@ _SERVED, _KEPT = "served", 120  # a folder in the store's, and seconds
 def caller(key: str, payload: Json) -> Harness | None:
     """The harness that sent this to `passdown hook KEY`. None for one that Passdown cannot serve that way."""
     sender = _sender(key, payload) if key == "claude" or key in _GUESTS else key
-    return registry.get(sender) if sender == key or sender in registry.BUILT_IN else None
+    return None if sender is None else registry.get(sender)
 
 
 def _sender(key: str, payload: Json) -> str | None:
