@@ -164,5 +164,6 @@ def test_history_that_forks_copy_counts_once_whatever_became_of_the_original(hom
     save("a", 3, "shared", "another")
     assert heard() == {"z": ["shared", "later"], "b": ["one way"], "a": ["another"]}
     shutil.rmtree(original)
+    shutil.copytree(original.with_name("b"), original.with_name("restored") / "b")
     assert heard() == {"b": ["shared", "one way"], "a": ["another"]}
     assert all(transcripts.read(source).skipped == {"cut or damaged line": 1} for source in transcripts.discover())

@@ -61,7 +61,7 @@ def _with_tool(activity: Activity, payload: Json) -> Activity | None:
     if activity.kind == "before":
         return activity
     if payload["hook_event_name"] == "PostToolUseFailure":  # it was refused, or could not start
-        return activity._replace(failed=True) if activity.tool == "own" else None
+        return None if activity.tool == "shell" else activity._replace(failed=True)
     output = as_text(as_dict(payload.get("tool_result")).get("text_result_for_llm"))
     if name in SHELL_READERS and exit_failed(output) is not None:
         command = Recent(activity.transcript, activity.agent).command_in(as_text(as_dict(arguments).get("shellId")))

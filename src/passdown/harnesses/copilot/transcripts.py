@@ -25,17 +25,18 @@ _KNOWN = (
     *("session.", "assistant.", "system.", "hook.", "tool.", "tool_search.", "external_tool.", "subagent."),
     *("permission.", "skill.", "mcp.", "human_response.", "model."),
 )
+_LAYOUTS = ("*.jsonl*", os.path.join("*", "events*"), os.path.join("*", "*", "events*.jsonl*"))
 _ANSWERS = ("User responded:", "User selected:")
 _FEEDBACK = "User feedback:"
 
 
 def version() -> str:
-    return version_below(sessions(), 1)
+    return version_below(sessions(), 2)
 
 
 def discover() -> Iterator[Source]:
     families = defaultdict(list)
-    for path in find(sessions(), os.path.join("*", "events.jsonl")) + find(sessions(), "*.jsonl"):
+    for path in (path for layout in _LAYOUTS for path in find(sessions(), layout) if not path.endswith(".lock")):
         first = head(path, "data", 1)
         start = as_dict(first.get("data")) if first.get("type") == "session.start" else {}
         named = os.path.dirname(path) if os.path.dirname(path) != sessions() else path.removesuffix(".jsonl")
@@ -44,7 +45,7 @@ def discover() -> Iterator[Source]:
         families[as_text(first.get("id")) or path].append((as_text(first.get("timestamp")), path, id, project))
     for family in map(sorted, families.values()):
         for at, (_, path, id, project) in enumerate(family):
-            earlier = [other for _, other, _, _ in family[:at]]
+            earlier = [other for _, other, others_id, _ in family[:at] if others_id != id]
             yield Source(id, "copilot", path, project, ended_at(path), version_of(path, *earlier), (), earlier)
     for path in find(os.path.join(home(), "history-session-state"), "*.json"):
         yield Source(
