@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from typing import NamedTuple
 
+COMPACTING = ("Then, produce the <state_snapshot> XML", "respond only with the summary text")  # Qwen Code, Copilot
 PACKET_OPENING = "Find what people taught"
 
 
@@ -159,7 +160,7 @@ class Model:
             return "application/json", json.dumps({"input_tokens": 50, "totalTokens": 50})
         text = "\n".join(strings({name: value for name, value in body.items() if name != "tools"}))
         working = body.get("tools") or "additional_tools" in text
-        working = working and "Then, produce the <state_snapshot> XML" not in text[-3000:]  # Qwen Code compacting
+        working = working and not any(words in text[-3000:] for words in COMPACTING)
         if PACKET_OPENING in text and self.packets is not None:
             self.packets.append(body)
             turn = next(self._turns[False])

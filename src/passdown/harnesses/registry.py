@@ -20,9 +20,12 @@ BUILT_IN = {
     "codex": "Codex",
     "gemini": "Gemini",
     "opencode": "OpenCode",
+    "copilot": "Copilot",
     "qwen": "Qwen",
     "pi": "Pi",
     "cline": "Cline",
+    "cursor": "Cursor",
+    "vscode": "VSCode",
 }
 
 
