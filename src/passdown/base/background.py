@@ -3,6 +3,8 @@
 import os
 import sys
 
+from passdown.base import system
+
 
 def start(folder: str, *arguments: str) -> None:
     command = [sys.executable, "-P", "-m", "passdown", "-C", folder, *arguments]
@@ -10,7 +12,14 @@ def start(folder: str, *arguments: str) -> None:
         quiet = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in range(3)]
         os.posix_spawn(sys.executable, command, os.environ, file_actions=quiet, setsid=True)
     except (AttributeError, NotImplementedError):
-        import subprocess
+        _start_apart(command)
 
-        null = subprocess.DEVNULL
-        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, start_new_session=True)
+
+def _start_apart(command: list[str]) -> None:
+    import subprocess
+
+    null = subprocess.DEVNULL
+    try:  # on Windows a harness may end a hook's whole job with it
+        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, **system.apart(system.OUT_OF_JOB))
+    except PermissionError:  # the job lets no process leave
+        subprocess.Popen(command, stdin=null, stdout=null, stderr=null, **system.apart())

@@ -3,13 +3,17 @@
 import codecs
 import json
 import os
+import sys
+import time
 from contextlib import suppress
 from typing import Any
 
+from passdown.base import system
 from passdown.base.errors import InvalidInput
 
 MAX_DOCUMENT = 16 << 20  # bytes in a file that is read whole
 MAX_DEPTH = 64
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3)  # seconds; together well within a hook's time
 
 
 def encoding_of(head: bytes) -> str:
@@ -83,8 +87,8 @@ def write_file(path: str, content: str | bytes, *, durable: bool = True) -> None
             file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
-        os.replace(draft, path)
+                _sync(file.fileno())
+        replace(draft, path)
         if durable:
             _sync_folder(os.path.dirname(path) or ".")
     finally:
@@ -92,18 +96,37 @@ def write_file(path: str, content: str | bytes, *, durable: bool = True) -> None
             os.remove(draft)
 
 
+def replace(source: str, target: str) -> None:
+    """Windows refuses while another process, such as a hook or a virus scanner, has either file open."""
+    for pause in _PAUSES if system.WINDOWS else ():
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(pause)
+    return os.replace(source, target)
+
+
+def _sync(handle: int) -> None:
+    if sys.platform == "darwin":  # its fsync leaves the data in the drive's cache
+        import fcntl
+
+        with suppress(OSError):  # not every file system can
+            fcntl.fcntl(handle, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(handle)
+
+
 def _sync_folder(folder: str) -> None:
     """A new name is not on disk until its folder is. Not every system lets a folder be opened."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(handle)
+            _sync(handle)
         finally:
             os.close(handle)
 
 
 def is_within(folder: str, path: str) -> bool:
-    return os.path.normcase(path + os.sep).startswith(os.path.normcase(folder.rstrip(os.sep) + os.sep))
+    return system.below(folder, path) is not None
 
 
 def inside(root: str, *parts: str) -> str:

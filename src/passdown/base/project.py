@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from passdown.base.errors import InvalidInput
+from passdown.base.system import as_on_disk, below, real_path
 
 LEGACY_OFF = os.path.join(".omo", ".team-memory-disabled")
 LOCAL = "history.db"
@@ -45,7 +46,7 @@ def _git_folder(folder: str) -> str | None:
     if os.path.isfile(os.path.join(entry, "HEAD")):
         return entry
     if (link := _first_line(entry)).startswith("gitdir:"):
-        git = os.path.realpath(os.path.join(folder, link[7:].strip()))
+        git = real_path(os.path.join(folder, link[7:].strip()))
         if not (os.path.exists(os.path.join(git, "HEAD")) or os.environ.get("PASSDOWN_DIR")):
             stray = os.path.join(git, "passdown", LOCAL)
             raise LostRepository(
@@ -63,7 +64,7 @@ def _repository(start: str) -> tuple[str, str, str] | None:
     """The nearest work tree, its git folder, and the one that it shares with other work trees."""
     for folder in _upward(start):
         if git := _git_folder(folder):
-            return (folder, git, os.path.realpath(os.path.join(git, _first_line(git, "commondir"))))
+            return (folder, git, real_path(os.path.join(git, _first_line(git, "commondir"))))
     return None
 
 
@@ -92,7 +93,7 @@ def _is_started(folder: str) -> bool:
 
 def _owner(found: tuple[str, str, str], override: str | None) -> tuple[str, str, str]:
     """A submodule with no memory of its own belongs to the project around it, if that has one."""
-    inner, given = found, override and os.path.realpath(override)
+    inner, given = found, override and real_path(override)
     while True:
         root, _, common = inner
         own = os.path.join(common, "passdown")
@@ -112,7 +113,7 @@ class Project:
     """`root` is the work tree, `common` the git folder that all worktrees share, `folder` the store's."""
 
     def __init__(self, path: str | os.PathLike[str] = ".") -> None:
-        self.start = os.path.realpath(path)
+        self.start = real_path(path)
         if not os.path.isdir(self.start):
             raise InvalidInput(f"{os.fspath(path)} is not a folder")
         self.git: str | None = None
@@ -140,7 +141,7 @@ class Project:
             return os.path.dirname(self.common)
         # git notes a submodule's work tree; of a separate git folder's it keeps no trace, so `init` does.
         named = [*_setting(os.path.join(self.common, "config"), "worktree"), _first_line(self.file(FIRST_WORKTREE))]
-        places = (os.path.realpath(os.path.join(self.common, path)) for path in named if path)
+        places = (real_path(os.path.join(self.common, path)) for path in named if path)
         return next(filter(os.path.isdir, places), self.common)
 
     @property
@@ -161,7 +162,7 @@ class Project:
         if self.common and os.path.isdir(linked := os.path.join(self.common, "worktrees")):
             for name in sorted(os.listdir(linked)):
                 if link := _first_line(linked, name, "gitdir"):
-                    found.append(os.path.dirname(os.path.realpath(os.path.join(linked, name, link))))
+                    found.append(os.path.dirname(real_path(os.path.join(linked, name, link))))
         return list(dict.fromkeys(found))
 
     @property
@@ -228,8 +229,8 @@ class Project:
         if "\0" not in path:
             joined = os.path.join(self.start, path)
             for full in (os.path.normpath(joined), os.path.realpath(joined)):
-                if full.startswith(self.root + os.sep):
-                    return full[len(self.root) + 1 :].replace(os.sep, "/")
+                if rest := below(self.root, full):
+                    return as_on_disk(self.root, rest).replace(os.sep, "/")
         return path
 
     def own_paths(self, paths: Sequence[str]) -> list[str]:

@@ -89,7 +89,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
-            reconfigure(errors="replace")
+            # Agents read through pipes, for which Windows would choose its ANSI code page.
+            reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
         status = app.main(arguments, "passdown", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
