@@ -1,11 +1,11 @@
 """Runs git. Of hooks, only those in a reftable repository come here."""
 
 import os
-import signal
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
+from passdown.base import system
 from passdown.base.errors import PassdownError
 from passdown.base.secrets import mask
 
@@ -42,7 +42,7 @@ def run_git(
             stdout=pipe,
             stderr=pipe,
             env=environment,
-            start_new_session=unattended,
+            **(system.apart() if unattended else {}),
         )
     except FileNotFoundError as error:
         raise GitError("git is not installed") from error
@@ -51,7 +51,7 @@ def run_git(
             output, complaint = git.communicate(feed, timeout)
         except BaseException as error:
             with suppress(OSError):  # its ssh or its helper too
-                os.killpg(git.pid, signal.SIGKILL) if unattended and os.name == "posix" else git.kill()
+                system.kill_tree(git) if unattended else git.kill()
             if isinstance(error, subprocess.TimeoutExpired):
                 raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from error
             raise

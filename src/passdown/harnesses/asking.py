@@ -3,13 +3,13 @@
 import os
 import re
 import shutil
-import signal
 import subprocess
 from contextlib import suppress
 
 from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import write_file
 from passdown.base.secrets import mask
+from passdown.base.system import apart, kill_tree
 from passdown.base.text import clip
 from passdown.harnesses.protocol import Harness
 from passdown.harnesses.sources import asking_folder
@@ -59,16 +59,13 @@ def _run(
     with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
         given.write(prompt.encode(errors="replace"))
         given.seek(0)
-        process = subprocess.Popen(
-            command, cwd=folder, env=environment, stdin=given, stdout=out, stderr=err, start_new_session=True
-        )
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdin=given, stdout=out, stderr=err, **apart())
         status = None
         try:
             with suppress(subprocess.TimeoutExpired):
                 status = process.wait(seconds)
         finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            kill_tree(process)
             process.wait()
         out.seek(0)
         err.seek(max(0, err.seek(0, os.SEEK_END) - _MAX_ANSWER))

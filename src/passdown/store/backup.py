@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from passdown.base.errors import InvalidInput
+from passdown.base.files import replace
 from passdown.store import wire
 from passdown.store.event import Event, Stored
 from passdown.store.log import Log
@@ -21,7 +22,7 @@ def write(log: Log, path: str) -> None:
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
         log.db.copy_to(draft)
-        os.replace(draft, path)
+        replace(draft, path)
     finally:
         if os.path.exists(draft):
             os.remove(draft)
