@@ -1,6 +1,11 @@
 """The MCP server, on standard input and output."""
 
-from collections.abc import Mapping
+import asyncio
+import signal
+from collections.abc import Callable, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
+from threading import Event, current_thread, main_thread
 from typing import Any
 
 import anyio
@@ -8,14 +13,17 @@ import mcp_types as types
 from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 from passdown import __version__
 from passdown.api import Passdown
+from passdown.base import cancellation
 from passdown.base.errors import PassdownError
 from passdown.base.values import Json, as_dict, whole
 from passdown.conversations.callers import Origin
 from passdown.harnesses import registry
 from passdown.mcp.arguments import accept, schema
+from passdown.mcp.connection import Connection
 from passdown.mcp.tools import TOOLS
 
 INSTRUCTIONS = (
@@ -32,10 +40,14 @@ def _is_wanted(memory: Passdown, client: Json) -> bool:
     return memory.project.in_use or all(client.get("name") != harness.mcp_client for harness in registry.known())
 
 
+def _unknown(name: str) -> str:
+    return f"There is no tool {name[:100]!r}. The tools are {', '.join(TOOLS)}."
+
+
 def call(memory: Passdown, name: str, given: Mapping[str, Any], client: Json, meta: Json) -> tuple[str, bool]:
     """A tool's answer, and whether it is an error."""
     if (tool := TOOLS.get(name)) is None:
-        return f"There is no tool {name!r}. The tools are {', '.join(TOOLS)}.", True
+        return _unknown(name), True
     if why := memory.project.off_because:
         return f"Passdown is off ({why}), so nothing was read or stored.", True
     notices: list[str] = []
@@ -47,7 +59,22 @@ def call(memory: Passdown, name: str, given: Mapping[str, Any], client: Json, me
     return whole("\n".join([answer, *(f"Note: {notice}" for notice in notices)])), False
 
 
-def build(memory: Passdown) -> Server[Any]:
+async def _in_thread(worker: Executor | None, run: Callable[[], tuple[str, bool]]) -> tuple[str, bool]:
+    """So that a tool which waits for a lock keeps neither a ping nor its own cancellation from being heard."""
+    abandoned = Event()
+
+    def cancellable() -> tuple[str, bool]:
+        with cancellation.on(abandoned):
+            return run()
+        return "The call was cancelled.", True
+
+    try:
+        return await asyncio.get_running_loop().run_in_executor(worker, cancellable)
+    finally:
+        abandoned.set()
+
+
+def build(memory: Passdown, worker: Executor | None = None) -> Server[Any]:
     introduced: Json = {}
 
     async def keep_client(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
@@ -68,7 +95,11 @@ def build(memory: Passdown) -> Server[Any]:
                     name=name,
                     description=tool.description,
                     input_schema=schema(tool.arguments),
-                    annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=tool.effect == "reads",
+                        destructive_hint=tool.effect == "changes",
+                        open_world_hint=False,
+                    ),
                 )
                 for name, tool in offered.items()
             ]
@@ -77,7 +108,10 @@ def build(memory: Passdown) -> Server[Any]:
     async def call_tool(
         ctx: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        text, failed = call(memory, params.name, params.arguments or {}, *sender(ctx))
+        if params.name not in TOOLS:
+            raise MCPError(code=types.INVALID_PARAMS, message=_unknown(params.name))
+        run = partial(call, memory, params.name, params.arguments or {}, *sender(ctx))
+        text, failed = await _in_thread(worker, run)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     instructions = INSTRUCTIONS if memory.project.in_use else None
@@ -89,9 +123,12 @@ def build(memory: Passdown) -> Server[Any]:
 
 
 def serve(memory: Passdown) -> None:
-    async def run() -> None:
-        server = build(memory)
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+    async def run(worker: Executor) -> None:
+        async with stdio_server() as (reader, writer), reader, writer:
+            await Connection(build(memory, worker), writer.send).serve(reader)
 
-    anyio.run(run)
+    # Python's own handler would wait for the thread that reads the input. The store is safe to leave at any moment.
+    if current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    with ThreadPoolExecutor(1) as worker:  # calls take effect in the order that they were sent
+        anyio.run(run, worker)

@@ -1,7 +1,7 @@
 """The tools. Every word of a name, description or schema is paid for in each conversation."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -22,7 +22,7 @@ class Tool(NamedTuple):
     description: str
     arguments: type[Struct]
     run: Callable[[Passdown, Any], str]
-    read_only: bool = False
+    effect: Literal["reads", "adds", "changes"] = "changes"
 
 
 def _compact(value: Any) -> Any:
@@ -214,7 +214,7 @@ def _clear(memory: Passdown, given: inputs.Role) -> str:
 
 
 TOOLS = {
-    "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, True),
+    "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, "reads"),
     "note": Tool(
         "Record what the next agent must know. kind: decision (a choice; give why), constraint or preference (a rule), "
         "failure (still broken), dead_end (tried, did not work), lesson or gotcha (a trap), risk, scope (in), "
@@ -223,18 +223,19 @@ TOOLS = {
         "that its text quotes. supersedes: id that it replaces. standing: it outlasts this task.",
         inputs.Note,
         _note,
+        "adds",
     ),
     "resolve": Tool("Close a note, such as a fixed failure.", inputs.Resolve, _resolve),
     "search": Tool(
         "Search notes, tasks and the project's past. kind: a note's, task, commit, conversation or document.",
         inputs.Search,
         _search,
-        True,
+        "reads",
     ),
-    "show": Tool("A note, task, commit or conversation in full.", inputs.Show, _show, True),
-    "why": Tool("Why code is as it is. path: FILE, FILE:LINE or FILE:FUNCTION.", inputs.Why, _why, True),
+    "show": Tool("A note, task, commit or conversation in full.", inputs.Show, _show, "reads"),
+    "why": Tool("Why code is as it is. path: FILE, FILE:LINE or FILE:FUNCTION.", inputs.Why, _why, "reads"),
     "handoff": Tool(
-        "Pass work to the next agent: what is done, what is next. Roles are optional.", inputs.Handoff, _handoff
+        "Pass work to the next agent: what is done, what is next. Roles are optional.", inputs.Handoff, _handoff, "adds"
     ),
     "task": Tool(
         "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "
@@ -256,9 +257,9 @@ TOOLS = {
         _reflect,
     ),
     "learn": Tool(
-        "Find what the user taught in past conversations. Call it first with no answer.", inputs.Learn, _learn
+        "Find what the user taught in past conversations. Call it first with no answer.", inputs.Learn, _learn, "adds"
     ),
-    "role_memory_load": Tool("Load any role's memory.", inputs.Role, _load, True),
+    "role_memory_load": Tool("Load any role's memory.", inputs.Role, _load, "reads"),
     "role_memory_save": Tool(
         "Save a role's memory. Decisions, ng_history (failures) and raw append; the rest replace.",
         inputs.RoleSave,

@@ -9,6 +9,7 @@ from typing import Any
 
 import apsw
 
+from passdown.base import cancellation
 from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
 from passdown.base.values import whole
 
@@ -43,7 +44,8 @@ class Database:
         self._lock = RLock()
         self._wrote = False
         self._pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{cache_kb}; PRAGMA synchronous="
-        self._pragmas += "FULL" if durable else "NORMAL"
+        # On macOS a plain fsync leaves the data in the drive's cache.
+        self._pragmas += "FULL; PRAGMA fullfsync=ON" if durable else "NORMAL; PRAGMA checkpoint_fullfsync=ON"
         self._open()
 
     def _open(self) -> None:
@@ -114,14 +116,32 @@ class Database:
                 yield False
                 return
             with nullcontext() if wait is None else self.waiting(wait):
-                self.run(f"BEGIN {mode}")
+                self._begin(mode)
             try:
+                cancellation.check()
                 yield True
                 self.run("COMMIT")
                 self._wrote |= mode == "IMMEDIATE"
             finally:
                 if self._db.in_transaction:
                     self.run("ROLLBACK")
+
+    def _begin(self, mode: str) -> None:
+        if not cancellation.is_possible():
+            self.run(f"BEGIN {mode}")
+            return
+        deadline = time.monotonic() + self._wait
+
+        def keep_waiting(tries: int) -> bool:
+            cancellation.check()
+            time.sleep(min(0.001 * (tries + 1), 0.05))
+            return time.monotonic() < deadline
+
+        self._db.set_busy_handler(keep_waiting)  # SQLite's own waiting cannot be ended
+        try:
+            self.run(f"BEGIN {mode}")
+        finally:
+            self._db.set_busy_timeout(int(self._wait * 1000))
 
     def migrate(self, steps: Sequence[str]) -> None:
         """Bring the file to the newest format. Step n makes format n + 1."""
