@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from passdown.base import cancellation
 from passdown.base.errors import StoreError
 from passdown.store.connection import Connection, Silent, Unreachable
 from passdown.store.event import FORGOTTEN, Event, Stored
@@ -93,6 +94,7 @@ class Postgres:
                     connection.execute("COMMIT")
             elif time.monotonic() > deadline:
                 raise Unreachable(f"PostgreSQL: another writer kept the project for {self._wait:g} s. {_UNWRITTEN}")
+            cancellation.check()
         return row
 
     @contextmanager
@@ -100,6 +102,7 @@ class Postgres:
         self._wait = wait
         row = self._lock(place)
         try:
+            cancellation.check()
             yield self._agrees(row, place)
             unknown = "The write may or may not have been stored: look before repeating it"
             with self._connection.talking(self._prompt * 3, unknown) as connection:
