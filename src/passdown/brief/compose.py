@@ -11,7 +11,7 @@ from passdown.base.tokens import estimate_tokens
 from passdown.brief import sections, stopped
 from passdown.brief.lines import ASIDE, ELSEWHERE, PINNED, Line
 from passdown.brief.material import Brief, Choice, Material
-from passdown.brief.packing import Packer
+from passdown.brief.packing import Packer, size_of
 from passdown.brief.quoting import CLOSE, OPEN, inert, note_line
 from passdown.brief.ranking import Ranked, rank
 from passdown.brief.remarks import remarks_on
@@ -116,8 +116,8 @@ def _unconfirmed_lines(material: Material, files: Collection[str]) -> list[Line]
     return list(unconfirmed_lines(material, files))
 
 
-def compose(material: Material, files: Collection[str], budget: int, characters: int) -> Brief:
-    """`characters` is a harness's own limit on what a hook may say."""
+def compose(material: Material, files: Collection[str], budget: int, max_bytes: int) -> Brief:
+    """`max_bytes` is a harness's own limit on what a hook may say."""
     ranked = rank(material, files)
     notes, taught = _note_lines(material, ranked), _unconfirmed_lines(material, files)
     lines = [
@@ -139,7 +139,7 @@ def compose(material: Material, files: Collection[str], budget: int, characters:
         footer = _footer(material.open_notes, reckoned, budget, material.role, len(taught))
         frame = "\n".join([OPEN, *preface, footer, CLOSE])
         repeats = Repeats(notes_by_id, material.loaded, {line.key for line in taught})
-        body = Packer(budget - estimate_tokens(frame), characters - len(frame), repeats.admit, repeats.placed).pack(
+        body = Packer(budget - estimate_tokens(frame), max_bytes - size_of(frame), repeats.admit, repeats.placed).pack(
             lines
         )
         if not any((rules := _rules(material, ranked, {*repeats.shown, *repeats.refused})).values()):

@@ -44,7 +44,7 @@ def make_brief(
     budget: int | None = None,
     step: int | None = None,
     own_work: bool = True,
-    characters: int = 1 << 30,
+    max_bytes: int = 1 << 30,
 ) -> Brief:
     budget, harness = check_budget(workspace.settings.budget if budget is None else budget), workspace.caller().harness
     present = registry.in_use(workspace.project)
@@ -76,7 +76,7 @@ def make_brief(
         material._replace(loaded="\n".join(loaded), warning=warning, past=_outline(workspace)),
         gather.files_in_hand(material),
         budget,
-        characters,
+        max_bytes,
     )
 
 

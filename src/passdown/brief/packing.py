@@ -13,25 +13,28 @@ _GUARANTEED = (KINDS["exclusion"][1], PINNED, STOPPED, KINDS["constraint"][1], K
 _LEAST_SHARE = 45  # tokens
 
 
+def size_of(text: str) -> int:
+    """In bytes of UTF-8. Codex limits those, and other harnesses characters, of which there are no more."""
+    return len(text.encode(errors="surrogatepass"))
+
+
 class Packer:
-    def __init__(
-        self, tokens: int, characters: int, admit: Callable[[Line], bool], placed: Callable[[Line], None]
-    ) -> None:
-        self.tokens, self.characters = tokens, characters
+    def __init__(self, tokens: int, size: int, admit: Callable[[Line], bool], placed: Callable[[Line], None]) -> None:
+        self.tokens, self.size = tokens, size
         self._admit, self._placed = admit, placed
         self._chosen: dict[int, str] = {}
         self._headings: set[str] = {""}
 
     def _cost(self, line: Line, text: str) -> tuple[int, int]:
         text = text if line.heading in self._headings else f"\n## {line.heading}\n{text}"
-        return estimate_tokens(text), len(text) + 1
+        return estimate_tokens(text), size_of(text) + 1
 
     def _place(self, position: int, line: Line, lengths: Sequence[int], floor: int) -> bool:
         for length in lengths:
-            tokens, characters = self._cost(line, text := line.render(length))
-            if tokens <= self.tokens - floor and characters <= self.characters:
+            tokens, size = self._cost(line, text := line.render(length))
+            if tokens <= self.tokens - floor and size <= self.size:
                 self.tokens -= tokens
-                self.characters -= characters
+                self.size -= size
                 self._chosen[position] = text
                 self._headings.add(line.heading)
                 self._placed(line)
@@ -57,10 +60,10 @@ class Packer:
         """A share for each, so that a flood of one sort of rule cannot hide another."""
         share = self.tokens // len(_GUARANTEED)
         for priority in _GUARANTEED if share >= _LEAST_SHARE else ():
-            characters, self.characters = self.characters, self.characters // 3
-            before = self.characters
+            size, self.size = self.size, self.size // 3
+            before = self.size
             self._fill(lines, priorities.get(priority, []), self.tokens - share)
-            self.characters = characters - (before - self.characters)
+            self.size = size - (before - self.size)
 
     def pack(self, lines: Sequence[Line]) -> list[str]:
         """Short forms first, so that more lines get in; then what was cut is lengthened with the room left."""
@@ -95,9 +98,9 @@ class Packer:
             return
         for length in (line.length * 8, line.length * 3):
             long = line.render(length)
-            tokens, characters = estimate_tokens(long) - estimate_tokens(short), len(long) - len(short)
-            if tokens <= self.tokens and characters <= self.characters:
+            tokens, size = estimate_tokens(long) - estimate_tokens(short), size_of(long) - size_of(short)
+            if tokens <= self.tokens and size <= self.size:
                 self._chosen[position] = long
                 self.tokens -= tokens
-                self.characters -= characters
+                self.size -= size
                 return
