@@ -18,7 +18,7 @@ from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
 from passdown.store import notes as view
 
-HOOK_CHARACTERS = 9000  # beyond this Claude Code shows the model a file's path instead of the text
+HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
 _HEARTBEAT = 60
 _SWITCHES = ("/memory-on", "$memory-on", "passdown on", "/memory-off", "$memory-off", "passdown off")
 
@@ -162,7 +162,7 @@ class _Responder:
 
         workspace, key = self.workspace, self.workspace.caller().key
         self._scratch.hear(view.last_event(workspace.current.db))
-        brief = make_brief(workspace, self.personal(), own_work=source != "resume", characters=HOOK_CHARACTERS)
+        brief = make_brief(workspace, self.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES)
         updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
         digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
         repeated = source == "resume" and digest in workspace.trail.shown(key)
@@ -220,7 +220,7 @@ class _Responder:
             from passdown.memory import usage
 
             usage.taught_again(self.workspace.project, note_id or "", was_shown=True)
-        crowding = make_brief(self.workspace, self.personal(), characters=HOOK_CHARACTERS).crowding
+        crowding = make_brief(self.workspace, self.personal(), max_bytes=HOOK_BYTES).crowding
         return self._shown(reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""])
 
     def _with_past(self, reply: Reply, state: ConversationState | None = None) -> Reply:
