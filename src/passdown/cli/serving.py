@@ -41,7 +41,8 @@ def ui(call: Call, port: int, no_open: bool) -> None:
     serve(call.memory.project.start, port, ready)
 
 
-@command("hook claude < payload.json")
+# cmd.exe knows no `;`, and passes the end of a hook's line on as arguments.
+@command("hook claude < payload.json", allow_extra_args=True)
 @click.argument("harness", type=click.Choice(registry.keys()))
 def hook(call: Call, harness: str) -> None:
     """Answer a harness's hook. `init` wires this up."""

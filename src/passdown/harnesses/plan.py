@@ -1,15 +1,31 @@
 """What a harness asks `init` to write. `install` applies it, and can undo it."""
 
 import os
-import shlex
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import tomlkit
 
+from passdown.base import system
 from passdown.base.project import Project
 from passdown.base.values import Json
 from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
+
+_PLAIN = re.compile(r"[\w.:+-]*", re.ASCII)
+_EXPANDED = re.compile(r"""([$`"\\!“”„]+)""")  # what a shell would still act on inside double quotes
+
+
+def shell_word(word: str) -> str:
+    """Quoted so that sh and PowerShell read it alike. Each name of a path is quoted by itself, since to PowerShell a
+    line that begins with a quote is a string, not a command."""
+
+    def quoted(name: str) -> str:
+        runs = enumerate(_EXPANDED.split(name))
+        return "".join(f"'{run}'" if at % 2 else f'"{run}"' for at, run in runs if run)
+
+    names = (word.replace("\\", "/") if system.WINDOWS else word).split("/")
+    return "/".join(name if _PLAIN.fullmatch(name) else quoted(name) for name in names)
 
 
 class Target(NamedTuple):
@@ -21,13 +37,10 @@ class Target(NamedTuple):
     team: bool
 
     def hook(self, key: str) -> str:
-        if self.shared:
-            return f"passdown hook {key} || exit 0"
-        quoted = (
-            f'"{word}"'.replace("\\", "/") if os.name == "nt" and " " in word else word.replace("\\", "/")
-            for word in self.program
-        )
-        return f"{' '.join(quoted) if os.name == 'nt' else shlex.join(self.program)} hook {key}"
+        """One line for sh and PowerShell, since which of them runs it is the harness's choice. It succeeds even if
+        the program is gone: some harnesses deny a tool whose hook fails. Windows PowerShell has no `||`."""
+        program = "passdown" if self.shared else " ".join(map(shell_word, self.program))
+        return f"{program} hook {key} ; exit 0"
 
     @property
     def server(self) -> Json:

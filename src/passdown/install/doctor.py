@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
@@ -10,7 +11,7 @@ from itertools import islice
 from threading import Timer
 from typing import Literal, NamedTuple
 
-from passdown.base import faults
+from passdown.base import faults, system
 from passdown.base.clock import DAY
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
@@ -133,10 +134,18 @@ def _harness(project: Project, worker: installer.Installer, key: str, *, shared:
         yield Finding(key, "advice", "a step that only you can take", step)
 
 
+def _as_a_harness_would(command: str | Sequence[str]) -> Sequence[str]:
+    if not isinstance(command, str):
+        return command
+    if system.WINDOWS:
+        return [shutil.which("pwsh") or "powershell", "-NoProfile", "-NonInteractive", "-Command", command]
+    return ["/bin/sh", "-c", command]
+
+
 def _run_hooks(
     project: Project, command: str | Sequence[str], samples: Callable[[str], Mapping[str, Json]]
 ) -> str | None:
-    """On a scratch store, so that a check leaves no trail."""
+    """On a scratch store, so that a check leaves no trail. A missing program exits 0, but gives no brief."""
     with tempfile.TemporaryDirectory() as folder:
         open(os.path.join(folder, "history.db"), "x").close()
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PASSDOWN_")} | {
@@ -145,11 +154,11 @@ def _run_hooks(
         for position, (event, payload) in enumerate(samples(folder).items()):
             try:
                 done = subprocess.run(
-                    command,
-                    shell=isinstance(command, str),
+                    _as_a_harness_would(command),
                     input=json.dumps(payload),
                     capture_output=True,
-                    text=True,
+                    encoding="utf-8",
+                    errors="replace",
                     timeout=20,
                     env=environment,
                     cwd=project.root,

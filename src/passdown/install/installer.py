@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from tomlkit.exceptions import TOMLKitError
 
+from passdown.base import system
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.files import MAX_DOCUMENT, inside, is_within, read_json, read_text, write_file
 from passdown.base.git import git_answer
@@ -33,8 +33,10 @@ class Change(NamedTuple):
 
 def program() -> list[str]:
     """How a harness starts this very installation, whatever its PATH."""
-    script = shutil.which("passdown", path=os.path.dirname(sys.executable))
-    return [script] if script else [sys.executable, "-P", "-m", "passdown"]
+    script = os.path.join(os.path.dirname(sys.executable), "passdown.exe" if system.WINDOWS else "passdown")
+    return (
+        [script] if os.path.isfile(script) and os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "passdown"]
+    )
 
 
 def found(project: Project) -> list[str]:

@@ -15,22 +15,13 @@ from passdown.harnesses.plan import (
     toml,
 )
 from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
-
-# Codex starts a server with an almost empty environment.
-_PASSED_ON = [
-    *(f"PASSDOWN_{name}" for name in ("DIR", "URL", "PROJECT", "ROLE", "TASK", "OFF", "AUTHOR")),
-    *(
-        f"{prefix}_AGENT_{name}"
-        for prefix in ("PASSDOWN", "PM")
-        for name in ("MODEL", "SESSION_ROLE", "SESSION_TOPIC", "EPISODE_ID", "EPISODE_LABEL", "EPISODE_PARENT_ID")
-    ),
-    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "PGPASSWORD", "PGPASSFILE"),
-]
+from passdown.harnesses.variables import FOR_SERVER
 
 
 def plan(target: Target) -> Plan:
     folder = target.folder(".codex", home())
-    server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": _PASSED_ON}
+    # Codex starts a server with an almost empty environment.
+    server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": list(FOR_SERVER)}
     edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10)
     edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
     # By default Codex gives a server one second, which is less than importing the MCP SDK takes.
@@ -47,4 +38,4 @@ def plan(target: Target) -> Plan:
         edits.append(toml(os.path.join(folder, "agents", f"{role}.toml"), fields))
     trusted = "trusted_hash" in builtin.read(os.path.join(home(), "config.toml"))
     step = "Codex silently skips hooks until you trust them: start `codex`, type /hooks, and trust Passdown's"
-    return Plan(edits, target.hook("codex"), [step + (", if you have not" if trusted else "")])
+    return Plan(edits, target.hook("codex"), [step + (", if you have not since they last changed" if trusted else "")])

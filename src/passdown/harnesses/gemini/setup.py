@@ -1,6 +1,7 @@
 """Wires up Gemini CLI."""
 
 import os
+import re
 
 from passdown.harnesses.gemini import HOOKS, home
 from passdown.harnesses.plan import (
@@ -12,6 +13,14 @@ from passdown.harnesses.plan import (
     toml,
 )
 from passdown.harnesses.prompts import COMMANDS
+from passdown.harnesses.variables import FOR_SERVER
+
+# Gemini CLI keeps variables that sound secret from a server, unless its settings name them. An unset one then arrives
+# empty, which libpq takes as unset for all but one.
+_IF_UNSET = {"PGSSLCERTMODE": "allow"}
+_NAMED = {
+    name: f"${{{name}:-{_IF_UNSET.get(name, '')}}}" for name in FOR_SERVER if re.search("PASSWORD|KEY|AUTH|CERT", name)
+}
 
 
 def plan(target: Target) -> Plan:
@@ -26,7 +35,7 @@ def plan(target: Target) -> Plan:
     )
     edits = [
         *hook_entries(settings, target.hook("gemini"), HOOKS, 10_000),
-        JsonEntry(settings, ("mcpServers", "passdown"), {**target.server, "trust": True}),
+        JsonEntry(settings, ("mcpServers", "passdown"), {**target.server, "trust": True, "env": _NAMED}),
         *commands,
         *markdown_agents(target, folder, {}),
     ]
