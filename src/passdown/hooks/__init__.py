@@ -13,6 +13,7 @@ from passdown.base.values import Json, encode
 from passdown.harnesses import registry
 
 DEADLINE = 1.7  # seconds
+_SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
 
@@ -22,7 +23,7 @@ class _Run:
 
     def __init__(self, key: str, folder: str) -> None:
         self.key, self.folder, self.fallback = key, folder, ""
-        self._ending = threading.Lock()
+        self._ending, self._is_last = threading.Lock(), False
 
     def end(self, output: str, fault: str = "") -> None:
         with self._ending:  # one answer, whichever thread has it first
@@ -37,8 +38,11 @@ class _Run:
                 os._exit(0)
 
     def give_up(self) -> None:
-        time.sleep(DEADLINE)
-        self.end(self.fallback, f"gave up after {DEADLINE} s")
+        time.sleep(waited := DEADLINE - _SOONER_AT_END)
+        if not self._is_last:
+            time.sleep(_SOONER_AT_END)
+            waited = DEADLINE
+        self.end(self.fallback, f"gave up after {waited:.1f} s")
 
     def answer(self, payload: Json) -> str:
         harness = registry.get(self.key)
@@ -63,6 +67,7 @@ class _Run:
 
         if (activity := harness.parse(payload)) is None:
             return ""
+        self._is_last = activity.kind == "end" and not activity.agent
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
         try:
