@@ -77,7 +77,10 @@ def test_a_terminal_is_asked_and_sees_progress(repo, home):
 def test_a_console_that_is_not_utf8(repo):
     repo.run("note", "fact", "Привет 🎉")
     env = {"PYTHONIOENCODING": "ascii"}
-    assert "??????" in repo.run("notes", env=env).stdout and repo.json("notes", env=env)[0]["text"] == "Привет 🎉"
+    assert "??????" in str(on_a_terminal(repo, "notes", **env))
+    env = {"PYTHONIOENCODING": "cp1252"}  # as Windows opens a pipe
+    assert "Привет 🎉" in repo.run("brief", env=env).stdout and repo.json("notes", env=env)[0]["text"] == "Привет 🎉"
+    assert "Привет" in repo.refused("show", "Привет", env=env)
 
 
 def test_a_closed_pipe_and_ctrl_c_are_quiet(repo):
