@@ -96,13 +96,23 @@ class Plan(NamedTuple):
 
 
 def hook_entries(
-    path: str, command: str, events: Mapping[str, str | None], timeout: int, *, flat: bool = False
+    path: str,
+    command: str,
+    events: Mapping[str, str | None],
+    timeout: int,
+    *,
+    flat: bool = False,
+    options: Mapping[str, Json] = {},
 ) -> list[Edit]:
-    """Command hooks for events, each with its tool matcher. A flat entry is the hook; a nested one lists it."""
+    """Command hooks for events, each with its tool matcher. A flat entry is the hook; a nested one lists it.
+
+    `options` holds more fields for some events' hooks.
+    """
     entries: list[Edit] = []
     for event, matcher in events.items():
         # The end of a conversation allows little time.
         hook = {"type": "command", "command": command, **({} if event == "SessionEnd" else {"timeout": timeout})}
+        hook |= options.get(event, {})
         entry = {**({"matcher": matcher} if matcher else {}), **(hook if flat else {"hooks": [hook]})}
         entries.append(JsonEntry(path, ("hooks", event), entry, in_list=True))
     return entries

@@ -34,9 +34,7 @@ class Change(NamedTuple):
 def program() -> list[str]:
     """How a harness starts this very installation, whatever its PATH."""
     script = os.path.join(os.path.dirname(sys.executable), "passdown.exe" if system.WINDOWS else "passdown")
-    return (
-        [script] if os.path.isfile(script) and os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "passdown"]
-    )
+    return [script] if os.access(script, os.X_OK) else [sys.executable, "-P", "-m", "passdown"]
 
 
 def found(project: Project) -> list[str]:

@@ -17,12 +17,20 @@ from passdown.harnesses.plan import (
 from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
 from passdown.harnesses.variables import FOR_SERVER
 
+# Codex puts a longer text in a file, and counts four bytes as a token. Quotations of the past are measured in
+# characters, which may take three bytes each.
+_SPEAKING = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
+_OPTIONS = {
+    **{event: {"additionalContextLimit": 7000} for event in _SPEAKING},
+    "SessionEnd": {"timeout": 3},  # the most that it allows; by default it gives one second
+}
+
 
 def plan(target: Target) -> Plan:
     folder = target.folder(".codex", home())
     # Codex starts a server with an almost empty environment.
     server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": list(FOR_SERVER)}
-    edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10)
+    edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10, options=_OPTIONS)
     edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
     # By default Codex gives a server one second, which is less than importing the MCP SDK takes.
     edits.append(TomlDefault(edits[-1].path, "mcp_optional_startup_grace_ms", 10_000))

@@ -16,8 +16,8 @@ from passdown.harnesses.prompts import COMMANDS
 from passdown.harnesses.variables import FOR_SERVER
 
 # Gemini CLI keeps variables that sound secret from a server, unless its settings name them. An unset one then arrives
-# empty, which libpq takes as unset for all but one.
-_IF_UNSET = {"PGSSLCERTMODE": "allow"}
+# empty, which libpq takes as unset for all but these.
+_IF_UNSET = {"PGSSLCERTMODE": "allow", "PGREQUIREAUTH": "none,password,md5,scram-sha-256,gss,sspi"}
 _NAMED = {
     name: f"${{{name}:-{_IF_UNSET.get(name, '')}}}" for name in FOR_SERVER if re.search("PASSWORD|KEY|AUTH|CERT", name)
 }
