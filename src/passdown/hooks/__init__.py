@@ -84,7 +84,8 @@ def run(key: str, folder: str | None = None) -> None:
     hook = _Run(key, folder or ".")
     threading.Thread(target=hook.give_up, daemon=True).start()
     try:
-        raw = sys.stdin.buffer.read(MAX_PAYLOAD)
+        if not (raw := sys.stdin.buffer.read(MAX_PAYLOAD)):  # Cursor gives it to the `exit 0` of another's hook
+            hook.end("")
         hook.end(hook.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))))
     except BaseException as error:
         hook.end(hook.fallback, f"{type(error).__name__}: {error}")
