@@ -6,6 +6,7 @@ from functools import cached_property
 
 from passdown.base.files import is_within, tail
 from passdown.base.project import Project
+from passdown.base.system import below
 from passdown.base.values import encode
 from passdown.harnesses.transcript import Transcript
 from passdown.store.past import PastFile
@@ -70,4 +71,4 @@ class Membership:
                 os.path.join(self._project.main_root, inner)
             ):
                 root = folder
-        return os.path.relpath(full, root).replace(os.sep, "/") if is_within(root, full) and full != root else None
+        return rest.replace(os.sep, "/") if (rest := below(root, full)) else None
