@@ -6,6 +6,7 @@ import uuid
 
 from psycopg import pq
 
+from passdown.activity.activity import Activity
 from passdown.harnesses.variables import FOR_SERVER
 from tests.harnesses.test_real import hire
 from tests.support.agents import Codex, Gemini
@@ -57,18 +58,22 @@ def test_codex_with_inline_servers_reaches_postgresql_and_is_told_everything(rep
     with repo.open() as memory:
         for n in range(60):
             memory.notes.add("constraint", f"Правило {n}: " + " ".join(f"счёт{n}а{word}" for word in range(12)))
+        brief = memory.observe("codex", Activity("start", "one")).context
+    assert 8000 < len(brief.encode()) <= 9000 and brief.endswith("</passdown>")
+    quoted = "".join(f"請求書{n:03}の端数。" for n in range(800))  # the past is measured in characters
 
-    # A quotation of the past may be longer in bytes than a brief.
-    hooks = json.loads((file := config.with_name("hooks.json")).read_text())
-    quoted = "".join(f"請求書{n:03}の端数。" for n in range(800))
-    answer = {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": quoted}}
-    hooks["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"] = f"cat {repo.write('said', json.dumps(answer))}"
-    hooks["hooks"]["SessionEnd"][0]["hooks"][0]["command"] = f"sleep 1.3; touch {home / 'ended'}"
-    file.write_text(json.dumps(hooks))
+    # What is under test is what Codex lets through, so its hooks say these texts, with no deadline to miss.
+    settings = json.loads((file := config.with_name("hooks.json")).read_text())
+    hooks = {event: entries[0]["hooks"][0] for event, entries in settings["hooks"].items()}
+    for event, text in (("SessionStart", brief), ("UserPromptSubmit", quoted)):
+        answer = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        hooks[event]["command"] = f"cat {repo.write(event, json.dumps(answer))}"
+    del hooks["SessionStart"]["additionalContextLimit"]  # as an older `init` left it
+    hooks["SessionEnd"]["command"] = f"sleep 1.3; touch {home / 'ended'}"
+    file.write_text(json.dumps(settings))
 
     model = codex.talk(codex.mcp("note", kind="decision", text="Rotate keys"), env=variables)
-    (brief,) = re.findall("(?s)<passdown>.*?</passdown>", model.main[0])
-    assert 8000 < len(brief.encode()) <= 9000 and "Правило" in brief and "truncated" not in brief
+    assert brief in model.main[0]
     assert quoted in model.main[0]
     assert (home / "ended").exists()
     assert "Recorded decision" in model.main[1] and not re.search("clamping|ignoring", model.printed)

@@ -46,6 +46,18 @@ def test_a_hook_runs_from_any_folder_and_succeeds_when_its_program_is_gone(shell
     assert run(False, tmp_path) == run(True, program.parent) == ""
 
 
+def test_a_payload_that_is_added_to_the_line_reaches_the_one_command_form(hooked):
+    def run(line):
+        payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"})
+        words = ["/bin/sh", "-c", f"{line} <<'END'\n{payload}\nEND"]
+        return subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, cwd=hooked.path, check=True).stdout
+
+    target = Target(Project(hooked.path), [PASSDOWN], shared=False, team=False)
+    assert run(target.hook("claude")) == b"" and not (hooked.store / "faults.log").exists()
+    assert b"<passdown>" in run(target.hook_as_one_command("claude"))
+    assert run(target._replace(program=["/gone/passdown"]).hook_as_one_command("claude")) == b""
+
+
 def test_cmd_passes_the_end_of_the_line_as_arguments(hooked):
     line = Target(Project(hooked.path), ["passdown"], shared=True, team=False).hook("claude")
     payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"})

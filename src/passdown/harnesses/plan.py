@@ -39,8 +39,15 @@ class Target(NamedTuple):
     def hook(self, key: str) -> str:
         """One line for sh and PowerShell, since which of them runs it is the harness's choice. It succeeds even if
         the program is gone: some harnesses deny a tool whose hook fails. Windows PowerShell has no `||`."""
-        program = "passdown" if self.shared else " ".join(map(shell_word, self.program))
-        return f"{program} hook {key} ; exit 0"
+        return f"{self._calling(key)} ; exit 0"
+
+    def hook_as_one_command(self, key: str) -> str:
+        """For a harness that adds the payload to the line, as Cursor does: in sh as a here-document, which reaches
+        only the last command. PowerShell has no such group, so where it may run the line, a missing program fails."""
+        return self._calling(key) if self.shared or system.WINDOWS else f"{{ {self.hook(key)} ; }}"
+
+    def _calling(self, key: str) -> str:
+        return f"{'passdown' if self.shared else ' '.join(map(shell_word, self.program))} hook {key}"
 
     @property
     def server(self) -> Json:
