@@ -36,7 +36,7 @@ def run_git(
     prompts = _UNATTENDED if unattended else {} if os.isatty(0) else {"GIT_TERMINAL_PROMPT": "0"}
     environment, pipe = {**os.environ, **prompts, **(_OFFLINE if offline else {}), **variables}, subprocess.PIPE
     try:
-        git = subprocess.Popen(
+        git: subprocess.Popen[bytes] = subprocess.Popen(
             ["git", "-C", folder, *arguments],
             stdin=pipe,
             stdout=pipe,

@@ -67,9 +67,9 @@ class _Run:
 
         if (activity := harness.parse(payload)) is None:
             return ""
-        self._is_last = activity.kind == "end" and not activity.agent
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
+        self._is_last = activity.kind == "end" and not activity.agent
         try:
             with Passdown(project, wait=LOCK_WAIT, in_hook=True) as memory:
                 return worded(memory.observe(self.key, activity, meanwhile))
