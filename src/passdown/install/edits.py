@@ -95,6 +95,7 @@ class _TomlServer(_Editor[TomlServer]):
     def _removals(self, text: str) -> Iterator[str]:
         for added in (self._block(text), self._member(alone=False), self._member(alone=True)):
             yield text.replace(added, "")
+        yield re.sub(r"(?m)^mcp_servers\.passdown\..*\n?", "", text)  # older tomlkit deletes only some dotted keys
         document: Any = tomlkit.parse(text)
         del document["mcp_servers"]["passdown"]
         yield tomlkit.dumps(document)
