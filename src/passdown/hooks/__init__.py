@@ -13,6 +13,7 @@ from passdown.base.values import Json, encode
 from passdown.harnesses import calling
 
 DEADLINE = 1.7  # seconds
+_SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
 
@@ -22,7 +23,7 @@ class _Run:
 
     def __init__(self, key: str, folder: str) -> None:
         self.key, self.folder, self.fallback = key, folder, ""
-        self._ending = threading.Lock()
+        self._ending, self._is_last = threading.Lock(), False
 
     def end(self, output: str, fault: str = "") -> None:
         with self._ending:  # one answer, whichever thread has it first
@@ -37,8 +38,11 @@ class _Run:
                 os._exit(0)
 
     def give_up(self) -> None:
-        time.sleep(DEADLINE)
-        self.end(self.fallback, f"gave up after {DEADLINE} s")
+        time.sleep(waited := DEADLINE - _SOONER_AT_END)
+        if not self._is_last:
+            time.sleep(_SOONER_AT_END)
+            waited = DEADLINE
+        self.end(self.fallback, f"gave up after {waited:.1f} s")
 
     def answer(self, payload: Json) -> str:
         if (harness := calling.caller(self.key, payload)) is None:
@@ -69,6 +73,7 @@ class _Run:
 
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
+        self._is_last = activity.kind == "end" and not activity.agent
         try:
             with Passdown(project, wait=LOCK_WAIT, in_hook=True) as memory:
                 return worded(memory.observe(self.key, activity, meanwhile))
@@ -83,7 +88,8 @@ def run(key: str, folder: str | None = None) -> None:
     hook = _Run(key, folder or ".")
     threading.Thread(target=hook.give_up, daemon=True).start()
     try:
-        raw = sys.stdin.buffer.read(MAX_PAYLOAD)
+        if not (raw := sys.stdin.buffer.read(MAX_PAYLOAD)):  # Cursor gives it to the `exit 0` of another's hook
+            hook.end("")
         hook.end(hook.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))))
     except BaseException as error:
         hook.end(hook.fallback, f"{type(error).__name__}: {error}")

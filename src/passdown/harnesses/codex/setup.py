@@ -15,23 +15,22 @@ from passdown.harnesses.plan import (
     toml,
 )
 from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
+from passdown.harnesses.variables import FOR_SERVER
 
-# Codex starts a server with an almost empty environment.
-_PASSED_ON = [
-    *(f"PASSDOWN_{name}" for name in ("DIR", "URL", "PROJECT", "ROLE", "TASK", "OFF", "AUTHOR")),
-    *(
-        f"{prefix}_AGENT_{name}"
-        for prefix in ("PASSDOWN", "PM")
-        for name in ("MODEL", "SESSION_ROLE", "SESSION_TOPIC", "EPISODE_ID", "EPISODE_LABEL", "EPISODE_PARENT_ID")
-    ),
-    *("XDG_DATA_HOME", "XDG_CONFIG_HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR", "PGPASSWORD", "PGPASSFILE"),
-]
+# Codex puts a longer text in a file, and counts four bytes as a token. Quotations of the past are measured in
+# characters, which may take three bytes each.
+_SPEAKING = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse")
+_OPTIONS = {
+    **{event: {"additionalContextLimit": 7000} for event in _SPEAKING},
+    "SessionEnd": {"timeout": 3},  # the most that it allows; by default it gives one second
+}
 
 
 def plan(target: Target) -> Plan:
     folder = target.folder(".codex", home())
-    server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": _PASSED_ON}
-    edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10)
+    # Codex starts a server with an almost empty environment.
+    server = {**target.server, "default_tools_approval_mode": "approve", "env_vars": list(FOR_SERVER)}
+    edits = hook_entries(os.path.join(folder, "hooks.json"), target.hook("codex"), HOOKS, 10, options=_OPTIONS)
     edits.append(TomlServer(os.path.join(folder, "config.toml"), server))
     # By default Codex gives a server one second, which is less than importing the MCP SDK takes.
     edits.append(TomlDefault(edits[-1].path, "mcp_optional_startup_grace_ms", 10_000))
@@ -47,4 +46,4 @@ def plan(target: Target) -> Plan:
         edits.append(toml(os.path.join(folder, "agents", f"{role}.toml"), fields))
     trusted = "trusted_hash" in builtin.read(os.path.join(home(), "config.toml"))
     step = "Codex silently skips hooks until you trust them: start `codex`, type /hooks, and trust Passdown's"
-    return Plan(edits, target.hook("codex"), [step + (", if you have not" if trusted else "")])
+    return Plan(edits, target.hook("codex"), [step + (", if you have not since they last changed" if trusted else "")])
