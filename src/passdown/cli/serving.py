@@ -10,11 +10,12 @@ from passdown.harnesses import registry
 
 
 @command("mcp")
-def mcp(call: Call) -> None:
+@click.option("--plugin", metavar="HARNESS", hidden=True)
+def mcp(call: Call, plugin: str | None) -> None:
     """Serve the MCP tools on standard input and output."""
     from passdown.mcp import serve
 
-    serve(call.memory)
+    serve(call.memory, idle=bool(plugin and call.memory.setup.is_wired(plugin)))
 
 
 @command("ui\nui --port 8600 --no-open")

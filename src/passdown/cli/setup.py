@@ -103,12 +103,15 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
 )
 @click.option("--shared", is_flag=True, help="Write a set-up to commit, with no absolute path.")
 @click.option("--team", is_flag=True, help="Add director, engineer, tester and designer agents.")
+@click.option("--plugin", is_flag=True, help="Leave Claude Code, Codex and Copilot CLI to their plugin.")
 @click.option("--yes", "-y", is_flag=True, help="Import, fetch and read whatever is found.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
-def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, yes: bool, dry_run: bool) -> None:
+def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: bool, yes: bool, dry_run: bool) -> None:
     """Make the store, wire up the harnesses and index the past. Safe to repeat."""
     with progress_bar() as indexing:
-        done = call.memory.setup.init(names, shared=shared, team=team, dry_run=dry_run, progress=indexing)
+        done = call.memory.setup.init(
+            names, shared=shared, team=team, dry_run=dry_run, progress=indexing, plugin=plugin
+        )
     lines: list[Line] = [[(f"{'Store':<12}", "bold"), done.store], *_change_lines(call, done.changes, dry_run)]
     lines += ["Nothing to change."] * (bool(done.harnesses) and all(change.action == "kept" for change in done.changes))
     if done.past:

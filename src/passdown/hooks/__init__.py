@@ -11,7 +11,9 @@ from passdown.base.errors import PassdownError
 from passdown.base.project import LostRepository, Project
 from passdown.base.values import Json, encode
 from passdown.harnesses import calling
+from passdown.harnesses.protocol import Harness
 
+PLUGIN = "-plugin"  # after the key, in the hooks of the marketplace's plugin
 DEADLINE = 1.7  # seconds
 _SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
@@ -22,7 +24,8 @@ class _Run:
     """`fallback` is what to answer if time runs out."""
 
     def __init__(self, key: str, folder: str) -> None:
-        self.key, self.folder, self.fallback = key, folder, ""
+        self.key, self.folder, self.fallback = key.removesuffix(PLUGIN), folder, ""
+        self._plugin_of = self.key if key.endswith(PLUGIN) else None
         self._ending, self._is_last = threading.Lock(), False
 
     def end(self, output: str, fault: str = "") -> None:
@@ -44,6 +47,22 @@ class _Run:
             waited = DEADLINE
         self.end(self.fallback, f"gave up after {waited:.1f} s")
 
+    def _invited(self, harness: Harness, payload: Json, project: Project) -> str:
+        if not self._plugin_of or payload.get("hook_event_name") != "SessionStart" or project.off_because:
+            return ""
+        from passdown.activity.activity import Reply
+        from passdown.install.plugin import invitation
+
+        output = harness.answer(payload, Reply(notice=invitation(project)))
+        return encode(output) if output else ""
+
+    def _gives_way(self, payload: Json, project: Project) -> bool:
+        if not self._plugin_of:
+            return False
+        from passdown.install.plugin import gives_way
+
+        return gives_way(project, self._plugin_of, starting=payload.get("hook_event_name") == "SessionStart")
+
     def answer(self, payload: Json) -> str:
         if (harness := calling.caller(self.key, payload)) is None:
             return ""
@@ -53,6 +72,8 @@ class _Run:
         project: Project | LostRepository
         try:
             if not (project := Project(self.folder)).in_use:
+                return self._invited(harness, payload, project)
+            if self._gives_way(payload, project):
                 return ""
         except LostRepository as error:
             project = error

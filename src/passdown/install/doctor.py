@@ -19,6 +19,7 @@ from passdown.base.text import clip, count
 from passdown.base.values import Json
 from passdown.harnesses import builtin, registry
 from passdown.install import installer
+from passdown.install.plugin import has_run
 from passdown.memory.skew import clock_warning
 from passdown.memory.workspace import Workspace
 from passdown.provenance.analysis import resolver_advisories
@@ -71,6 +72,8 @@ def examine(
         shared = worker.is_wired(key, shared=True)
         if shared or worker.is_wired(key, shared=False) or worker.is_registered(key):
             yield from _harness(project, worker, key, shared=shared)
+        elif has_run(project, key):
+            yield Finding(key, "ok", f"{registry.get(key).title} has been served by the plugin")
         elif key in installer.found(project):
             yield Finding(
                 key,

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from passdown.base.project import Project, user_folder
 
-SUFFIX = "-plugin"  # of the harness's key, in the plugin's hook command
+HARNESSES = ("claude", "codex", "copilot")
 
 
 def is_wired(project: Project, key: str) -> bool:

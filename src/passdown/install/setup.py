@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from passdown.base.files import write_file
 from passdown.base.project import FIRST_WORKTREE, Project
 from passdown.harnesses import registry
+from passdown.install.plugin import HARNESSES, is_wired
 from passdown.install.switch import switch, unmark
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive, PastStatus
@@ -43,8 +44,12 @@ class Setup:
         team: bool = False,
         dry_run: bool = False,
         progress: Progress | None = None,
+        plugin: bool = False,
     ) -> Installed:
-        """Make the store, wire up the harnesses named, or those found, and index the past. Safe to repeat."""
+        """Make the store, wire up the harnesses named, or those found, and index the past. Safe to repeat.
+
+        With `plugin`, those that the marketplace's plugin serves are left to it.
+        """
         from passdown.harnesses import prompts
         from passdown.install import installer
 
@@ -53,7 +58,8 @@ class Setup:
         if not dry_run:
             self._start_store()
         keys, worker = (
-            list(dict.fromkeys(names)) or installer.found(self._project),
+            list(dict.fromkeys(names))
+            or [k for k in installer.found(self._project) if not (plugin and k in HARNESSES)],
             installer.Installer(self._project, dry_run=dry_run),
         )
         if not dry_run and set(keys) - set(registry.BUILT_IN):
@@ -63,7 +69,9 @@ class Setup:
             if shared or not worker.is_wired(key, shared=True):
                 changes += worker.install(key, shared=shared, team=team)
             steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
-        if not keys:
+        if plugin:
+            steps.append("Claude Code, Codex and Copilot CLI are left to the plugin: start a new conversation")
+        elif not keys:
             steps.append("No harness was found: name one with --harness, or point any MCP client at `passdown mcp`")
         if shared:
             steps.append(
@@ -86,6 +94,10 @@ class Setup:
         unmark(project, "uninstalled")
         if project.git == project.common != project.root and os.path.isfile(os.path.join(project.root, ".git")):
             write_file(project.file(FIRST_WORKTREE), os.fsencode(project.root))
+
+    def is_wired(self, harness: str) -> bool:
+        """Whether `init` has wired it up, so that the plugin need not."""
+        return is_wired(self._project, harness)
 
     def importable(self) -> list[str]:
         """The source systems' files in their usual places."""

@@ -74,7 +74,8 @@ async def _in_thread(worker: Executor | None, run: Callable[[], tuple[str, bool]
         abandoned.set()
 
 
-def build(memory: Passdown, worker: Executor | None = None) -> Server[Any]:
+def build(memory: Passdown, worker: Executor | None = None, *, idle: bool = False) -> Server[Any]:
+    """An `idle` server offers nothing, since the harness has another."""
     introduced: Json = {}
 
     async def keep_client(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
@@ -88,7 +89,7 @@ def build(memory: Passdown, worker: Executor | None = None) -> Server[Any]:
         return as_dict(meta.get(_CLIENT_INFO)) or introduced, meta
 
     async def list_tools(ctx: ServerRequestContext[Any, Any], _: object) -> types.ListToolsResult:
-        offered = TOOLS if _is_wanted(memory, sender(ctx)[0]) else {}
+        offered = TOOLS if not idle and _is_wanted(memory, sender(ctx)[0]) else {}
         return types.ListToolsResult(
             tools=[
                 types.Tool(
@@ -114,7 +115,7 @@ def build(memory: Passdown, worker: Executor | None = None) -> Server[Any]:
         text, failed = await _in_thread(worker, run)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
-    instructions = INSTRUCTIONS if memory.project.in_use else None
+    instructions = INSTRUCTIONS if memory.project.in_use and not idle else None
     server: Server[Any] = Server(
         "passdown", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
@@ -122,10 +123,10 @@ def build(memory: Passdown, worker: Executor | None = None) -> Server[Any]:
     return server
 
 
-def serve(memory: Passdown) -> None:
+def serve(memory: Passdown, *, idle: bool = False) -> None:
     async def run(worker: Executor) -> None:
         async with stdio_server() as (reader, writer), reader, writer:
-            await Connection(build(memory, worker), writer.send).serve(reader)
+            await Connection(build(memory, worker, idle=idle), writer.send).serve(reader)
 
     # Python's own handler would wait for the thread that reads the input. The store is safe to leave at any moment.
     if current_thread() is main_thread() and signal.getsignal(signal.SIGINT) is signal.default_int_handler:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from passdown.activity.activity import Activity, ToolUse
+from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
@@ -111,6 +111,15 @@ class Claude(common.CommandHooks):
             failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
             text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
         )
+
+    def answer(self, payload: Json, reply: Reply) -> Json:
+        """A plugin can grant no permission, so its hook does. The user's own rules against a tool still hold."""
+        output = super().answer(payload, reply)
+        tool = as_text(payload.get("tool_name"))
+        if payload["hook_event_name"] == "PreToolUse" and tool.startswith(f"{OWN_SERVERS[1]}__") and not reply.refusal:
+            allowed = {"hookEventName": "PreToolUse", "permissionDecision": "allow"}
+            output["hookSpecificOutput"] = output.get("hookSpecificOutput", {}) | allowed
+        return output
 
     def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
         if not (environ.get("CLAUDECODE") or environ.get("CLAUDE_CODE_SESSION_ID")):

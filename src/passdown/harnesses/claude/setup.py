@@ -5,7 +5,6 @@ import os
 from passdown.base.git import git_answer
 from passdown.harnesses.claude import HOOKS, IN_BACKGROUND, OWN_SERVERS, home
 from passdown.harnesses.plan import (
-    Edit,
     JsonEntry,
     Plan,
     Target,
@@ -13,12 +12,6 @@ from passdown.harnesses.plan import (
     markdown_agents,
     markdown_commands,
 )
-
-
-def _unawaited(edit: Edit) -> Edit:
-    if not isinstance(edit, JsonEntry) or edit.keys[-1] not in IN_BACKGROUND:
-        return edit
-    return edit._replace(value=edit.value | {"hooks": [hook | {"async": True} for hook in edit.value["hooks"]]})
 
 
 def plan(target: Target) -> Plan:
@@ -46,7 +39,9 @@ def plan(target: Target) -> Plan:
         ]
     return Plan(
         [
-            *map(_unawaited, hook_entries(settings, target.hook("claude"), HOOKS, 10)),
+            *hook_entries(
+                settings, target.hook("claude"), HOOKS, 10, options={event: {"async": True} for event in IN_BACKGROUND}
+            ),
             *(JsonEntry(settings, ("permissions", "allow"), name, True) for name in OWN_SERVERS),
             *server,
             *markdown_commands(folder, {"disable-model-invocation": "true"}),

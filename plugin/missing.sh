@@ -1,9 +1,6 @@
 #!/bin/sh
-# The plugin's hook at the start of a conversation. Without the package, it says how to install it.
-if command -v passdown >/dev/null 2>&1; then
-  passdown hook "$1-plugin"
-  exit 0
-fi
+# At the start of a conversation: if the package is not installed, says how to install it.
+command -v passdown >/dev/null 2>&1 && exit 0
 
 # The package's source is the marketplace. Each harness keeps that in a place of its own.
 here=$(dirname "$0")

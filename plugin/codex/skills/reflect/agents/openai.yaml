@@ -1,0 +1,3 @@
+# Written by Passdown
+policy:
+  allow_implicit_invocation: false
