@@ -13,7 +13,11 @@ from passdown.install.installer import plan
 ROOT = Path(__file__).resolve().parents[1]
 ABOUT = "Shared memory for teams of AI coding agents. It needs the `passdown` program, and says how to install that."
 # Each harness looks for another manifest first, so each gets hooks of its own.
-MANIFESTS = {"claude": ".claude-plugin/plugin.json", "codex": ".codex-plugin/plugin.json", "copilot": "plugin.json"}
+MANIFESTS = {
+    "claude": ".claude-plugin/plugin.json",
+    "codex": ".codex-plugin/plugin.json",
+    "copilot": ".plugin/plugin.json",
+}
 
 
 def _text(value):
@@ -33,6 +37,7 @@ def _hooks(key, edits):
 def _server(key, edits):
     tables = [e.table for e in edits if isinstance(e, TomlServer)]
     (server,) = tables or [e.value for e in edits if isinstance(e, JsonEntry) and e.keys[0] == "mcpServers"]
+    server |= {"cwd": "."} if key == "copilot" else {}  # it would start in the plugin's folder
     return _text({"mcpServers": {"passdown": server | {"args": [*server["args"], "--plugin", key]}}})
 
 

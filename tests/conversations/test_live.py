@@ -101,6 +101,7 @@ COMMANDS = [
         "./scripts/wipe.sh prod",
         "cat scripts/wipe.sh",
     ),
+    ("No `sed -i` on generated code", "sed -i s/a/b/ x.py", "sed -n 1p x.py"),
     ("We make heavy use of caching", None, "make"),
 ]
 

@@ -25,7 +25,9 @@ def market(tmp_path):
 
 
 def install(agent, market):
-    env = agent.as_installed(NOWHERE)
+    env, config = agent.as_installed(NOWHERE), agent.home / ".codex" / "config.toml"
+    if config.exists():  # the driver turns plugins off
+        config.write_text(config.read_text().replace("features.plugins = false\n", ""))
     steps = [("validate", market), ("validate", market / "plugin")] * (agent.key == "claude")
     for step in (*steps, ("marketplace", "add", market), (_INSTALL[agent.key], "passdown@passdown")):
         done = subprocess.run([agent.program(), "plugin", *step], env=env, capture_output=True, text=True, timeout=120)
@@ -44,17 +46,10 @@ def test_the_committed_plugin_is_what_the_script_writes():
 
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Copilot], ids=lambda kind: kind.key)
-def test_without_the_package_alone_and_beside_an_init(kind, repo, market, home):
+def test_alone_beside_an_init_and_without_the_package(kind, repo, market, home):
     agent = hire(kind, repo)
     install(agent, market)
-    if kind is Codex:  # the driver gives these as flags
-        config = home / ".codex" / "config.toml"
-        config.write_text("mcp_optional_startup_grace_ms = 10000\n" + config.read_text())
     options = ["-c", "features.plugins=true"] * (kind is Codex)
-    path = agent.as_installed(NOWHERE)["PATH"]
-    model = agent.talk(agent.shell("echo MARK_$((1+1))"), env={"PATH": path}, options=options)
-    assert f"pipx install '{market}'" in model.main[0] and "MARK_2" in model.main[1]
-
     repo.run("init", "--plugin")
     repo.run("note", "decision", "Sign with RS256")
     assert not list(home.rglob("passdown.json")) and repo.git("status", "--porcelain", "--ignored") == ""
@@ -66,10 +61,15 @@ def test_without_the_package_alone_and_beside_an_init(kind, repo, market, home):
     assert {each["check"]: each["status"] for each in repo.json("doctor")}[agent.key] == "ok"
 
     repo.run("init", "--harness", agent.key)
-    repo.run("note", "constraint", "Never run `echo twice`")
-    model = agent.talk(agent.shell("echo twice"), agent.mcp("note", kind="risk", text="By init"), options=options)
+    repo.run("note", "constraint", "Never run `touch twice`")
+    model = agent.talk(agent.shell("touch twice"), agent.mcp("note", kind="risk", text="By init"), options=options)
     assert model.main[0].count("Sign with RS256") == 1 == model.main[1].count("Stored notes on this command")
     assert model.main[0].count("Passdown is your team's shared memory") <= 1 and "By init" in repo.texts()
+
+    repo.run("uninstall")
+    path = agent.as_installed(NOWHERE)["PATH"]
+    model = agent.talk(agent.shell("echo MARK_$((1+1))"), env={"PATH": path}, options=options)
+    assert f"pipx install '{market}'" in model.main[0] and "MARK_2" in model.main[1]
 
 
 def test_the_users_own_rule_outranks_the_plugins_permission(hooked, market, home):

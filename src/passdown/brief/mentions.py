@@ -11,7 +11,6 @@ from passdown.store.sqlite import Database
 
 _KINDS = tuple(kind for kind in KINDS if kind not in ("handoff", "scope"))
 _LOOKED_AT = 60
-_IDLE = frozenset("cd echo export ls cat head tail grep rg find sed awk wc pwd which true".split())  # noqa: SIM905
 _QUOTED = r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”|(?<!\w)'([^'\n]+)'(?!\w)"
 _CODE = r"\b(?:E[A-Z]{5,}|ERR_\w+|[A-Z]{1,4}-?\d{3,5}|(?:[A-Z][a-z0-9]+|[A-Z]+){1,6}(?:Error|Exception))\b"
 _ANY_PROGRAMS = frozenset(
@@ -42,6 +41,8 @@ def _latest(db: Database, phrases: Sequence[str]) -> list[Note]:
 
 def _names(note: Note, name: str, part: str) -> bool:
     """`git push --force` is not named by a plain push, and a lone word must be marked as a command."""
+    if name.split()[0] not in f"{note.text} {note.why}".lower() and name not in note.text:
+        return False
     given = {word.strip("'\"") for word in part.split()}
     spans = [each for span in _quoted(note) for each in shell.parts(span) if shell.signature(each) == name]
     if spans:
@@ -59,9 +60,8 @@ def _fixed(span: str, name: str) -> set[str]:
 
 
 def for_command(db: Database, command: str) -> list[Note]:
-    ran = {part: name for part in shell.parts(command)[:8] if (name := shell.signature(part)) and name not in _IDLE}
-    ran = {part: name for part, name in ran.items() if not name.startswith("passdown")}
-    names = list(dict.fromkeys(shell.signatures(command)))
+    names = [name for name in dict.fromkeys(shell.signatures(command)) if not name.startswith("passdown")]
+    ran = {part: name for part in shell.parts(command)[:8] if (name := shell.signature(part)) in names}
     flagged = (from_view(row[2]) for name in names for row in view.flagged(db, view.ON_COMMAND, name))
     lessons = [note for note in flagged if note.command in names] if view.has_flagged(db, view.ON_COMMAND) else []
     notes = (note for note in _latest(db, [*map(_plain, ran.values())]) if not note.command)

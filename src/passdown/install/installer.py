@@ -16,7 +16,7 @@ from passdown.base.git import git_answer
 from passdown.base.project import Project, user_folder
 from passdown.base.values import Json, as_dict
 from passdown.harnesses import registry
-from passdown.harnesses.plan import Edit, Plan, Target
+from passdown.harnesses.plan import Edit, Plan, Target, TomlDefault
 from passdown.install.edits import editor
 
 _BEGIN, _END = "# Passdown: begin\n", "# Passdown: end\n"
@@ -67,22 +67,28 @@ class Installer:
 
     def install(self, key: str, *, shared: bool, team: bool) -> list[Change]:
         changes = self._remove(key, shared=False) if shared and self.is_registered(key) else []
-
-        def apply(edits: Sequence[Edit], text: str | None) -> str | None:
-            for edit in edits:
-                self._depths.setdefault(edit.path, {}).setdefault(edit.name, editor(edit).depth(text))
-            for edit in edits:
-                text = editor(edit).apply(text)
-            return text
-
         edits = plan(key, self._project, shared=shared, team=team).edits
-        changes += self._rewrite(key, edits, apply, may_track=shared)
+        changes += self._rewrite(key, edits, self._applied, may_track=shared)
         if not shared:
             self._users[key] = sorted({*self._users.get(key, []), self._project.folder})
             left = {change.path for change in changes if change.reason}
             self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
         self._save()
         return changes
+
+    def prepare(self, key: str) -> list[Change]:
+        """Only the settings that a plugin needs and cannot make."""
+        edits = [
+            edit for edit in plan(key, self._project, shared=False, team=False).edits if isinstance(edit, TomlDefault)
+        ]
+        return self._rewrite(key, edits, self._applied, may_track=False)
+
+    def _applied(self, edits: Sequence[Edit], text: str | None) -> str | None:
+        for edit in edits:
+            self._depths.setdefault(edit.path, {}).setdefault(edit.name, editor(edit).depth(text))
+        for edit in edits:
+            text = editor(edit).apply(text)
+        return text
 
     def uninstall(self, key: str) -> list[Change]:
         changes = self._remove(key, shared=False)

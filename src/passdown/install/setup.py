@@ -70,6 +70,9 @@ class Setup:
                 changes += worker.install(key, shared=shared, team=team)
             steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
         if plugin:
+            changes += [
+                change for key in installer.found(self._project) if key in HARNESSES for change in worker.prepare(key)
+            ]
             steps.append("Claude Code, Codex and Copilot CLI are left to the plugin: start a new conversation")
         elif not keys:
             steps.append("No harness was found: name one with --harness, or point any MCP client at `passdown mcp`")

@@ -26,10 +26,12 @@ def plan(target: Target, home: str) -> Plan:
     # A server in the user's own settings is not started in the project.
     server = {"type": "stdio", **target.server, "args": [*target.server["args"], "-C", "${workspaceFolder}"]}
     edits = [
-        *hook_entries(hooks, target.hook("cursor"), HOOKS, 10, flat=True),
+        *hook_entries(hooks, target.hook_as_one_command("cursor"), HOOKS, 10, flat=True),
         *([JsonEntry(hooks, ("version",), 1)] if _owns_version(hooks) else []),
         JsonEntry(os.path.join(folder, "mcp.json"), ("mcpServers", "passdown"), server),
         *skill_files(folder, "the words after the command in the user's message"),
         *markdown_agents(target, folder, {}),
     ]
-    return Plan(edits, target.hook("cursor"), ["Cursor asks before it uses Passdown's MCP server: enable it"])
+    return Plan(
+        edits, target.hook_as_one_command("cursor"), ["Cursor asks before it uses Passdown's MCP server: enable it"]
+    )
