@@ -2,7 +2,9 @@
 
 import re
 
-_WRAPPERS = frozenset({"sudo", "time", "env", "command", "exec", "nice", "npx", "bunx", "uvx", "do", "then", "!"})
+_WRAPPERS = frozenset("sudo time timeout env command exec nice npx bunx uvx do then ! & call".split())  # noqa: SIM905
+_WINDOWS_SHELLS = ("cmd", "powershell", "pwsh")
+_WINDOWS_ENDINGS = (".exe", ".cmd", ".bat", ".ps1")
 _RUNNERS = frozenset({"uv", "poetry", "pipenv", "pdm", "hatch", "bundle", "rye"})
 _WITH_VERBS = frozenset(
     """git gh go cargo npm pnpm yarn bun deno mise make just task docker kubectl dotnet mvn gradle gradlew mvnw pip uv
@@ -24,43 +26,77 @@ _FAILED = (
     r"panic: "
     r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
 )
+_HERE_DOCUMENT = r"""(?ms)(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*)\1([^\n]*)\n.*?(?:^[ \t]*\2(?=\)|\r?$)|\Z)"""
+# A backslash is also Windows's separator, so it escapes only a quote, another, or a mark that stands alone.
+_TOKEN = (
+    r"""\\['"\\]|(?<= )\\[;|&]|\$'(?:\\.|[^'\\])*'?|'[^']*'?|"(?:\\.|[^"\\])*"?"""
+    r"|(?P<end>(?<![^\s;])#[^\n]*|&&|\|\||[;|\n]|\Z)"
+)
+_WORD = r"""(?:'[^']*'|"[^"]*"|\S)+"""
 
 
 def parts(command: str) -> list[str]:
     """The commands that a line chains, without here-documents and whatever their output is piped into."""
-    line = command[:4000].split("<<")[0].replace("\\\n", " ")
+    line = re.sub(_HERE_DOCUMENT, r"\3", command[:100_000]) if "<<" in command else command
+    line = line[:4000].replace("\\\n", " ")
     if not any(mark in line for mark in "&|;\n#"):  # most lines; it spares a hook compiling the pattern
         return [line.strip(" \t()")] if line.strip() else []
     found, start, piped = [], 0, False
-    for token in re.finditer(r"""'[^']*'?|"(?:\\.|[^"\\])*"?|&&|\|\||[;|\n]|\Z""", line):
-        if not token[0].startswith(("'", '"')):
-            if not piped and (part := line[start : token.start()].strip(" \t()")) and not part.startswith("#"):
+    for token in re.finditer(_TOKEN, line):
+        if token["end"] is not None:
+            if not piped and (part := line[start : token.start()].strip(" \t\r()")):
                 found.append(part)
             start, piped = token.end(), token[0] == "|"
     return found
 
 
+def _program(word: str) -> str:
+    """Its name, without its folder or the ending that Windows gives it."""
+    name = word.strip("'\"").replace("\\", "/").rpartition("/")[2]
+    return name[:-4].lower() if name.lower().endswith(_WINDOWS_ENDINGS) else name
+
+
+def _words(part: str) -> list[str]:
+    """From the program on. Quotes are heeded only where they could hide which word that is."""
+    words = part.split()
+    if words and ("'" in part or '"' in part) and not (words[0].isalnum() and words[0] not in _WRAPPERS):
+        words = re.findall(_WORD, part)
+    while words and (_program(words[0]) in _WRAPPERS or "=" in words[0] or words[0].rstrip("sm").isdigit()):
+        words = words[1:]
+    return [*words[:1], *" ".join(words[1:]).split()]
+
+
+def _handed_on(words: list[str]) -> str:
+    """The signature of the one command that `cmd /c` or `powershell -Command` is given."""
+    for at, word in enumerate(words[:8]):
+        if word.lower() in ("/c", "-c", "-command", "-file"):
+            script = " ".join(words[at + 1 :])
+            inner = parts(script[1:-1] if script[:1] in ("'", '"') and script[0] == script[-1] else script)
+            return signature(inner[0]) if len(inner) == 1 and len(script) < 400 else ""
+    return ""
+
+
 def signature(part: str) -> str:
     """What one command runs, without its arguments: `mise run lint`, `go test`, `pytest`."""
-    words = part.split()
-    while words and (
-        words[0] in _WRAPPERS or "=" in words[0] or words[0] == "timeout" or words[0].rstrip("sm").isdigit()
-    ):
-        words = words[1:]
-    if not words:
+    if not (words := _words(part)):
         return ""
-    name, rest = words[0].rpartition("/")[2], words[1:]
+    name, rest = _program(words[0]), words[1:]
+    if name in _WINDOWS_SHELLS:
+        return _handed_on(rest) or name
+    if name == "py":  # Windows's launcher, which may be given a version
+        name, rest = "python", rest[1:] if rest and rest[0].startswith("-3") else rest
     interpreter = name == "sh" or name.startswith(_INTERPRETERS)
     if (name in _RUNNERS and rest[:1] in (["run"], ["exec"])) or (interpreter and rest[:1] == ["-m"]):
         return signature(" ".join(word for word in rest[1:] if not word.startswith("-"))) or name
-    if interpreter and rest and (rest[0] == "--test" or not rest[0].startswith("-")):
+    if interpreter and rest and (rest[0] == "--test" or not rest[0].startswith(("-", "<"))):
         return f"{name} {rest[0]}"
     if name not in _WITH_VERBS:
-        return words[0] if words[0].startswith("./") else name
+        path = words[0].replace("\\", "/")
+        return path if path.startswith("./") and name not in _CHECKERS else name
     verbs = [
         word
         for word in (rest[2:] if rest[:1] == ["-C"] else rest)
-        if word[0].isalpha() and "/" not in word and "=" not in word
+        if word[0].isalpha() and not any(mark in word for mark in "/\\=")
     ]
     return " ".join([name, *verbs[: 2 if verbs[:1] in (["run"], ["compose"], ["pr"], ["exec"]) else 1]])
 
