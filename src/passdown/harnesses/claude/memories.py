@@ -10,6 +10,25 @@ from passdown.harnesses.claude import NAME, home
 from passdown.memory.note import Note
 
 _MAX_FILES = 200
+_MAX_NAME = 200
+_DIGITS = "0123456789abcdefghijklmnopqrstuvwxyz"
+
+
+def folder_name(root: str) -> str:
+    """Claude Code counts in UTF-16, cuts a long name, and adds the path's 32-bit hash in base 36."""
+    raw = root.encode("utf-16-be", "surrogatepass")
+    units = [int.from_bytes(raw[at : at + 2]) for at in range(0, len(raw), 2)]
+    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    if len(name) <= _MAX_NAME:
+        return name
+    number, digits = 0, ""
+    for unit in units:
+        number = (31 * number + unit) % 2**32
+    number = min(number, 2**32 - number)
+    while number:
+        number, digit = divmod(number, 36)
+        digits = _DIGITS[digit] + digits
+    return f"{name[:_MAX_NAME]}-{digits or 0}"
 
 
 def _folder(project: Project) -> str:
@@ -22,8 +41,7 @@ def _folder(project: Project) -> str:
                 return os.path.expanduser(as_text(as_dict(json.loads(text)).get("autoMemoryDirectory")))
             except ValueError:
                 continue
-    name = "".join(c if c.isascii() and c.isalnum() else "-" for c in project.main_root)
-    return os.path.join(home(), "projects", name, "memory")
+    return os.path.join(home(), "projects", folder_name(project.main_root), "memory")
 
 
 def read(project: Project) -> list[Note]:
