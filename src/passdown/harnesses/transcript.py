@@ -1,34 +1,38 @@
 """One model of a transcript, whichever harness wrote it, and the careful reading that all readers share."""
 
+import io
 import json
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from typing import Any, NamedTuple
+import sys
+from collections import Counter, deque
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, BinaryIO, NamedTuple
 
 from passdown.activity.activity import Activity, Moment, ToolUse
 from passdown.base.clock import stamp
 from passdown.base.files import tail
-from passdown.base.values import Json, as_dict, as_text, whole
+from passdown.base.values import Json, as_dict, as_text, key_of, whole
+from passdown.harnesses.wrappers import unwrapped
 
 MAX_LINE = 128 << 20
+DEEPEST = 8  # folders below a harness's own
 _KEPT = 3000
-_INJECTED = (
-    "# AGENTS.md instructions",
-    "Base directory for this skill",
-    "Caveat: The messages below",
-    "This session is being continued",
-    "Another language model started",
-    "Operation stopped by hook",
-    "Stop hook feedback",
-)
+_COMPRESSED = (".zst", ".gz")
+_INTERRUPTED = "[Request interrupted"
 _REFUSED = (
     r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
-    r"cancelled by (?:the )?user"
+    r"cancelled by (?:the )?user|\[Operation Cancelled\] (?:Reason: )?User cancel|(?:^|\n)aborted by user"
 )
-_WRAPPED = r"<([a-z]+[_-][\w-]+|passdown|skill)\b[^>\n]{0,200}>"
+
+# Why a file is not read. The first four are the ordinary course of things.
+OWN_WORK = "a harness's own review or upkeep"
+EMPTY = "a file with no conversation in it"
+COPY = "another copy of a conversation"
+HOMELESS = "a conversation that names no project, which `--sessions` reads"
+ORPHAN = "a sub-agent whose conversation is gone"
+UNKNOWN = "a damaged file, or one of an unknown layout"
 
 
 class Source(NamedTuple):
@@ -42,6 +46,16 @@ class Source(NamedTuple):
     version: str
     children: Sequence[str] = ()  # its sub-agents
     earlier: Sequence[str] = ()  # transcripts whose history it may replay
+    skipped: str = ""  # why it will not be read
+
+
+def unread(key: str, path: str, why: str = "", *, id: str = "", project: str = "") -> Source:
+    """For `discover` to yield in place of a file that it passes over. With no reason, the file's name gives one."""
+    if not why and (ending := os.path.splitext(path)[1]) in (".xz", ".bz2", ".br", ".lz4", ".zip", ".7z", ".tar"):
+        why = f"a file compressed as {ending}"
+    with suppress(OSError):
+        why = why or ("" if os.path.getsize(path) else EMPTY)
+    return Source(id, key, path, project, "", "", skipped=why or UNKNOWN)
 
 
 class Answer(NamedTuple):
@@ -60,6 +74,14 @@ class Step(NamedTuple):
     name: str = ""
     plan: str = ""  # one that the call put to the person
     answer: Answer | None = None
+    origin: str = ""  # the harness's id for it, which a fork's copy keeps. Without one, its time serves
+
+    @property
+    def mark(self) -> str:
+        """The same for a step and its copies; empty if nothing tells them from a repetition."""
+        activity, origin = self.activity, self.origin or self.at
+        what = activity.command if activity.kind == "after" else activity.text
+        return origin and key_of(whole(f"{origin}\n{activity.kind}\n{self.name}\n{what[:200]}"), length=14)
 
     @property
     def never_ran(self) -> bool:
@@ -79,14 +101,20 @@ class Transcript:
         self.spawned: list[str] = []
         self.skipped: Counter[str] = Counter()
         self.subagents: list[Transcript] = []
+        self.origin = ""  # of the steps that are added next
+        self.may_be_fork = True  # False where a harness names its forks, and this is none
         self._calls: dict[str, int] = {}
+        self._tokens_at: dict[str, int] = {}  # how many steps came before each message
 
     def said(self, kind: Moment, line: int, at: str, text: str = "") -> None:
-        if kind == "prompt":
-            kind = "interrupt" if text.startswith("[Request interrupted") else kind
-            text = typed(text) if kind == "prompt" else ""
+        if kind == "prompt" and text.startswith(_INTERRUPTED):
+            self.said("interrupt", line, at)
+            text = text.partition("]")[2]
+        text = typed(text) if kind == "prompt" else text
         if text.strip() or kind in ("interrupt", "compacted"):
-            self.steps.append(Step(line, at, Activity(kind, self.id, text=_bounded(text, 4 * _KEPT))))
+            self.steps.append(
+                Step(line, at, Activity(kind, self.id, text=_bounded(text, 4 * _KEPT)), origin=self.origin)
+            )
 
     def used(self, model: str, message: str, tokens: object) -> None:
         if model and not model.startswith("<"):
@@ -94,6 +122,27 @@ class Transcript:
             self.model = model
         if isinstance(tokens, int):
             self.tokens[message] = max(tokens, self.tokens.get(message, 0))
+            self._tokens_at.setdefault(message, len(self.steps))
+
+    def marks(self) -> set[str]:
+        """Of all its steps, and its sub-agents'."""
+        return {step.mark for each in (self, *self.subagents) for step in each.steps} - {""}
+
+    def drop_copies(self, marks: Container[str]) -> None:
+        """Takes out of a transcript that has been read the history that counts elsewhere, and the tokens it cost."""
+        for agent in [agent for agent in self.subagents if agent.steps]:
+            agent.drop_copies(marks)
+            if not agent.steps:
+                self.subagents.remove(agent)
+        if not (copies := {at for at, step in enumerate(self.steps) if step.mark in marks}):
+            return
+        end = max(copies) + 1
+        # Some harnesses log a message's tokens after it. None of the fork's own come before its prompt.
+        end += end == len(self.steps) or self.steps[end].activity.kind == "prompt"
+        self.tokens = {message: n for message, n in self.tokens.items() if self._tokens_at.get(message, end) >= end}
+        self.steps = [step for at, step in enumerate(self.steps) if at not in copies]
+        self.skipped["replayed line"] += len(copies)
+        self._calls = {step.activity.call: at for at, step in enumerate(self.steps) if step.activity.call}
 
     def called(self, call: str, line: int, at: str, name: str, described: ToolUse) -> bool:
         """False for a call that is already here."""
@@ -101,7 +150,8 @@ class Transcript:
             return False
         self._calls[call] = len(self.steps)
         activity = Activity("after", self.id, model=self.model, call=call, **described)
-        self.steps.append(Step(line, at, activity._replace(command=whole(activity.command[:_KEPT]), passages=()), name))
+        activity = activity._replace(command=whole(activity.command[:_KEPT]), passages=())
+        self.steps.append(Step(line, at, activity, name, origin=self.origin))
         return True
 
     def planned(self, call: str, plan: str) -> None:
@@ -130,16 +180,7 @@ def _bounded(text: str, half: int) -> str:
 
 def typed(text: str) -> str:
     """What the user typed, without what a harness wrapped around it. A slash command is kept as typed."""
-    text = _bounded(text, 50_000).strip()
-    if "<command-name>" in text[:300]:
-        name, arguments = (re.search(f"(?s)<command-{tag}>(.*?)</command-{tag}>", text) for tag in ("name", "args"))
-        given = arguments[1].strip() if arguments else ""
-        return f"{name[1]} {given}".strip() if name and (given or text.startswith("<command-message>")) else ""
-    if text.startswith("# Context from my IDE setup"):
-        text = text.partition("## My request for Codex:")[2].strip()
-    while opening := re.match(_WRAPPED, text):
-        text = text.partition(f"</{opening[1]}>")[2].strip()
-    return "" if text.startswith(_INJECTED) else text.partition("<system-reminder>")[0].strip()
+    return unwrapped(_bounded(text, 50_000))
 
 
 def text_of(content: object) -> str:
@@ -149,9 +190,36 @@ def text_of(content: object) -> str:
     return as_text(content)
 
 
+def plain_name(path: str) -> str:
+    """A file's name as it was before it was compressed."""
+    name = os.path.basename(path)
+    return name.rpartition(".")[0] if name.endswith(_COMPRESSED) else name
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO | io.BufferedIOBase]:
+    """Whatever is wrong with a compressed file is an OSError too."""
+    if not path.endswith(_COMPRESSED):
+        with open(path, "rb", buffering=1 << 16) as plain:
+            yield plain
+        return
+    import gzip
+    import zlib
+
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with gzip.GzipFile(path) if path.endswith(".gz") else zstd.ZstdFile(path) as file:
+            yield file
+    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
+        raise OSError(0, "compressed, and cut or damaged") from error
+
+
 def lines(path: str, skipped: Counter[str]) -> Iterator[tuple[int, bytes]]:
     try:
-        with open(path, "rb", buffering=1 << 16) as file:
+        with _opened(path) as file:
             number = 0
             while line := file.readline(MAX_LINE):
                 number += 1
@@ -186,12 +254,18 @@ def head(path: str, wanted: str, limit: int = 60) -> Json:
     return {}
 
 
+def _endings(path: str) -> Iterator[bytes]:
+    if not path.endswith(_COMPRESSED):
+        yield from (b"".join(tail(path, size)) for size in (8 << 10, 256 << 10))
+    # Its end is reached only through all the rest, which for a large file costs more than an exact time is worth.
+    elif os.path.exists(path) and os.path.getsize(path) < 1 << 20:
+        yield b"".join(line for _, line in deque(lines(path, Counter()), maxlen=20))
+
+
 def ended_at(path: str) -> str:
     """The last time in a file. Copying a file changes its date, but not this."""
-    for size in (8 << 10, 256 << 10):
-        if times := re.findall(
-            rb'"(?:timestamp|lastUpdated)": ?"(\d{4}-[\d:.TZ-]{10,30})"', b"".join(tail(path, size))
-        ):
+    for ending in _endings(path):
+        if times := re.findall(rb'"(?:timestamp|lastUpdated)": ?"(\d{4}-[\d:.TZ-]{10,30})"', ending):
             return str(max(times).decode())
     return stamp(os.path.getmtime(path)) if os.path.exists(path) else ""
 
@@ -207,9 +281,8 @@ def find(folder: str, pattern: str) -> list[str]:
     return sorted(path for path in glob.glob(os.path.join(glob.escape(folder), pattern)) if os.path.isfile(path))
 
 
-def version_below(folder: str, depth: int) -> str:
-    """Changes whenever a file does, down to that many folders below. It opens none."""
-    level, total, latest, count = [folder], 0, 0, 0
+def _entries(folder: str, depth: int) -> Iterator[os.DirEntry[str]]:
+    level = [folder]
     for _ in range(depth + 1):
         folders, level = level, []
         for each in folders:
@@ -217,7 +290,21 @@ def version_below(folder: str, depth: int) -> str:
                 for entry in entries:
                     if entry.is_dir():
                         level.append(entry.path)
-                    elif not entry.name.endswith("-shm"):  # a database's readers change that
-                        stat = entry.stat()
-                        total, latest, count = total + stat.st_size, latest + stat.st_mtime_ns, count + 1
+                    elif entry.is_file():
+                        yield entry
+
+
+def files_below(folder: str) -> list[str]:
+    """However they are nested, but for hidden files."""
+    return sorted(entry.path for entry in _entries(folder, DEEPEST) if not entry.name.startswith("."))
+
+
+def version_below(folder: str, depth: int) -> str:
+    """Changes whenever a file does, down to that many folders below. It opens none."""
+    total, latest, count = 0, 0, 0
+    for entry in _entries(folder, depth):
+        if not entry.name.endswith("-shm"):  # a database's readers change that
+            with suppress(OSError):
+                stat = entry.stat()
+                total, latest, count = total + stat.st_size, latest + stat.st_mtime_ns, count + 1
     return f"{count}:{total}:{latest}"

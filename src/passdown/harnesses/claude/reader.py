@@ -11,12 +11,12 @@ import msgspec
 from passdown.base.values import as_dict, as_text
 from passdown.harnesses import builtin
 from passdown.harnesses.claude import NAME, describe, refusal_reason
-from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, text_of, typed
+from passdown.harnesses.claude.transcripts import UNUSED
+from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, plain_name, text_of, typed
 
-_UNUSED = frozenset(
-    """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
-    permission-mode pr-link api-request api-request-route api-request-blob api-request-shape atis-latch cost-state
-    tools-used call-started""".split()  # noqa: SIM905
+_MID_TURN = (
+    r"(?s)\s*(?:<system-reminder>\s*)?The user sent (?:a new message while you were working|the following message):\n"
+    r"(.*?)(?:\n\n(?:IMPORTANT: After|Please address this|This is how Claude Code)|</system-reminder>|\Z)"
 )
 
 
@@ -47,6 +47,7 @@ class _Attachment(msgspec.Struct, rename="camel"):
     type: str = ""
     command_mode: str | None = None
     prompt: Any = None
+    is_meta: bool | None = None
 
 
 class _Line(msgspec.Struct, rename="camel"):
@@ -65,6 +66,14 @@ class _Line(msgspec.Struct, rename="camel"):
     attachment: _Attachment | None = None
     operation: Any = None
     content: Any = None
+    forked_from: Any = None
+
+    @property
+    def origin(self) -> str:
+        """Some forks give their copies new ids, and name the old. An entry of the queue has none."""
+        if self.type == "queue-operation":
+            return f"{self.timestamp} {self.operation} {text_of(self.content)[:200]}"
+        return as_text(as_dict(self.forked_from).get("messageUuid")) or self.uuid or ""
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -82,37 +91,50 @@ def _parse(raw: bytes, skipped: Counter[str]) -> _Line | None:
 
 
 def _replayed(source: Source) -> set[str]:
-    first = as_text(head(source.path, "cwd").get("uuid")).encode(errors="replace")
+    opening = head(source.path, "cwd", 5000)
+    first = as_text(as_dict(opening.get("forkedFrom")).get("messageUuid") or opening.get("uuid"))
     ids: set[str] = set()
-    for path in source.earlier if first else ():
-        if any(first in raw for _, raw in lines(path, Counter())):
-            ids |= {line.uuid for _, raw in lines(path, Counter()) if (line := _parse(raw, Counter())) and line.uuid}
-    return ids
+    for path in source.earlier if (wanted := first.encode(errors="replace")) else ():
+        if any(wanted in raw for _, raw in lines(path, Counter())):
+            for line in filter(None, (_parse(raw, Counter()) for _, raw in lines(path, Counter()))):
+                ids.update((line.origin, line.uuid or ""))
+    return ids - {""}
+
+
+def _agent_id(path: str) -> str:
+    return plain_name(path).removeprefix("agent-").removesuffix(".jsonl")
+
+
+def _read_agent(path: str, parents: set[str], skipped: Counter[str]) -> Transcript:
+    """One that is forked from its parent starts with that one's lines."""
+    agent = Transcript(_agent_id(path), NAME, path)
+    meta = os.path.join(os.path.dirname(path), plain_name(path).removesuffix(".jsonl") + ".meta.json")
+    agent.agent = as_text(loads(builtin.read(meta), Counter()).get("agentType")) or "sub-agent"
+    for number, raw in lines(path, skipped):
+        if (line := _parse(raw, skipped)) and line.origin not in parents:
+            _take(agent, number, line, {})
+    skipped.update(agent.skipped)
+    return agent
 
 
 def read_source(source: Source) -> Transcript:
     main = Transcript(source.id, NAME, source.path, source.project)
     agents: dict[str, Transcript] = {}
-    for path in source.children:
-        id = os.path.basename(path).removeprefix("agent-").removesuffix(".jsonl")
-        agents[id] = agent = Transcript(id, NAME, path)
-        agent.agent = as_text(loads(builtin.read(path[:-6] + ".meta.json"), Counter()).get("agentType")) or "sub-agent"
-        for number, raw in lines(path, main.skipped):
-            if line := _parse(raw, main.skipped):
-                _take(agent, number, line, {})
-    in_files, seen = set(agents), _replayed(source)
+    in_files, seen = set(map(_agent_id, source.children)), _replayed(source)
+    of_agents: set[str] = set()
     types: dict[str, str] = {}
     queued: list[tuple[int, _Line]] = []
     for number, raw in lines(source.path, main.skipped):
         if (line := _parse(raw, main.skipped)) is None:
             continue
-        if line.uuid in seen:
+        if line.origin in seen:
             main.skipped["replayed line"] += 1
             continue
         if line.uuid:
-            seen.add(line.uuid)
+            seen.add(line.origin)
         inner = line.data.message if line.type == "progress" and line.data else line if line.is_sidechain else None
         if isinstance(inner, _Line):
+            of_agents.add(line.origin)
             id = (line.data.agent_id if line.data else line.agent_id) or "sidechain"
             if id not in in_files:
                 agent = agents.get(id) or agents.setdefault(id, Transcript(id, NAME, source.path))
@@ -123,7 +145,8 @@ def read_source(source: Source) -> Transcript:
         elif line.type != "progress":
             _take(main, number, line, types)
     _add_queued(main, queued)
-    main.subagents = list(agents.values())
+    seen -= of_agents
+    main.subagents = [*(_read_agent(path, seen, main.skipped) for path in source.children), *agents.values()]
     return main
 
 
@@ -144,12 +167,14 @@ def _add_queued(transcript: Transcript, queued: Sequence[tuple[int, _Line]]) -> 
         elif line.operation == "popAll":  # taken back, to be edited
             waiting.clear()
         elif waiting:
-            first = waiting.pop(0)
+            named = (at for at, (_, entry) in enumerate(waiting) if entry.content == line.content)
+            first = waiting.pop(next(named, 0))
             handed += [first] * (line.operation == "remove")
     said = {step.activity.text: step.line for step in transcript.steps if step.activity.kind == "prompt"}
     before = len(transcript.steps)
     for number, line in handed:
         if said.get(typed(text := text_of(line.content)), 0) < number:
+            transcript.origin = line.origin
             transcript.said("prompt", number, line.timestamp or "", text)
     if len(transcript.steps) > before:
         transcript.steps.sort(key=lambda step: step.line)
@@ -157,11 +182,12 @@ def _add_queued(transcript: Transcript, queued: Sequence[tuple[int, _Line]]) -> 
 
 def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[str, str]) -> None:
     at, message = line.timestamp or "", line.message
-    transcript.branch = line.git_branch or transcript.branch
-    if (queued := line.attachment) and (queued.type, queued.command_mode) == ("queued_command", "prompt"):
+    transcript.branch, transcript.origin = line.git_branch or transcript.branch, line.origin
+    queued = line.attachment
+    if queued and queued.type == "queued_command" and queued.command_mode in ("prompt", None) and not queued.is_meta:
         transcript.said("prompt", number, at, text_of(queued.prompt))  # typed while the agent was working
     if line.type not in ("user", "assistant") or not isinstance(message, _Message):
-        if line.type != "system" and line.type not in _UNUSED:
+        if line.type != "system" and line.type not in UNUSED:
             transcript.skipped[f"unknown type {line.type[:40]!r}"] += 1
         elif line.subtype == "compact_boundary":
             transcript.said("compacted", number, at)
@@ -183,11 +209,13 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
             transcript.answered(block.tool_use_id, bool(block.is_error), output := text_of(block.content))
             if replies := _persons_words(transcript.name_of(block.tool_use_id), bool(block.is_error), output):
                 transcript.replied(block.tool_use_id, number, replies)
+        elif line.type == "user" and (handed := re.match(_MID_TURN, block.text)):
+            transcript.said("prompt", number, at, handed[1])
         elif block.type != "text" or line.is_meta:
             continue
         elif line.is_compact_summary:
             if transcript.steps and transcript.steps[-1].activity.kind == "compacted":
                 transcript.steps.pop()
             transcript.said("compacted", number, at, block.text)
-        elif not re.match(r"No response requested|API Error|Warmup$", block.text):
+        elif not re.match(r"Warmup$" if line.type == "user" else r"No response requested|API Error", block.text):
             transcript.said("prompt" if line.type == "user" else "stop", number, at, block.text)

@@ -2,44 +2,97 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from passdown.base.values import as_text
+from passdown.base.values import as_dict, as_text
 from passdown.harnesses.claude import home
-from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, version_below, version_of
+from passdown.harnesses.transcript import (
+    DEEPEST,
+    EMPTY,
+    ORPHAN,
+    OWN_WORK,
+    Source,
+    Transcript,
+    ended_at,
+    files_below,
+    head,
+    plain_name,
+    unread,
+    version_below,
+    version_of,
+)
+
+UNUSED = frozenset(
+    """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
+    permission-mode pr-link api-request api-request-route api-request-blob api-request-shape atis-latch cost-state
+    tools-used call-started""".split()  # noqa: SIM905
+)
+_OPENING = 5000  # lines, of which summaries and snapshots may fill hundreds
+_SIDE_FOLDERS = frozenset({"memory", "session-memory", "tool-results"})
+_SIDE_FILES = (".meta.json", "sessions-index.json")
+_OWN_AGENTS = ("agent-acompact", "agent-aprompt_suggestion")
+
+
+class _Found(NamedTuple):
+    """In this order a fork comes after its original: it starts inside that one, and may keep its session id."""
+
+    started: str
+    is_copy: bool
+    opened: str
+    ended: str
+    id: str
+    path: str
+    project: str
+    first: str  # its first message's id
 
 
 def version() -> str:
-    return version_below(os.path.join(home(), "projects"), 1)
+    return version_below(os.path.join(home(), "projects"), DEEPEST)
 
 
 def discover() -> Iterator[Source]:
-    folders = defaultdict(list)
-    for path in find(os.path.join(home(), "projects"), os.path.join("*", "*.jsonl")):
-        folders[os.path.dirname(path)].append(path)
-    for paths in folders.values():
-        yield from _in_folder(paths)
+    found, agents = [], defaultdict(list)
+    for path in files_below(projects := os.path.join(home(), "projects")):
+        name, folders = plain_name(path), path[len(projects) + 1 :].split(os.sep)[:-1]
+        if name.endswith(_SIDE_FILES) or _SIDE_FOLDERS.intersection(folders[1:]):
+            continue
+        first, id = head(path, "cwd", _OPENING) if name.endswith(".jsonl") else {}, name.removesuffix(".jsonl")
+        project = as_text(first.get("cwd"))
+        if name.startswith(_OWN_AGENTS) or (name == "journal.jsonl" and "subagents" in folders):
+            yield unread("claude", path, OWN_WORK, project=project)
+        elif name.endswith(".jsonl") and "subagents" in folders[1:]:
+            agents[folders[folders.index("subagents", 1) - 1]].append(path)
+        elif first and id.startswith("agent-"):
+            agents[as_text(first.get("sessionId"))].append(path)
+        elif first:
+            copied = as_dict(first.get("forkedFrom"))
+            started, opened = (as_text(line.get("timestamp")) for line in (first, head(path, "timestamp") or first))
+            is_copy = bool(copied) or first.get("sessionId") != id
+            origin = as_text(copied.get("messageUuid") or first.get("uuid"))
+            found.append(_Found(started, is_copy, opened, ended_at(path), id, path, project, origin))
+        else:
+            yield unread("claude", path, EMPTY if as_text(head(path, "type", 1).get("type")) in UNUSED else "")
+    yield from _sources(sorted(found), agents)
+    for id in agents.keys() - {each.id for each in found}:
+        for path in agents[id]:
+            yield unread("claude", path, ORPHAN, project=as_text(head(path, "cwd").get("cwd")))
 
 
-def _in_folder(paths: list[str]) -> Iterator[Source]:
-    beside, found = defaultdict(list), []
-    for path in paths:
-        first, id = head(path, "cwd"), os.path.basename(path).removesuffix(".jsonl")
-        if id.startswith("agent-"):
-            beside[as_text(first.get("sessionId"))].append(path)
-        elif first:  # else it is empty, or holds summaries alone
-            # A resumed or forked transcript starts inside the one it replays, and may keep that one's session id.
-            order = as_text(first.get("timestamp")), first.get("sessionId") != id, ended_at(path)
-            found.append((*order, id, path, as_text(first["cwd"])))
-    running: list[tuple[str, str]] = []
-    for started, _, ended, id, path, project in sorted(found):
-        running = [(until, other) for until, other in running if until >= started]
-        children = beside[id] + (
-            find(path[:-6], os.path.join("subagents", "agent-*.jsonl")) if os.path.isdir(path[:-6]) else []
-        )
-        version = f"{version_of(path, *children)}:{len(running)}"
-        yield Source(id, "claude", path, project, ended, version, children, [other for _, other in running])
-        running.append((ended, path))
+def _sources(found: list[_Found], agents: Mapping[str, list[str]]) -> Iterator[Source]:
+    running: list[_Found] = []
+    for each in found:
+        running = [other for other in running if other.ended >= each.started]
+        folder = os.path.dirname(each.path)
+        earlier = [
+            other.path
+            for other in running
+            if other.id != each.id and (os.path.dirname(other.path) == folder or "" != other.first == each.first)
+        ]
+        children = list({plain_name(path): path for path in reversed(agents.get(each.id, []))}.values())[::-1]
+        version = version_of(each.path, *children)
+        yield Source(each.id, "claude", each.path, each.project, each.ended, version, children, earlier)
+        running.append(each)
 
 
 def read(source: Source) -> Transcript:

@@ -1,28 +1,43 @@
-"""Reads Codex's rollouts: direct tool calls in older ones, `item_completed` events inside `exec` in newer."""
+"""Finds Codex's rollouts, and tells conversations from their forks, their sub-agents and Codex's own reviews."""
 
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import NamedTuple
 
-from passdown.activity.activity import ToolUse
 from passdown.base.values import Json, as_dict, as_text
-from passdown.harnesses.codex import NAME, describe, home, summary_in
+from passdown.harnesses.codex import NAME, home
+from passdown.harnesses.codex.reader import Reader
 from passdown.harnesses.transcript import (
+    COPY,
+    DEEPEST,
+    OWN_WORK,
     Source,
     Transcript,
     ended_at,
-    find,
+    files_below,
     head,
     lines,
     loads,
+    plain_name,
     text_of,
+    unread,
     version_below,
     version_of,
 )
 
-_UNUSED = ("session_meta", "world_state", "inter_agent_communication_metadata", "reasoning", "")
-_EXIT = r'(?m)^(?:Exit code:|Process exited with code) (-?\d+)|"exit_code": ?(-?\d+)'
+_FOLDERS = ("sessions", "archived_sessions")
+_OWN_WORK = r"guardian|review|compact|memory"
+
+
+class _Rollout(NamedTuple):
+    path: str
+    project: str
+    started: str
+    parent: str  # of a sub-agent
+    original: str  # of a fork
 
 
 def _meta(path: str) -> Json:
@@ -33,126 +48,115 @@ def _spawn(meta: Json) -> Json:
     return as_dict(as_dict(as_dict(meta.get("source")).get("subagent")).get("thread_spawn"))
 
 
+def _parent(meta: Json) -> str:
+    return as_text(meta.get("parent_thread_id") or _spawn(meta).get("parent_thread_id"))
+
+
+def _is_own_work(meta: Json) -> bool:
+    source = as_dict(meta.get("source"))
+    kinds = source.get("subagent"), as_dict(source.get("subagent")).get("other"), meta.get("thread_source")
+    return "internal" in source or any(re.search(_OWN_WORK, as_text(kind)) for kind in kinds)
+
+
+def _opening(path: str) -> Iterator[Json]:
+    return (loads(raw, Counter()) for _, raw in islice(lines(path, Counter()), 12))
+
+
+def _project(path: str, meta: Json) -> str:
+    """The oldest rollouts name it only to the model."""
+    told = (re.search(r"<cwd>(.+?)</cwd>", text_of(line.get("content"))) for line in _opening(path))
+    return as_text(meta.get("cwd")) or next((found[1] for found in told if found), "")
+
+
+def _top(id: str, above: Mapping[str, str]) -> str:
+    passed = set()
+    while id in above and id not in passed:
+        passed.add(id)
+        id = above[id]
+    return min(passed) if id in passed else id
+
+
 def version() -> str:
-    return "/".join(version_below(os.path.join(home(), name), 3) for name in ("sessions", "archived_sessions"))
+    return "/".join(version_below(os.path.join(home(), name), DEEPEST) for name in _FOLDERS)
 
 
 def discover() -> Iterator[Source]:
-    paths = find(home(), os.path.join("sessions", "*", "*", "*", "rollout-*.jsonl"))
-    paths += find(home(), os.path.join("sessions", "rollout-*.jsonl")) + find(
-        home(), os.path.join("archived_sessions", "*.jsonl")
-    )
-    found, children = {}, defaultdict(list)
-    for path in paths:
-        meta = _meta(path)
-        if id := as_text(meta.get("id")):
-            parent = as_text(meta.get("parent_thread_id") or _spawn(meta).get("parent_thread_id"))
-            found[id] = path, as_text(meta.get("cwd")), parent, as_text(meta.get("forked_from_id"))
-    for id, (path, _, parent, _) in found.items():
-        root = id
-        for _ in range(32):
-            root = found[root][2] if found[root][2] in found else root
-        if parent in found:
-            children[root].append(path)
-    for id, (path, project, parent, forked) in found.items():
-        if parent not in found:
-            earlier = [found[forked][0]] if forked in found else []
-            yield Source(
-                id, "codex", path, project, ended_at(path), version_of(path, *children[id]), children[id], earlier
-            )
+    found: dict[str, _Rollout] = {}
+    for path in (path for name in _FOLDERS for path in files_below(os.path.join(home(), name))):
+        name = plain_name(path)
+        meta = _meta(path) if name.endswith(".jsonl") else {}
+        if not (id := as_text(meta.get("id"))):
+            yield unread("codex", path)
+            continue
+        project, original = _project(path, meta), as_text(meta.get("forked_from_id"))
+        if _is_own_work(meta):
+            yield unread("codex", path, OWN_WORK, id=id, project=project)
+        elif id in found and plain_name(found[id].path) == name:
+            yield unread("codex", path, COPY, project=project)
+        else:
+            if id in found:  # it goes on in another file
+                id, original = name.removesuffix(".jsonl").removeprefix("rollout-"), id
+            found[id] = _Rollout(path, project, as_text(meta.get("timestamp")), _parent(meta), original)
+    parents, children = {id: each.parent for id, each in found.items() if each.parent in found}, defaultdict(list)
+    for id in parents:
+        if (top := _top(id, parents)) != id:
+            children[top].append(found[id].path)
+    earlier = _earlier(found)
+    for id, each in found.items():
+        if _top(id, parents) == id:
+            version = version_of(each.path, *children[id])
+            yield Source(id, "codex", each.path, each.project, ended_at(each.path), version, children[id], earlier[id])
+
+
+def _earlier(found: Mapping[str, _Rollout]) -> Mapping[str, list[str]]:
+    """For each fork its original, or where that is gone, the relatives that have first claim on their history."""
+    earlier = defaultdict(list)
+    lineage = {id: each.original for id, each in found.items() if each.original}
+    living = {id: original for id, original in lineage.items() if original in found and original != id}
+    orphans = lineage.keys() - living.keys()
+    for id in orphans:  # it has a copy of each forebear's first line
+        metas = [
+            as_dict(line.get("payload")) for line in _opening(found[id].path) if line.get("type") == "session_meta"
+        ]
+        for meta in metas:
+            if original := as_text(meta.get("forked_from_id")):
+                lineage.setdefault(as_text(meta.get("id")), original)
+    families = defaultdict(list)
+    for id in found:
+        top = _top(id, living)
+        families[_top(id, lineage)].append(((top in orphans, found[top].started, top), id))
+        if top != id:
+            earlier[id] = [found[living[id]].path]
+    for family in families.values():
+        for claim, id in family:
+            if id in orphans:
+                earlier[id] = [found[other].path for prior, other in family if prior < claim]
+    return earlier
 
 
 def read(source: Source) -> Transcript:
-    seen: set[int] = set()
+    main = Reader(Transcript(source.id, NAME, source.path, source.project)).read()
+    meta = _meta(source.path)
+    main.may_be_fork = bool(meta.get("forked_from_id") or _parent(meta) or source.earlier)
+    marks: set[str] = set()
+    messages: set[str] = set()
+
+    def count(transcript: Transcript, *, may_copy: bool) -> None:
+        own, paid = transcript.marks(), set(transcript.tokens)
+        if may_copy and not own.isdisjoint(marks):
+            transcript.drop_copies(marks)
+            transcript.tokens = {message: n for message, n in transcript.tokens.items() if message not in messages}
+        marks.update(own)
+        messages.update(paid)
+
     for path in source.earlier:
-        _Reader(Transcript("", NAME, path), seen).read()
-    main = _Reader(Transcript(source.id, NAME, source.path, source.project), seen).read()
+        count(Reader(Transcript("", NAME, path)).read(), may_copy=False)
+    if source.earlier or source.children:
+        count(main, may_copy=True)
     for path in source.children:
         meta = _meta(path)
-        agent = _Reader(Transcript(as_text(meta.get("id")), NAME, path), seen).read()
+        count(agent := Reader(Transcript(as_text(meta.get("id")), NAME, path)).read(), may_copy=True)
         agent.agent = as_text(meta.get("agent_role") or _spawn(meta).get("agent_role")) or "default"
         main.subagents.append(agent)
         main.skipped += agent.skipped
     return main
-
-
-class _Reader:
-    """`seen` holds the entries of the transcripts that this one may replay, and gains its own."""
-
-    def __init__(self, transcript: Transcript, seen: set[int]) -> None:
-        self._transcript, self._seen = transcript, seen
-        self._direct: set[str] = set()
-        self._itemised = False
-
-    def read(self) -> Transcript:
-        transcript, own, replaying = self._transcript, set(), bool(self._seen)
-        for number, raw in lines(transcript.path, transcript.skipped):
-            line = loads(raw, transcript.skipped)
-            kind, payload = as_text(line.get("type")), as_dict(line.get("payload"))
-            own.add(entry := hash(repr(payload or line)))
-            if replaying and entry in self._seen and kind != "turn_context":
-                transcript.skipped["replayed line"] += 1
-            else:
-                self._take(
-                    number,
-                    as_text(line.get("timestamp")),
-                    *((kind, payload) if payload or not kind else ("response_item", line)),
-                )
-        self._seen |= own
-        return transcript
-
-    def _take(self, number: int, at: str, kind: str, payload: Json) -> None:
-        transcript = self._transcript
-        if kind == "session_meta":
-            transcript.branch = transcript.branch or as_text(as_dict(payload.get("git")).get("branch"))
-        elif kind == "turn_context":
-            transcript.used(as_text(payload.get("model")), "", None)
-        elif kind == "token_usage_record":
-            self._itemised = True
-            transcript.used("", as_text(payload.get("response_id")), as_dict(payload.get("usage")).get("output_tokens"))
-        elif kind == "compacted":
-            transcript.said("compacted", number, at, summary_in(payload))
-        elif kind == "response_item":
-            self._item(number, at, payload)
-        elif kind == "event_msg":
-            self._event(number, at, payload)
-        elif kind not in _UNUSED:
-            transcript.skipped[f"unknown type {kind[:40]!r}"] += 1
-
-    def _item(self, number: int, at: str, item: Json) -> None:
-        transcript, kind, call = self._transcript, as_text(item.get("type")), as_text(item.get("call_id"))
-        if kind == "message" and item.get("role") in ("user", "assistant"):
-            transcript.said("prompt" if item["role"] == "user" else "stop", number, at, text_of(item.get("content")))
-        elif kind in ("function_call", "custom_tool_call", "local_shell_call") and item.get("name") != "exec":
-            name = as_text(item.get("name")) or "local_shell"
-            arguments = as_dict(item.get("action")) or loads(as_text(item.get("arguments")), Counter()) or item
-            self._direct.add(call)
-            if transcript.called(call, number, at, name, describe(name, arguments)) and name == "spawn_agent":
-                transcript.spawned.append(as_text(arguments.get("agent_type")) or "default")
-        elif kind.endswith("_call_output") and call in self._direct:
-            output = text_of(item.get("output"))
-            code = re.search(_EXIT, output[:400] + output[-200:])
-            failed = (
-                int(code[1] or code[2]) != 0
-                if code
-                else bool(re.match("apply_patch verification failed|error|failed", output))
-            )
-            transcript.answered(call, failed, as_text(loads(output, Counter()).get("output")) or output)
-
-    def _event(self, number: int, at: str, event: Json) -> None:
-        transcript, item = self._transcript, as_dict(event.get("item"))
-        if event.get("type") == "turn_aborted":
-            transcript.said("interrupt", number, at)
-        elif event.get("type") == "token_count" and not self._itemised:
-            total, last = (as_dict(as_dict(event.get("info")).get(f"{n}_token_usage")) for n in ("total", "last"))
-            transcript.used("", repr(total), last.get("output_tokens"))
-        elif event.get("type") == "item_completed":
-            described: dict[str, tuple[str, ToolUse]] = {
-                "CommandExecution": ("exec_command", describe("shell", item)),
-                "FileChange": ("apply_patch", {"tool": "edit", "paths": list(as_dict(item.get("changes")))}),
-                "McpToolCall": (f"mcp__{item.get('server')}__{item.get('tool')}", {}),
-            }
-            if (kind := as_text(item.get("type"))) in described:
-                transcript.called(call := as_text(item.get("id")), number, at, *described[kind])
-                failed = bool(item.get("exit_code")) or item.get("status") in ("failed", "declined")
-                transcript.answered(call, failed, as_text(item.get("aggregated_output") or item.get("stderr")))

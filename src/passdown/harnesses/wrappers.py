@@ -1,0 +1,46 @@
+"""Finds a person's words inside what harnesses and editors put around them. Pure."""
+
+import re
+
+_INJECTED = (
+    "# AGENTS.md instructions",
+    "# Context from my IDE setup",
+    "Base directory for this skill",
+    "Caveat: The messages below",
+    "This session is being continued",
+    "Another language model started",
+    "Operation stopped by hook",
+    "Stop hook feedback",
+)
+_OPENING = r"<([a-z]+[_-][\w-]+|passdown|skill|image)\b[^>\n]{0,200}>"
+_THEIRS = ("user_query", "user_input", "user_message", "user_request")  # what these hold is the person's own
+_ANYWHERE = r"(?s)<(system-reminder|system_note|ide_[a-z_]+|environment_context)>.*?(?:</\1>|\Z)"
+_REQUEST = r"(?m)^## My request(?: for \w+)?:"  # after sections on open files, selections, attachments or comments
+
+
+def _command(text: str) -> str:
+    name, arguments = (re.search(f"(?s)<command-{tag}>(.*?)</command-{tag}>", text) for tag in ("name", "args"))
+    given = arguments[1].strip() if arguments else ""
+    return f"{name[1]} {given}".strip() if name and (given or text.startswith("<command-message>")) else ""
+
+
+def _inner(text: str) -> str:
+    """Without its first wrapper."""
+    if text.startswith("# ") and len(sections := re.split(_REQUEST, text)) > 1:
+        return sections[-1]
+    if not (opening := re.match(_OPENING, text)):
+        return text
+    inside, closed, after = text[opening.end() :].partition(f"</{opening[1]}>")
+    if opening[1] in _THEIRS:
+        return inside
+    # A tag that opens a sentence and is never closed is what the person is talking about.
+    return after if closed or not inside.startswith(" ") else text
+
+
+def unwrapped(text: str) -> str:
+    text = text.strip()
+    if text.startswith("<") and "<command-name>" in text[:300]:
+        return _command(text)
+    while (inner := _inner(text).strip()) != text:
+        text = inner
+    return "" if text.startswith(_INJECTED) else re.sub(_ANYWHERE, "", text).strip()
