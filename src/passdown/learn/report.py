@@ -25,10 +25,16 @@ class Report(NamedTuple):
     open_failures: list[str]
     existing: list[str]
     text: str = ""
+    unread: Mapping[str, str] = {}  # why each of the harnesses' files was passed over
 
 
 def make(
-    scope: str, theme: str | None, summaries: Sequence[Summary], existing: Mapping[str, str], open_failures: list[str]
+    scope: str,
+    theme: str | None,
+    summaries: Sequence[Summary],
+    existing: Mapping[str, str],
+    open_failures: list[str],
+    unread: Mapping[str, str],
 ) -> Report:
     subjects = themes.on_theme(summaries, theme) if theme else {}
     chosen = [summary for summary in summaries if not theme or summary["session"] in subjects]
@@ -37,12 +43,12 @@ def make(
         found.sort(
             key=lambda p: (not p.recommendation, not words.stems(theme) & words.stems(f"{p.title} {p.recommendation}"))
         )
-    skipped: Counter[str] = Counter()
+    skipped = Counter(unread.values())
     for summary in chosen:
         skipped.update({why: times for why, times in summary["skipped"].items() if isinstance(times, int)})
     files = [name for name in existing if not name.startswith("note ")]
     report = Report(scope, theme, chosen, found, questions.answers(chosen), dict(skipped), open_failures, files)
-    return report._replace(text="\n".join(_lines(report, subjects)))
+    return report._replace(text="\n".join(_lines(report, subjects)), unread=unread)
 
 
 def _short(evidence: str) -> str:
