@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, cast
@@ -18,7 +18,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text, key_of
 from passdown.learn.outcome import verdict
 from passdown.learn.schema import Evidence, Summary, Trend
 
-RULES = 2  # raise it when summaries must be made again
+RULES = 3  # raise it when summaries must be made again
 _SHAPE: Json = {
     **dict.fromkeys(("project", "timestamp", "goal", "harness", "branch", "topics", "outcome_evidence", "version"), ""),
     **{
@@ -75,6 +75,8 @@ def _whole(found: Json) -> Summary:
         for agent in summary["subagents"]
     ]
     summary["requests"] = [_shaped(as_dict(request), _REQUEST) for request in summary["requests"]]
+    if "copied_from" in found:
+        summary["copied_from"] = list(map(as_text, as_list(found["copied_from"])))
     summary["success"] = found.get("success") if isinstance(found.get("success"), bool) else None
     summary["confidence"] = found["confidence"] if isinstance(found.get("confidence"), int | float) else 0.0
     summary["verdict"] = verdict(summary["success"], summary["confidence"])
@@ -104,8 +106,8 @@ class Cache:
         self.folder = folder
         self.unreadable: list[str] = []
 
-    def _path(self, session: str) -> str:
-        return os.path.join(self.folder, "sessions", f"{session if is_name(session) else key_of(session)}.json")
+    def _path(self, session: str, folder: str = "sessions") -> str:
+        return os.path.join(self.folder, folder, f"{session if is_name(session) else key_of(session)}.json")
 
     def sessions(self) -> list[str]:
         folder = os.path.join(self.folder, "sessions")
@@ -131,9 +133,29 @@ class Cache:
     def save(self, summary: Summary) -> None:
         self._write(self._path(summary["session"]), summary)
 
+    def save_marks(self, session: str, marks: Iterable[str]) -> None:
+        """Hashes of what a summary counts, by which a fork's copy is known once the transcript is gone."""
+        self._write(self._path(session, "marks"), {"session": session, "marks": " ".join(sorted(marks))})
+
+    def marks(self, but: Iterable[str]) -> dict[str, frozenset[str]]:
+        """Of each summary that is kept, and each that must not come back through a fork."""
+        paths = {self._path(name, "marks") for name in (*self.sessions(), *self.forgotten())}
+        kept = (self._read(path) for path in sorted(paths - {self._path(id, "marks") for id in but}))
+        return {as_text(each.get("session")): frozenset(as_text(each.get("marks")).split()) for each in kept if each}
+
+    def worktrees(self, project: str) -> Json:
+        return as_dict((self._read(os.path.join(self.folder, "worktrees.json")) or {}).get(project))
+
+    def save_worktrees(self, project: str, known: Json) -> None:
+        path = os.path.join(self.folder, "worktrees.json")
+        self._write(path, (self._read(path) or {}) | {project: known})
+
     def drop(self, session: str) -> None:
         """Delete a summary, and leave word never to make it again."""
         self._write(os.path.join(self.folder, "forgotten.json"), {"sessions": sorted({*self.forgotten(), session})})
+        self.remove(session)
+
+    def remove(self, session: str) -> None:
         with suppress(FileNotFoundError):
             os.remove(self._path(session))
 
@@ -169,9 +191,9 @@ class Cache:
             for position, s in enumerate(ours)
             if position >= keep or "" < s["timestamp"] < stamp(max(time.time() - days * DAY, 0))
         ]
-        for summary in doomed:
+        for path in (self._path(summary["session"], folder) for summary in doomed for folder in ("sessions", "marks")):
             with suppress(FileNotFoundError):
-                os.remove(self._path(summary["session"]))
+                os.remove(path)
         return len(doomed)
 
 

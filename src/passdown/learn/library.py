@@ -1,14 +1,17 @@
 """Each transcript's summary, from the cache where it is current."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
-from passdown.harnesses.sources import belongs, discover, read
+from passdown.harnesses.sources import drop_outlived, read
 from passdown.harnesses.transcript import Source
 from passdown.learn.cache import RULES, Cache
 from passdown.learn.outcome import verdict
 from passdown.learn.schema import Assessment, Judgement, Summary
+from passdown.learn.scope import Scope
 
 Progress = Callable[[Sequence[Source]], Iterable[Source]]
 
@@ -44,22 +47,36 @@ def with_judgement(summary: Summary, judgement: Judgement | None) -> Summary:
     }
 
 
+def _is_all_copied(summary: Summary) -> bool:
+    return bool(summary.get("copied_from")) and not (summary["goal"] or summary["tool_calls"])
+
+
 class Library:
-    def __init__(self, cache: Cache, tell: Callable[[str], None]) -> None:
+    def __init__(self, cache: Cache, scope: Scope, tell: Callable[[str], None]) -> None:
         self.cache = cache
         self.fresh = 0
-        self._tell = tell
+        self._scope, self._tell = scope, tell
 
-    def summaries(
-        self, roots: Sequence[str] | None, *, last: int | None, since: float | None, progress: Progress | None
-    ) -> list[Summary]:
+    @cached_property
+    def _outlived_marks(self) -> dict[str, frozenset[str]]:
+        return self.cache.marks(but=(source.id for source in self._scope.survey.sources))
+
+    def _is_current(self, kept: Summary | None, source: Source) -> bool:
+        if kept is None or kept["version"] != f"{RULES}:{source.version}":
+            return False
+        return all(id in self._outlived_marks for id in kept.get("copied_from", ()))
+
+    def summaries(self, *, last: int | None, since: float | None, progress: Progress | None) -> list[Summary]:
         """The latest first. A summary outlives its transcript."""
-        forgotten = self.cache.forgotten()
-        sources = {source.id: source for source in discover(roots, self._tell) if source.id not in forgotten}
+        forgotten, reviews = self.cache.forgotten(), self._scope.survey.no_conversations
+        for id in reviews.intersection(self.cache.sessions()):
+            with suppress(OSError):
+                self.cache.remove(id)
+        sources = {source.id: source for source in self._scope.sources if source.id not in forgotten}
         outlived = {
             s["session"]: s
             for id in self.cache.sessions()
-            if id not in sources and (s := self.cache.load(id)) and belongs(s["project"], roots)
+            if id not in sources and (s := self.cache.load(id)) and self._scope.holds(s["project"])
         }
         times = {id: str(s.get("ended_at") or s["timestamp"]) for id, s in outlived.items()} | {
             id: s.ended_at for id, s in sources.items()
@@ -70,26 +87,25 @@ class Library:
             reverse=True,
         )[:last]
         known = {id: self.cache.load(id) if id in sources else outlived[id] for id in chosen}
-        stale = [
-            sources[id]
-            for id, kept in known.items()
-            if id in sources and (kept is None or kept["version"] != f"{RULES}:{sources[id].version}")
-        ]
+        stale = [sources[id] for id, kept in known.items() if id in sources and not self._is_current(kept, sources[id])]
         for source in progress(stale) if progress and stale else stale:
             known[source.id] = self._summarize(source, known[source.id])
         for problem in self.cache.unreadable:
             self._tell(f"skipped a summary: {problem}")
-        return [summary for summary in known.values() if summary]
+        return [summary for summary in known.values() if summary and not _is_all_copied(summary)]
 
     def _summarize(self, source: Source, old: Summary | None) -> Summary | None:
         from passdown.learn.summary import summarize
 
         try:
-            summary = summarize(read(source))
+            copied_from = drop_outlived(transcript := read(source), self._outlived_marks)
+            marks, summary = transcript.marks(), summarize(transcript)
             summary["ended_at"], summary["version"] = source.ended_at, f"{RULES}:{source.version}"
         except (InvalidInput, OSError) as error:
             self._tell(f"skipped {source.path}: {error}")
             return old
+        if copied_from:
+            summary["copied_from"] = copied_from
         if old and not old["version"]:  # written by a model, in the source system: keep what it said
             old["judgement"] = {
                 "by": "an earlier reflection",
@@ -99,6 +115,7 @@ class Library:
             }
         summary = with_judgement(summary, old.get("judgement") if old else None)
         try:
+            self.cache.save_marks(source.id, marks)
             self.cache.save(summary)
             self.fresh += 1
         except OSError as error:

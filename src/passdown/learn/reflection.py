@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.ids import the_one
 from passdown.base.project import user_folder
 from passdown.base.text import clip
-from passdown.base.values import as_list
+from passdown.base.values import as_list, whole
 from passdown.harnesses import builtin, registry, sources
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.learn import library, report
@@ -19,6 +19,7 @@ from passdown.learn.cache import Cache, trends
 from passdown.learn.library import Library, Progress
 from passdown.learn.report import Report
 from passdown.learn.schema import Judgement, Summary, Trend
+from passdown.learn.scope import Scope
 from passdown.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -43,9 +44,15 @@ class Reflection:
         progress: Progress | None = None,
     ) -> list[Summary]:
         """Of this repository's transcripts, or with `sessions` of every project's; the latest first."""
-        shelf, settings = Library(self.cache, self._workspace.tell), self._workspace.settings
-        roots = None if sessions else self._workspace.project.worktrees()
-        found = shelf.summaries(roots, last=last, since=read_since(since) if since else None, progress=progress)
+        return self._summaries(self._scope(sessions), last, since, progress)
+
+    def _scope(self, everywhere: bool) -> Scope:
+        return Scope(self._workspace, self.cache, everywhere=everywhere)
+
+    def _summaries(self, scope: Scope, last: int | None, since: str | None, progress: Progress | None) -> list[Summary]:
+        shelf, settings = Library(self.cache, scope, self._workspace.tell), self._workspace.settings
+        found = shelf.summaries(last=last, since=read_since(since) if since else None, progress=progress)
+        sources.tell_of(scope.unread, self._workspace.tell)
         if shelf.fresh or (found and not self.cache.has_trends()):
             with suppress(OSError):
                 self.cache.tidy(settings.reflections_days, settings.reflections_keep)
@@ -67,15 +74,17 @@ class Reflection:
         if last and last > MAX_LAST and not (all or since):
             self._workspace.tell(f"--last is at most {MAX_LAST}; --since and --all go further")
         limit = last if all or since else min(last or DEFAULT_LAST, MAX_LAST)
-        found = self.summaries(sessions=sessions, last=limit, since=since, progress=progress)
+        found = self._summaries(scope := self._scope(sessions), limit, since, progress)
+        unread = {whole(source.path): source.skipped for source in scope.unread}
         if sessions:
-            return report.make("all projects", theme, found, {}, [])
+            return report.make("all projects", theme, found, {}, [], unread)
         from passdown.memory.notes import Notes
 
         failures = [
             f'{note.short_id} "{clip(note.text, 160)}"' for note in Notes(self._workspace).list(kind="failure", limit=5)
         ]
-        made = report.make(os.path.basename(self._workspace.project.main_root), theme, found, self.existing(), failures)
+        name = os.path.basename(self._workspace.project.main_root)
+        made = report.make(name, theme, found, self.existing(), failures, unread)
         rejected = as_list(self.cache.rejected().get(self._workspace.project.folder))
         if new := {pattern.id for pattern in made.patterns if pattern.lesson and pattern.id not in rejected}:
             from passdown.memory.proposals import count_lessons
@@ -136,11 +145,11 @@ class Reflection:
 
     def count(self) -> int:
         """How many transcripts this repository has."""
-        return len(sources.discover(self._workspace.project.worktrees(), self._workspace.tell))
+        return len(self._scope(False).sources)
 
     def search(self, query: str, limit: int = 10, *, sessions: bool = False) -> list["Hit"]:
         from passdown.learn.recall import search
 
-        found = sources.discover(None if sessions else self._workspace.project.worktrees(), self._workspace.tell)
-        forgotten = self.cache.forgotten()
-        return search((sources.read(source) for source in found if source.id not in forgotten), query, limit)
+        scope, forgotten = self._scope(sessions), self.cache.forgotten()
+        sources.tell_of(scope.unread, self._workspace.tell)
+        return search((sources.read(source) for source in scope.sources if source.id not in forgotten), query, limit)

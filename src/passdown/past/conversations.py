@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from passdown.activity.privacy import Privacy
 from passdown.activity.state import Progress
@@ -14,7 +15,7 @@ from passdown.base.secrets import mask
 from passdown.base.text import clip
 from passdown.base.values import encode, key_of, whole
 from passdown.harnesses import registry, sources
-from passdown.harnesses.transcript import Source, Step
+from passdown.harnesses.transcript import Source, Step, Transcript
 from passdown.memory.note import mark
 from passdown.memory.workspace import Workspace
 from passdown.past import mentions
@@ -30,6 +31,7 @@ from passdown.store.past import EndingRow, Entry, PastFile, Row
 
 FORGOTTEN = "[forgotten]"
 _MAX_TOUCHES = 600
+_MARKS = "marks of "  # a conversation's steps, by which a fork's copy is known once its transcript is gone
 
 
 def _time(iso: str, otherwise: float) -> float:
@@ -70,40 +72,62 @@ class Conversations:
 
     def __init__(self, workspace: Workspace, past: PastFile, kept_out: KeptOut) -> None:
         self._workspace, self._past, self._kept_out = workspace, past, kept_out
-        self._members = Membership(workspace.project, past)
+        self._members = Membership(workspace, past)
+        self._members.remember(past)
         self._since = max(time.time() - workspace.settings.past_days * DAY, 0)
-        self.erased = past.remove(past.ids("conversation", self._since if workspace.privacy.observes else float("inf")))
+        self._living: set[str] = set()
+        expired = past.ids("conversation", self._since if workspace.privacy.observes else float("inf"))
+        self.erased = past.remove(expired)
+        for id in expired:
+            past.set(_MARKS + id, "")
         kept = (each.transcripts() for each in registry.in_use(workspace.project))
         self._version = key_of([transcripts.version() for transcripts in kept if transcripts], self._members.roots)
         self.missing = self._find() if workspace.privacy.observes and past.get("transcripts") != self._version else []
 
     def _find(self) -> list[Source]:
         read, members, since = self._past.versions("conversation"), self._members, stamp(self._since)
+        survey = sources.survey(self._workspace.tell)
+        self._living = {whole(source.id) for source in survey.sources}
+        if reviews := survey.no_conversations.intersection(self._past.ids("conversation")):
+            self._past.remove(sorted(reviews))
         return [
             source
-            for source in sources.discover(None, self._workspace.tell)
+            for source in survey.sources
             if read.get(whole(source.id)) != source.version
             and source.ended_at >= since
             and source.id not in self._kept_out.ids
             and (not source.project or members.root_of(source.project) or members.may_be_lost_worktree(source.project))
         ]
 
+    @cached_property
+    def _outlived(self) -> dict[str, frozenset[str]]:
+        """What was forgotten is among them, so that no fork brings it back."""
+        gone = {*self._past.ids("conversation"), *self._kept_out.ids} - self._living
+        return {id: frozenset(marks.split()) for id in gone if (marks := self._past.get(_MARKS + id))}
+
     def steps(self) -> Iterator[int]:
-        marks = self._workspace.log.marks() if self.missing else frozenset()
+        forgotten = self._workspace.log.marks() if self.missing else frozenset()
         for source in self.missing:
+            id, found, marks = whole(source.id), None, set[str]()
             try:
-                found = self._read(source, marks)
+                sources.drop_outlived(transcript := sources.read(source), self._outlived)
+                marks, found = transcript.marks(), self._entry(source, transcript, forgotten)
+                is_all_copied = not transcript.steps and "replayed line" in transcript.skipped
             except (InvalidInput, OSError) as error:
                 self._workspace.tell(f"skipped {source.path}: {error}")
-                found = None
+                is_all_copied = False
             with self._past.db.transaction():
-                self._past.put([found] if found else [])
-                self._past.mark_read("conversation", whole(source.id), source.version)
+                if found:
+                    self._past.put([found])
+                    self._past.set(_MARKS + id, " ".join(sorted(marks)))
+                elif is_all_copied:
+                    self._past.remove([id])
+                self._past.mark_read("conversation", id, source.version)
             yield 1
         self._past.set("transcripts", self._version)
 
-    def _read(self, source: Source, forgotten: frozenset[str]) -> Entry | None:
-        transcript, members, workspace = sources.read(source), self._members, self._workspace
+    def _entry(self, source: Source, transcript: Transcript, forgotten: frozenset[str]) -> Entry | None:
+        members, workspace = self._members, self._workspace
         folder = source.project or transcript.project
         root = members.root_of(folder)
         if root is None and members.may_be_lost_worktree(folder) and members.is_lost_worktree(transcript):

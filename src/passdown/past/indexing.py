@@ -21,7 +21,7 @@ from passdown.past.outline import Branch, Outline
 from passdown.store.past import Kind, PastFile
 from passdown.store.sqlite import WAIT_SECONDS, DamagedStore, delete_database, exclusively
 
-RULES = 3  # raise it when everything must be indexed again
+RULES = 4  # raise it when everything must be indexed again
 Progress = Callable[[int, int], None]  # done, and in all
 _RECENT = 40  # conversations
 

@@ -2,33 +2,59 @@
 
 import json
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
+from passdown.base.errors import PassdownError
 from passdown.base.files import is_within, tail
+from passdown.base.git import GitError
 from passdown.base.project import Project
 from passdown.base.values import encode
 from passdown.harnesses.transcript import Transcript
+from passdown.memory.workspace import Workspace
+from passdown.past.commits import tips
 from passdown.store.past import PastFile
+from passdown.store.trail import MAX_CONVERSATIONS
 
 _SHARED_NAMES = ("", "HEAD", "main", "master", "trunk", "develop", "dev")
+
+
+def _watched(workspace: Workspace) -> list[str]:
+    """The work trees in which hooks have seen a conversation."""
+    if not os.path.exists(workspace.trail.path):
+        return []
+    states = (state for _, state in workspace.trail.active_since(0, None, 0, MAX_CONVERSATIONS))
+    return [root for state in states if isinstance(root := state.get("worktree"), str) and os.path.isabs(root)]
 
 
 class Membership:
     """Work trees are remembered, so that a conversation outlives the one that it was held in."""
 
-    def __init__(self, project: Project, past: PastFile) -> None:
-        self._project, self._past = project, past
-        self.roots = sorted({*json.loads(past.get("roots") or "[]"), *project.worktrees()}, key=lambda r: (-len(r), r))
+    def __init__(self, workspace: Workspace, past: PastFile | None, remembered: Iterable[str] = ()) -> None:
+        self._project = workspace.project
+        roots, self._names = (json.loads((past and past.get(name)) or "[]") for name in ("roots", "branch names"))
+        known = {*roots, *remembered, *_watched(workspace), *self._project.worktrees()}
+        self.roots: list[str] = sorted(known, key=lambda root: (-len(root), root))
+        self._found: dict[str, str | None] = {}
+
+    def remember(self, past: PastFile) -> None:
         past.set("roots", encode([root.encode(errors="replace").decode() for root in self.roots]))
 
     def root_of(self, folder: str) -> str | None:
         """The work tree that holds a folder. Another repository inside it, or in its place, is another project."""
-        if not os.path.isabs(folder) or "\0" in folder:
-            return None
-        folder = os.path.realpath(folder)
+        if folder not in self._found:
+            is_path = os.path.isabs(folder) and "\0" not in folder
+            self._found[folder] = self._root_of(os.path.realpath(folder)) if is_path else None
+        return self._found[folder]
+
+    def _root_of(self, folder: str) -> str | None:
         root = next((root for root in self.roots if is_within(root, folder)), None)
         if root and os.path.isdir(folder):
-            theirs, ours = Project(folder).common, self._project.common
+            try:
+                theirs, ours = Project(folder).common, self._project.common
+            except PassdownError:  # a work tree that has lost its repository
+                return root
             return root if theirs == ours or (theirs and ours and is_within(ours, theirs)) else None
         return root
 
@@ -40,7 +66,9 @@ class Membership:
     @cached_property
     def _branches(self) -> set[str]:
         moves = b" ".join(tail(os.path.join(self._project.common or "", "logs", "HEAD"), 1 << 20))
-        known = json.loads(self._past.get("branch names") or "[]")
+        known = list(self._names)
+        with suppress(GitError):
+            known += tips(self._project).branches
         return {*known, *(word.rstrip(":") for word in moves.decode(errors="replace").split() if not word.isalpha())}
 
     def is_lost_worktree(self, transcript: Transcript) -> bool:
