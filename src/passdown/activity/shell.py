@@ -26,7 +26,9 @@ _FAILED = (
     r"panic: "
     r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
 )
-_HERE_DOCUMENT = r"""(?ms)(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*)\1([^\n]*)\n.*?(?:^[ \t]*\2(?=\)|\r?$)|\Z)"""
+_HERE_DOCUMENT = (
+    r"""(?ms)(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]{0,60}+)\1([^\n]{0,400}+)\n.*?(?:^[ \t]*\2(?=\)|\r?$)|\Z)"""
+)
 # A backslash is also Windows's separator, so it escapes only a quote, another, or a mark that stands alone.
 _TOKEN = (
     r"""\\['"\\]|(?<= )\\[;|&]|\$'(?:\\.|[^'\\])*'?|'[^']*'?|"(?:\\.|[^"\\])*"?"""
@@ -37,7 +39,7 @@ _WORD = r"""(?:'[^']*'|"[^"]*"|\S)+"""
 
 def parts(command: str) -> list[str]:
     """The commands that a line chains, without here-documents and whatever their output is piped into."""
-    line = re.sub(_HERE_DOCUMENT, r"\3", command[:100_000]) if "<<" in command else command
+    line = re.sub(_HERE_DOCUMENT, r"\3", command[:50_000]) if "<<" in command else command
     line = line[:4000].replace("\\\n", " ")
     if not any(mark in line for mark in "&|;\n#"):  # most lines; it spares a hook compiling the pattern
         return [line.strip(" \t()")] if line.strip() else []

@@ -85,7 +85,7 @@ def _parse(raw: bytes, skipped: Counter[str]) -> _Line | None:
     except (msgspec.MsgspecError, UnicodeError, RecursionError):  # the lenient way takes bad UTF-8 and lone surrogates
         try:
             return msgspec.convert(found, _Line) if (found := loads(raw, skipped)) else None
-        except (msgspec.MsgspecError, RecursionError):
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
             skipped["line of an unknown shape"] += 1
             return None
 

@@ -28,7 +28,6 @@ from passdown.harnesses.transcript import (
     version_of,
 )
 
-_FOLDERS = ("sessions", "archived_sessions")
 _OWN_WORK = r"guardian|review|compact|memory"
 
 
@@ -76,13 +75,19 @@ def _top(id: str, above: Mapping[str, str]) -> str:
     return min(passed) if id in passed else id
 
 
+def _folders() -> list[str]:
+    """`sessions`, `archived_sessions`, and any that a later version puts beside them."""
+    names = os.listdir(home()) if os.path.isdir(home()) and os.access(home(), os.R_OK) else []
+    return [os.path.join(home(), name) for name in sorted(names, reverse=True) if "sessions" in name]
+
+
 def version() -> str:
-    return "/".join(version_below(os.path.join(home(), name), DEEPEST) for name in _FOLDERS)
+    return "/".join(version_below(folder, DEEPEST) for folder in _folders())
 
 
 def discover() -> Iterator[Source]:
     found: dict[str, _Rollout] = {}
-    for path in (path for name in _FOLDERS for path in files_below(os.path.join(home(), name))):
+    for path in (path for folder in _folders() for path in files_below(folder)):
         name = plain_name(path)
         meta = _meta(path) if name.endswith(".jsonl") else {}
         if not (id := as_text(meta.get("id"))):
