@@ -51,6 +51,7 @@ def test_only_writing_counts_as_having_recorded(line, records):
         ("cat > a.py <<'EOF'\nit's; rm x\nEOF\npytest", ["cat", "pytest"]),
         ('git commit -m "$(cat <<EOF\nSay "a; b\nEOF\n)" && git push', ["git commit", "git push"]),
         ("python - <<PY\nimport os; cut short", ["python"]),
+        pytest.param("cat " + "<<a " * 25_000, ["cat"], id="no end of here-documents"),
         ("find . -exec rm {} \\; -print", ["find"]),
         ('FLAGS="-a -b" make', ["make"]),
     ],

@@ -26,11 +26,11 @@ def test_damage_is_skipped_and_reported(memory, repo, home):
     lines = lines_of(
         "s", repo.path, "<system-reminder>x</system-reminder>Fix \ud800 BYTES", ("Read", {}, "x" * 50_000_000), EDIT
     )
-    path = save(home, "s", [*lines, {"type": "hologram"}])
+    path = save(home, "s", [*lines, {"type": "hologram"}, {"type": "user", "data": "\ud800"}])
     path.write_bytes(path.read_bytes().replace(b"BYTES", b"\xff it") + b'{"type": "user", "mess')
     (summary,) = memory.reflection.report().summaries
     assert summary["goal"] == "Fix \ufffd \ufffd it" and summary["tool_calls"] == 2
-    assert summary["skipped"] == {"unknown type 'hologram'": 1, "cut or damaged line": 1}
+    assert summary["skipped"] == {"unknown type 'hologram'": 1, "line of an unknown shape": 1, "cut or damaged line": 1}
 
 
 @pytest.mark.parametrize("same_id", [True, False])
