@@ -78,6 +78,12 @@ def is_check(found: str) -> bool:
     return named and name not in _NOT_CHECKERS and found != "npm ci" and re.search(_CHECK_WORD, found) is not None
 
 
+def is_tracked(command: str) -> bool:
+    """Whether the trail keeps anything of a line: it runs a check, or commits or discards changes."""
+    changing = ("git commit", "git checkout", "git restore", "git reset")
+    return any(is_check(name) or name in changing for name in signatures(command))
+
+
 def records(command: str) -> bool:
     """Whether the line has Passdown record something for the next agent."""
     ran = ((signature(part), part.split()) for part in parts(command))

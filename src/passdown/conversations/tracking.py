@@ -10,17 +10,13 @@ from passdown.activity.state import ConversationState, Progress
 from passdown.base.project import Project
 from passdown.memory.workspace import Workspace
 
-_CHANGING = ("git commit", "git checkout", "git restore", "git reset")
-
 
 def matters(workspace: Workspace, activity: Activity) -> bool:
     if activity.tool != "shell":
         return activity.kind != "after" or activity.tool in ("edit", "todo")
     from passdown.activity import shell
 
-    return workspace.settings.trail and any(
-        shell.is_check(name) or name in _CHANGING for name in shell.signatures(activity.command)
-    )
+    return workspace.settings.trail and shell.is_tracked(activity.command)
 
 
 def track(workspace: Workspace, state: ConversationState, activity: Activity) -> str:
