@@ -13,7 +13,19 @@ settings.register_profile(
 )
 settings.register_profile("fuzz", settings.get_profile("quick"), max_examples=3000, derandomize=False)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
-_OUTSIDE = ("PASSDOWN_", "PM_", "CLAUDE", "CODEX_", "OPENCODE", "GEMINI_", "AI_AGENT", "XDG_", "ANTHROPIC_", "GIT_DIR")
+_OUTSIDE = (
+    "PASSDOWN_",
+    "PM_",
+    "CLAUDE",
+    "CODEX_",
+    "OPENCODE",
+    "KILO",
+    "GEMINI_",
+    "AI_AGENT",
+    "XDG_",
+    "ANTHROPIC_",
+    "GIT_DIR",
+)
 
 
 def need(present, what):

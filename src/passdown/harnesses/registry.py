@@ -15,7 +15,7 @@ from passdown.harnesses.protocol import Harness
 
 GROUP = "passdown.harnesses"
 USES_PLUGINS = "harness-plugins"  # a marker in the store's folder
-BUILT_IN = {"claude": "Claude", "codex": "Codex", "gemini": "Gemini", "opencode": "OpenCode"}
+BUILT_IN = {"claude": "Claude", "codex": "Codex", "gemini": "Gemini", "opencode": "OpenCode", "kilo": "Kilo"}
 
 
 @cache
