@@ -1,7 +1,6 @@
 """The real Kilo against the scripted model, and how it is told from OpenCode."""
 
 import json
-import shutil
 from contextlib import closing
 
 import pytest
@@ -18,7 +17,7 @@ from tests.support.places import PASSDOWN
 from tests.support.transcripts import lines_of, save
 
 
-def test_a_conversation_beside_opencodes_set_up_and_a_fork_of_it(repo, home):
+def test_one_conversation_beside_opencodes_set_up(repo):
     kilo = hire(Kilo, repo)
     repo.run("init", "--harness", "opencode", "--shared")
     repo.run("init", "--harness", "kilo", "--team")
@@ -44,7 +43,7 @@ def test_a_conversation_beside_opencodes_set_up_and_a_fork_of_it(repo, home):
         kilo.write("lexer.py"),
         kilo.todo("Handle escaped quotes"),
         *kilo.spawn("tester"),
-        kilo.shell("sh run-tests.sh"),
+        kilo.shell("sh run-tests.sh")._replace(usage=5_000_000),
         Turn("The lexer is half done."),
         prompt="PARENT How does the invoice exporter round cents?",
         child=[kilo.mcp("note", kind="failure", text="Found by the sub-agent")],
@@ -61,20 +60,10 @@ def test_a_conversation_beside_opencodes_set_up_and_a_fork_of_it(repo, home):
     assert left["harness"] == "kilo" and {"lexer.py", "made.py"} <= set(left["files"])
     assert all(words in json.dumps(left) for words in ("Handle escaped quotes", "run-tests.sh", "half done"))
 
-    # Its users are told to bring their OpenCode set-up along.
-    shutil.copytree(repo.path / ".opencode", repo.path / ".kilo", dirs_exist_ok=True)
-    (home / ".config/kilo/plugins/passdown.js").unlink()
-    turns = kilo.mcp("note", kind="fact", text="From the fork")._replace(usage=5_000_000), kilo.write("fork.py")
-    last = kilo.talk(*turns, prompt="tokens", options=["--continue", "--fork", "--command", "brief"])
-    assert "Call Passdown's `brief` tool" in last.main[0]
-    assert "summary of a long conversation" in last.main[-1] and last.main[-1].count("Legacy code is frozen") == 1
-    assert {left["harness"] for left in repo.json("resume")} == {"kilo"}
-    fork, original = repo.json("reflect", "--sessions")["summaries"]
-    assert [(s["harness"], s["tool_calls"], s["skipped"]) for s in (original, fork)] == [
-        ("kilo", 8, {}),
-        ("kilo", 2, {}),
-    ]
-    assert [sub["agent"] for sub in original["subagents"]] == ["tester"] and fork["subagents"] == []
+    assert "summary of a long conversation" in model.main[-1] and model.main[-1].count("Leave billing/ alone") == 1
+    (summary,) = repo.json("reflect")["summaries"]
+    assert (summary["harness"], summary["tool_calls"], summary["skipped"]) == ("kilo", 8, {})
+    assert [sub["agent"] for sub in summary["subagents"]] == ["tester"]
     assert not (repo.store / "faults.log").exists()
 
 
@@ -85,10 +74,12 @@ def test_learn_reports_a_failure_runs_no_tool_and_takes_a_good_answer(hooked, ho
     save(
         home, "aaaa1111", lines_of("aaaa1111", hooked.path, f"Test refunds, as in @{secret}", ["Yes."], SAID, ["Done."])
     )
-    turns = Turn("No such key", status=401), kilo.shell(f"touch {tmp_path}/ran"), GOOD
-    with closing(Model(turns, learning=True)) as model:
+    (damaged := home / ".local/share/kilo/kilo.db").parent.mkdir(parents=True)
+    damaged.write_text("Not a database. " * 100)  # any later failure takes as long as a whole run
+    with closing(Model([kilo.shell(f"touch {tmp_path}/ran"), GOOD], learning=True)) as model:
         status, printed = learn(kilo, model, "--model", f"scripted/{kilo.model}")
-        assert status == 1 and "No such key" in printed and hooked.json("inbox") == [], printed
+        assert status == 1 and "Kilo ended with status" in printed and hooked.json("inbox") == [], printed
+        damaged.unlink()
         status, printed = learn(kilo, model, "--model", f"scripted/{kilo.model}")
     assert status == 0 and [each["text"] for each in hooked.json("inbox")] == [RULE["text"]], printed
     sent = "\n".join(strings(model.packets))

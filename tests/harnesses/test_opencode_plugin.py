@@ -13,7 +13,8 @@ from tests.support.places import NODE, PASSDOWN
 
 SCRIPT = """
 import fs from "node:fs"
-import { Passdown } from "./plugin.mjs"
+if (process.env.AS_KILO) process.env.KILO_PID = String(process.pid)
+const { Passdown } = await import("./plugin.mjs")
 const plugin = await Passdown({ client: {}, directory: process.cwd() })
 const ended = () => (fs.existsSync("../ended") ? fs.readFileSync("../ended", "utf8").trim().split("\\n") : [])
 const seen = {}
@@ -86,3 +87,9 @@ def test_a_program_that_has_gone_denies_no_tool(play, tmp_path):
     program.chmod(0o755)
     played = play([str(program)], [("edit", "write", {"filePath": "a.py"}, None), ("run", "bash", {}, 0)])
     assert [seen["output"] for seen in played["seen"].values()] == ["", ""]
+
+
+def test_opencodes_plugin_serves_kilo_as_itself_when_it_is_brought_along(play, hooked, monkeypatch):
+    monkeypatch.setenv("AS_KILO", "1")
+    play([PASSDOWN], [("edit", "write", {"filePath": "a.py"}, None)])
+    assert [left["harness"] for left in hooked.json("resume")] == ["kilo"]
