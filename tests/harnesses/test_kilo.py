@@ -39,7 +39,7 @@ def test_one_conversation_beside_opencodes_set_up(repo):
         kilo.read("auth.py"),
         kilo.write("legacy/old.py"),
         kilo.mcp("note", kind="decision", text="Rotate keys monthly")._replace(then=meanwhile),
-        kilo.shell(f"echo new > made.py; {PASSDOWN} note fact 'From the shell'"),
+        kilo.shell(f"{PASSDOWN} note fact 'From the shell'"),
         kilo.write("lexer.py"),
         kilo.todo("Handle escaped quotes"),
         *kilo.spawn("tester"),
@@ -57,7 +57,7 @@ def test_one_conversation_beside_opencodes_set_up(repo):
     assert {(who["harness"], who["model"]["value"]) for who in (by_child, in_shell, over_mcp)} == {("kilo", kilo.model)}
     assert in_shell["instance"] == over_mcp["instance"] != by_child["instance"]
     (left,) = repo.json("resume")
-    assert left["harness"] == "kilo" and {"lexer.py", "made.py"} <= set(left["files"])
+    assert left["harness"] == "kilo" and left["files"] == ["lexer.py"]
     assert all(words in json.dumps(left) for words in ("Handle escaped quotes", "run-tests.sh", "half done"))
 
     assert "summary of a long conversation" in model.main[-1] and model.main[-1].count("Leave billing/ alone") == 1

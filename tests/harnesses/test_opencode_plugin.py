@@ -24,6 +24,7 @@ for (const [callID, tool, args, exit] of JSON.parse(process.argv[2])) {
   const since = ended().length
   await plugin["tool.execute.before"](call, { args })
   const before = ended().length - since
+  if (args.command?.startsWith("touch ")) fs.writeFileSync(args.command.slice(6), "")
   if (exit !== "throws") await plugin["tool.execute.after"](call, output)
   seen[callID] = { waited: [before, ended().length - since - before], output: output.output }
 }
@@ -53,7 +54,7 @@ def test_only_hooks_that_matter_are_waited_for_and_nothing_is_lost(play, hooked,
     memory.notes.add("failure", "Clock skew rejects logins", files=["auth.py"])
     memory.notes.add("failure", "This module has moved", files=["gone.py"])
     calls = [
-        ("first", "bash", {"command": "ls"}, 0),
+        ("first", "bash", {"command": "touch made.py"}, 0),
         ("plain", "bash", {"command": "git status"}, 0),
         ("failed", "bash", {"command": "ls nowhere"}, 2),
         ("missing", "read", {"filePath": "gone.py"}, "throws"),
@@ -79,7 +80,9 @@ def test_only_hooks_that_matter_are_waited_for_and_nothing_is_lost(play, hooked,
     }
     assert played["last"] == ["PostToolUse", "Stop", "SessionEnd"]
     assert all(words in played["seen"]["read"]["output"] for words in ("Clock skew", "This module has moved"))
-    assert all(words in json.dumps(hooked.json("resume")) for words in ("lexer.py", "pytest", "Handle quotes"))
+    assert all(
+        words in json.dumps(hooked.json("resume")) for words in ("made.py", "lexer.py", "pytest", "Handle quotes")
+    )
 
 
 def test_a_program_that_has_gone_denies_no_tool(play, tmp_path):
