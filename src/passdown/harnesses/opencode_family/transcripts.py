@@ -96,7 +96,7 @@ class DataFolder(NamedTuple):
 
     def _sources(self, sessions: Mapping[str, Session]) -> Iterator[Source]:
         """A fork names no original, but its messages keep their times: relatives begin in the same millisecond."""
-        children, relatives, originals = defaultdict(list), defaultdict(list), {}
+        children, relatives, originals = defaultdict(list), defaultdict[float, list[Session]](list), {}
         for session in sorted(sessions.values(), key=lambda session: (session.created, session.id)):
             children[session.parent].append(session)
             originals[session.id] = [*relatives[session.began]] if 0 < session.began < session.created else []
