@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from passdown.base.project import Project
 from passdown.harnesses.opencode_family import Family
-from passdown.harnesses.protocol import Harness, Sighting
+from passdown.harnesses.protocol import Harness, Headless, Sighting
 
 
 class Kilo(Family):
@@ -22,6 +22,10 @@ class Kilo(Family):
         program = os.path.realpath(found).split(os.sep) if (found := which(self.key)) else []
         folders = self.home(), self.data(), os.path.join(project.root, ".kilo")
         return bool({"@kilocode", ".kilo"} & {*program} or which("kilocode")) or any(map(os.path.isdir, folders))
+
+    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        """A running daemon would take the question over, with its own environment, and outlive the time limit."""
+        return super().headless(folder, system, model)._replace(variables={"KILO_NO_DAEMON": "1"})
 
 
 if TYPE_CHECKING:
