@@ -22,6 +22,7 @@ BUILT_IN = {
     "opencode": "OpenCode",
     "copilot": "Copilot",
     "qwen": "Qwen",
+    "kilo": "Kilo",
     "pi": "Pi",
     "cline": "Cline",
     "cursor": "Cursor",
