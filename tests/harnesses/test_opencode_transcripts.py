@@ -8,6 +8,7 @@ from itertools import count
 import pytest
 
 from passdown.harnesses import registry
+from passdown.harnesses.transcript import UNKNOWN
 
 T = 1_780_000_000_000
 TABLES = """
@@ -84,7 +85,7 @@ def db(folder, key, repo):
 
 def read(key):
     transcripts = registry.get(key).transcripts()
-    return {source.id: transcripts.read(source) for source in transcripts.discover()}
+    return {source.id: transcripts.read(source) for source in transcripts.discover() if not source.skipped}
 
 
 def story(transcript):
@@ -125,6 +126,8 @@ def test_kept_summaries_count_it_once_too(db, memory):
     db.delete("a")
     db.delete("c", after=1001)
     assert calls() == 4
+    db.message("b", 101, "assistant", ran("make install"))
+    assert calls() == 5
 
 
 def test_the_newer_layout_is_read_and_what_both_hold_counts_once(db, key):
@@ -210,11 +213,11 @@ def test_every_store_is_read_or_listed_as_skipped(db, key, folder, repo, tmp_pat
     for id in ("channel", "nested", "set", "orphan", "files", "oldest"):
         assert story(found[id]) == [id] and found[id].project == str(repo.path) and not found[id].skipped
     assert found["newer"].skipped == {"row of the table entry_v3, whose layout is not known": 1}
-    assert sorted(why for id in found.keys() - {"newer"} for why in found[id].skipped) == [
-        f"file of a layout that is not known ({key}/archive/ses_1.jsonl.zst)",
-        f"file of a layout that is not known ({key}/damaged.db)",
-        "row of the table thread, whose layout is not known",
-    ]
+    assert {s.path: s.skipped for s in registry.get(key).transcripts().discover() if s.skipped} == {
+        str(folder / "archive/ses_1.jsonl.zst"): UNKNOWN,
+        str(folder / "damaged.db"): UNKNOWN,
+        str(folder / f"{key}.db"): "row of the table thread, whose layout is not known",
+    }
 
 
 def test_rows_of_any_shape_stop_nothing(db, key):

@@ -82,12 +82,12 @@ def test_garbage_and_a_refusal_lose_nothing_and_good_answers_are_taken(kind, tau
 def test_a_rate_limit_and_a_hang_end_with_the_cause_and_the_next_run_resumes(kind, taught, home):
     agent, over, mood = hire(kind, taught), threading.Event(), [Turn("Rate limit exceeded", status=429)]
     with closing(Model((mood[0] for _ in repeat(0)), learning=True)) as model:
-        status, printed = learn(agent, model, "--timeout", "20")
+        status, printed = learn(agent, model, "--timeout", "14")
         assert status == 1 and "rate limit" in printed and model.packets, printed
         mood[0], before = GOOD._replace(then=lambda: over.wait(100)), len(model.packets)
-        status, printed = learn(agent, model, "--timeout", "20")
+        status, printed = learn(agent, model, "--timeout", "14")
         over.set()
-        assert status == 1 and "no answer in 20 s" in printed and len(model.packets) > before, printed
+        assert status == 1 and "no answer in 14 s" in printed and len(model.packets) > before, printed
         eventually(lambda: not running_in(home))
         assert taught.json("inbox") == []
         mood[0] = GOOD

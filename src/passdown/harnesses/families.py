@@ -1,12 +1,9 @@
 """Transcripts that may hold copies of each other's history, for harnesses whose forks copy entries with their ids."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from glob import escape, glob
 from typing import NamedTuple
 
-from passdown.base.errors import InvalidInput
 from passdown.base.values import Json
 from passdown.harnesses.transcript import Source, lines, loads
 
@@ -60,15 +57,3 @@ def own_entries(
             skipped["replayed line"] += 1
         else:
             yield number, entry
-
-
-def files_below(folder: str, *pattern: str) -> list[str]:
-    """What may be transcripts, at any depth, compressed ones too."""
-    paths = glob(os.path.join(escape(folder), *pattern, "**", "*.jsonl*"), recursive=True)
-    return sorted(path for path in paths if os.path.isfile(path) and os.path.getsize(path))
-
-
-def report(unread: Sequence[str]) -> None:
-    if unread:
-        more = f", and {len(unread) - 3} more" * (len(unread) > 3)
-        raise InvalidInput(f"compressed, damaged or of an unknown layout: {', '.join(unread[:3])}{more}")

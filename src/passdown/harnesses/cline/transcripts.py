@@ -7,10 +7,19 @@ from collections.abc import Iterator, Set
 from contextlib import suppress
 
 from passdown.base.clock import stamp
-from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.cline import NAME, commands, data, describe, outcome, unwrapped
-from passdown.harnesses.transcript import Source, Transcript, find, lines, loads, text_of, version_below, version_of
+from passdown.harnesses.transcript import (
+    Source,
+    Transcript,
+    find,
+    lines,
+    loads,
+    text_of,
+    unread,
+    version_below,
+    version_of,
+)
 
 _MESSAGES = ".messages.json"
 _OPENING = 16 << 10  # bytes within which a file's time and its first message's id are
@@ -39,7 +48,7 @@ def version() -> str:
 
 
 def discover() -> Iterator[Source]:
-    found, homeless = [], 0
+    found = []
     for folder in {os.path.dirname(path) for path in find(_sessions(), os.path.join("*", "*.messages.*"))}:
         id = os.path.basename(folder)
         manifest = _file(os.path.join(folder, f"{id}.json"), Counter())
@@ -47,7 +56,7 @@ def discover() -> Iterator[Source]:
         if project and os.path.isfile(path := os.path.join(folder, id + _MESSAGES)):
             found.append((as_text(manifest.get("started_at")), id, path, project))
         else:
-            homeless += 1
+            yield unread("cline", folder, "no readable manifest or messages")
     families: dict[str, list[str]] = defaultdict(list)
     for _, id, path, project in sorted(found):
         ended, first = _opening(path)
@@ -57,11 +66,8 @@ def discover() -> Iterator[Source]:
             id, "cline", path, project, ended, f"{version_of(path, *children)}:{len(earlier)}", children, earlier
         )
         families[first].append(path)
-    older = len(find(os.path.join(data(), "tasks"), os.path.join("*", "api_conversation_history.json")))
-    unread = [f"{homeless} in {_sessions()} with no readable manifest or messages"] * bool(homeless)
-    unread += [f"{older} in {os.path.join(data(), 'tasks')}, of an older layout"] * bool(older)
-    if unread:
-        raise InvalidInput("; ".join(unread))
+    for path in find(os.path.join(data(), "tasks"), os.path.join("*", "api_conversation_history.json")):
+        yield unread("cline", path, "a file of an older layout")
 
 
 def read(source: Source) -> Transcript:

@@ -16,6 +16,7 @@ from passdown.harnesses.transcript import (
     head,
     lines,
     loads,
+    unread,
     version_below,
     version_of,
 )
@@ -48,9 +49,7 @@ def discover() -> Iterator[Source]:
             earlier = [other for _, other, others_id, _ in family[:at] if others_id != id]
             yield Source(id, "copilot", path, project, ended_at(path), version_of(path, *earlier), (), earlier)
     for path in find(os.path.join(home(), "history-session-state"), "*.json"):
-        yield Source(
-            os.path.basename(path).removesuffix(".json"), "copilot", path, "", ended_at(path), version_of(path)
-        )
+        yield unread("copilot", path, "an early layout, which names no project")
 
 
 def _folder_in(description: str) -> str:
@@ -61,9 +60,6 @@ def _folder_in(description: str) -> str:
 
 def read(source: Source) -> Transcript:
     main = Transcript(source.id, NAME, source.path, source.project)
-    if source.path.endswith(".json"):
-        main.skipped["an early layout, which names no project"] += 1
-        return main
     seen = {as_text(loads(raw, Counter()).get("id")) for path in source.earlier for _, raw in lines(path, Counter())}
     readers = {"": _Reader(main)}
     for number, raw in lines(source.path, main.skipped):

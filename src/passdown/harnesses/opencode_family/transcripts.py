@@ -11,9 +11,8 @@ from passdown.base.errors import InvalidInput
 from passdown.base.values import key_of
 from passdown.harnesses.opencode_family.messages import add, time_of
 from passdown.harnesses.opencode_family.stores import Session, opened
-from passdown.harnesses.transcript import Source, Transcript, version_below, version_of
+from passdown.harnesses.transcript import Source, Transcript, unread, version_below, version_of
 
-_UNREAD = "unread-"  # begins the id of a source that only lists what is skipped
 _DATABASE = r"\.(db|sqlite3?)$"
 _MAY_TALK = r"\.(db|sqlite3?|jsonl?|ndjson|gz|zst|xz|bz2|zip|tar|tgz|bak|old)(?![a-z])(?!.*-(wal|shm|journal)$)"
 _CREDENTIALS = r"(.*auth|accounts?|credentials?)(-v\d)?\.json"
@@ -70,7 +69,7 @@ class DataFolder(NamedTuple):
         for path in stores:
             try:
                 with opened(path) as store:
-                    found, unread = store.sessions(), store.unread()
+                    found, reasons = store.sessions(), store.unread()
             except InvalidInput as error:
                 if os.path.basename(path).startswith(self.key) or not path.startswith(self.path):
                     fault = error
@@ -81,18 +80,12 @@ class DataFolder(NamedTuple):
                 known = sessions.get(session.id)
                 if known is None or os.path.isdir(known.path) or session.changed >= known.changed:
                     sessions[session.id] = session
-            if unread:
-                yield self._unread(path, [path])
-        if others:
-            yield self._unread(self.path, others)
+            if reasons:
+                yield unread(self.key, path, ", ".join(reasons))
+        yield from (unread(self.key, path) for path in others)
         yield from self._sources(sessions)
         if fault:
             raise fault
-
-    def _unread(self, path: str, files: Sequence[str]) -> Source:
-        changed = max(map(os.path.getmtime, filter(os.path.exists, files)), default=0) * 1000
-        id = _UNREAD + key_of(self.key, path)
-        return Source(id, self.key, path, "", time_of(changed), version_of(*files), files if path == self.path else ())
 
     def _sources(self, sessions: Mapping[str, Session]) -> Iterator[Source]:
         """A fork names no original, but its messages keep their times: relatives begin in the same millisecond."""
@@ -120,9 +113,6 @@ class DataFolder(NamedTuple):
 
     def read(self, source: Source) -> Transcript:
         main = Transcript(source.id, self.name, source.path, source.project)
-        if source.id.startswith(_UNREAD):
-            main.skipped.update(self._skipped(source))
-            return main
         counted: set[Hashable] = set()
         for path, id in map(os.path.split, source.earlier):
             with opened(path) as store:
@@ -133,13 +123,6 @@ class DataFolder(NamedTuple):
                 main.subagents.append(agent)
             main.skipped.update(agent.skipped)
         return main
-
-    def _skipped(self, source: Source) -> Counter[str]:
-        if source.path != self.path:
-            with opened(source.path) as store:
-                return store.unread()
-        places = (os.path.relpath(path, self.path).split(os.sep)[:2] for path in source.children)
-        return Counter(f"file of a layout that is not known ({self.key}/{'/'.join(place)})" for place in places)
 
 
 def _address(session: Session) -> str:

@@ -6,9 +6,20 @@ from collections.abc import Iterator
 
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import builtin
-from passdown.harnesses.families import Member, files_below, own_entries, related, report
+from passdown.harnesses.families import Member, own_entries, related
 from passdown.harnesses.pi import NAME, describe, home, was_aborted
-from passdown.harnesses.transcript import Source, Transcript, ended_at, head, loads, text_of, version_below, version_of
+from passdown.harnesses.transcript import (
+    Source,
+    Transcript,
+    ended_at,
+    files_below,
+    head,
+    loads,
+    text_of,
+    unread,
+    version_below,
+    version_of,
+)
 
 _UNUSED = (
     *("session", "session_info", "model_change", "thinking_level_change", "label", "usage", "context_edit"),
@@ -29,13 +40,13 @@ def version() -> str:
 
 
 def discover() -> Iterator[Source]:
-    headers, unread = {}, []
+    headers = {}
     for path in (path for folder in _folders() for path in files_below(folder)):
         header = head(path, "cwd", 3)
         if header.get("type") == "session" and as_text(header.get("id")):
             headers[path] = header
         else:
-            unread.append(path)
+            yield unread("pi", path)
     ids = {os.path.basename(path): header["id"] for path, header in headers.items()}
     members = []
     for path, header in headers.items():
@@ -45,7 +56,6 @@ def discover() -> Iterator[Source]:
         opening = _identity(head(path, "parentId", 5))
         members.append(Member(source, ids.get(parent, parent), opening, as_text(header.get("timestamp"))))
     yield from related(members)
-    report(unread)
 
 
 def _identity(entry: Json) -> str:

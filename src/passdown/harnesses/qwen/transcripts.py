@@ -2,11 +2,23 @@
 
 import os
 from collections.abc import Iterator
+from glob import escape, glob
 
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.harnesses.families import Member, files_below, own_entries, related, report
+from passdown.harnesses.families import Member, own_entries, related
 from passdown.harnesses.qwen import NAME, describe, projects, shell_result, subagents
-from passdown.harnesses.transcript import Source, Transcript, ended_at, find, head, typed, version_below, version_of
+from passdown.harnesses.transcript import (
+    Source,
+    Transcript,
+    ended_at,
+    files_below,
+    find,
+    head,
+    typed,
+    unread,
+    version_below,
+    version_of,
+)
 
 _PERSONS = ("", "mid_turn_user_message", "realtime_message")  # other subtypes are schedules and notifications
 _CANCELLED = "[Operation Cancelled]"
@@ -18,13 +30,14 @@ def version() -> str:
 
 
 def discover() -> Iterator[Source]:
-    members, unread = [], []
-    for path in files_below(projects(), "*", "chats"):
-        if path.endswith(".ledger.jsonl"):  # bookkeeping beside a chat
+    members = []
+    chats = glob(os.path.join(escape(projects()), "*", "chats"))
+    for path in (path for folder in sorted(chats) for path in files_below(folder)):
+        if path.endswith(".ledger.jsonl") or ".jsonl" not in os.path.basename(path):  # bookkeeping beside a chat
             continue
         first = head(path, "cwd")
         if not (id := as_text(first.get("sessionId"))) or "uuid" not in first:
-            unread.append(path)
+            yield unread("qwen", path)
             continue
         children = find(subagents.folder_of(path, id), "agent-*.jsonl")
         source = Source(id, "qwen", path, as_text(first["cwd"]), ended_at(path), version_of(path, *children), children)
@@ -32,7 +45,6 @@ def discover() -> Iterator[Source]:
         parent = as_text(as_dict(opening.get("forkedFrom")).get("sessionId"))
         members.append(Member(source, parent, _identity(opening)))
     yield from related(members)
-    report(unread)
 
 
 def _identity(entry: Json) -> str:
