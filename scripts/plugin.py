@@ -37,8 +37,9 @@ def _hooks(key, edits):
 def _server(key, edits):
     tables = [e.table for e in edits if isinstance(e, TomlServer)]
     (server,) = tables or [e.value for e in edits if isinstance(e, JsonEntry) and e.keys[0] == "mcpServers"]
-    server |= {"cwd": "."} if key == "copilot" else {}  # it would start in the plugin's folder
-    return _text({"mcpServers": {"passdown": server | {"args": [*server["args"], "--plugin", key]}}})
+    # Copilot would start it in the plugin's folder. It runs this one in place of `init`'s, so it must not give way.
+    server |= {"cwd": "."} if key == "copilot" else {"args": [*server["args"], "--plugin", key]}
+    return _text({"mcpServers": {"passdown": server}})
 
 
 def files():

@@ -7,7 +7,6 @@ from itertools import chain, repeat
 
 import pytest
 
-from passdown.base.errors import InvalidInput
 from passdown.harnesses import registry
 from passdown.mcp.tools import TOOLS
 from tests.harnesses.test_real import hire
@@ -188,5 +187,5 @@ def test_answers_are_the_persons_reminders_are_not_and_the_unreadable_is_listed(
     assert set(first.skipped) == {"message of an unknown kind", "unknown file (.gz)"}
     assert set(newer.skipped) == {"file of a newer layout"} and set(cut.skipped) == {"cut or damaged line"}
     (folder / "1.json").unlink()
-    with pytest.raises(InvalidInput, match="no readable manifest"):
-        read_all()
+    passed_over = [each.skipped for each in registry.get("cline").transcripts().discover() if each.skipped]
+    assert passed_over == ["no readable manifest or messages"]

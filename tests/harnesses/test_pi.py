@@ -142,8 +142,8 @@ def test_copied_history_counts_once_whatever_became_of_the_original(home):
         assert said(read_all().values()) == everything
 
     (folder / "old.jsonl.gz").write_bytes(b"\x1f\x8b\x08")
-    told = []
-    assert len(read_all(told.append)) == 3 and "old.jsonl.gz" in told[0]
+    passed_over = [each.path for each in registry.get("pi").transcripts().discover() if each.skipped]
+    assert len(read_all()) == 3 and passed_over == [str(folder / "old.jsonl.gz")]
 
 
 def test_real_recordings_are_read_whole(home, unpacked):

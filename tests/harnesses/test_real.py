@@ -193,9 +193,7 @@ def test_the_relay_across_four_vendors(repo):
     assert "Sign with RS256" in sent and "Tokens never expire" not in sent
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [(Claude, Codex), (Codex, OpenCode), (OpenCode, Gemini)], ids=lambda kind: kind.key
-)
+@pytest.mark.parametrize(("first", "second"), [(Claude, Codex), (OpenCode, Gemini)], ids=lambda kind: kind.key)
 def test_work_goes_on_elsewhere_with_no_passdown_call(first, second, repo):
     first, second = hire(first, repo), hire(second, repo)
     repo.run("init", "--harness", first.key, "--harness", second.key)
@@ -276,3 +274,13 @@ def test_claude_loses_nothing_by_not_waiting_for_the_hook_after_a_call(repo):
     (work,) = repo.json("resume")
     assert (sorted(work["files"]), work["todos"], work["passed"]) == (["a", "b", "c"], ["Unlock it"], False)
     assert work["state"] == "ended"
+
+
+@pytest.mark.parametrize("names", [["AGENTS.md"], ["AGENTS.md", "CLAUDE.md"]])
+def test_claude_hears_a_rule_of_agents_md_once_whether_or_not_it_loads_that(repo, names):
+    claude, rule = hire(Claude, repo), "Keep the migrations append-only"
+    repo.run("init", "--harness", "claude")
+    repo.run("note", "constraint", rule)
+    for name in names:
+        repo.write(name, f"- {rule}\n" if name == "AGENTS.md" else "Be brief.\n")
+    assert claude.talk().main[0].count(rule) == 1

@@ -1,4 +1,4 @@
-"""The four real harness programs, headless: an empty environment, a throwaway HOME, no telemetry, a loopback model."""
+"""Real harness programs, headless: an empty environment, a throwaway HOME, no telemetry, a loopback model."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""A scripted model on loopback, in the four harnesses' wire formats. It keeps every request that it is sent."""
+"""A scripted model on loopback, in four wire formats. It keeps every request that it is sent."""
 
 import json
 import threading

@@ -133,7 +133,9 @@ class Claude(common.CommandHooks):
 
     def instructions(self, root: str) -> list[str]:
         names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
-        return [os.path.join(home(), "CLAUDE.md"), *(os.path.join(root, name) for name in names)]
+        own = [os.path.join(root, name) for name in names]
+        instead = [] if os.path.exists(own[0]) or os.path.exists(own[2]) else [os.path.join(root, "AGENTS.md")]
+        return [os.path.join(home(), "CLAUDE.md"), *own, *instead]
 
     def plan(self, target: "Target") -> "Plan":
         from passdown.harnesses.claude.setup import plan

@@ -42,7 +42,7 @@ def plan(target: Target) -> Plan:
             *hook_entries(
                 settings, target.hook("claude"), HOOKS, 10, options={event: {"async": True} for event in IN_BACKGROUND}
             ),
-            *(JsonEntry(settings, ("permissions", "allow"), name, True) for name in OWN_SERVERS),
+            JsonEntry(settings, ("permissions", "allow"), OWN_SERVERS[0], True),
             *server,
             *markdown_commands(folder, {"disable-model-invocation": "true"}),
             *markdown_agents(target, folder, {}),
