@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from passdown.past.quotation import OVERHEAD, Listener, Quotation, Said, key_of, short_id
-from passdown.store.past import PastFile, Row
+from passdown.store.past import CHORE, PastFile, Row
 
 _LATEST = 30  # of a place's items are looked at; the code has moved on from the rest
 _QUIET = 6  # a place with no more commits than this, chores apart, is mostly what they made it
-_CHORE, _REASON, _RULE = 0.1, 0.38, 0.9
+_REASON, _RULE = 0.38, 0.9
 _NARROW, _WIDEST = 3, 10  # files; a commit with more is about one of them only if it says so, or changes the function
 _MOST, _EACH = 2, 1300
 
@@ -33,14 +33,14 @@ def touching(past: PastFile, path: str, function: str, limit: int, least: float 
 
 def candidates(past: PastFile, path: str, function: str, listener: Listener) -> list[Row]:
     """Reverted attempts first, then the latest that may give a reason."""
-    rows = [row for row in touching(past, path, function, _LATEST, _CHORE) if listener.may_hear(row)]
+    rows = [row for row in touching(past, path, function, _LATEST, CHORE) if listener.may_hear(row)]
     commits, name = ([row for row in rows if row.kind == "commit"], path.rpartition("/")[2].partition(".")[0].lower())
 
     def is_about_it(row: Row) -> bool:
         return row.width <= _NARROW or (row.width <= _WIDEST and bool(function or (name and name in row.title.lower())))
 
     reverts = [row for row in filter(is_about_it, commits) if any(undoes for _, undoes in past.links_of(row.n))]
-    telling = [row for row in commits if row.weight >= _CHORE]
+    telling = [row for row in commits if row.weight >= CHORE]
     least = (_REASON if len(telling) <= _QUIET else _RULE) - 0.25 * bool(function)  # an edit is the last chance
     reasoned = [
         row for row in filter(is_about_it, telling[: 2 * _QUIET if function else _QUIET]) if row.weight >= least

@@ -44,6 +44,7 @@ _MIGRATIONS = (
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _SELECT = "SELECT items.n, id, kind, items.at, title, author, weight, width, status, branches, instance"
+CHORE = 0.1  # a commit of less weight is never quoted unasked
 COMMITS, PROSE = "commit_words", "prose_words"
 
 
@@ -219,9 +220,14 @@ class PastFile:
         return self.db.column(sql, path, until)
 
     def knows(self, paths: Sequence[str]) -> bool:
-        """Whether anything touches one of these files, or speaks of its last name."""
+        """Whether anything but a chore touches one of these files or speaks of its last name, or one was renamed."""
         names = [name for path in paths for name in (path, path.rpartition("/")[2])]
-        return any(self.db.rows("SELECT 1 FROM touches WHERE path = ? LIMIT 1", name) for name in names)
+        undoes = "EXISTS(SELECT 1 FROM links WHERE links.n = items.n AND undoes)"
+        telling = (
+            "SELECT 1 FROM touches CROSS JOIN items USING(n) WHERE path = ? AND (weight >= ? OR kind != 'commit' OR "
+            f"{undoes})"
+        )
+        return any(self.db.rows(f"{telling} LIMIT 1", name, CHORE) or self.earlier_names(name) for name in names)
 
     def paths(self) -> list[str]:
         return self.db.column("SELECT DISTINCT path FROM touches WHERE path > ''")
