@@ -128,3 +128,21 @@ def test_one_harness_loads_no_other():
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "passdown.harnesses.codex" in loaded
     assert not loaded & {"passdown.harnesses.claude", "passdown.harnesses.codex.setup", "importlib.metadata"}
+
+
+@pytest.mark.parametrize("key", registry.BUILT_IN)
+def test_what_the_registry_assumes_so_as_not_to_import_it(key):
+    class Everything(dict):
+        """An environment with no variable that the registry takes for this harness's."""
+
+        def get(self, name, default=None):
+            return default if key in registry.marked_in([name]) else "github_copilot_vscode_agent"
+
+        __getitem__ = get
+
+        def __contains__(self, name):
+            return self.get(name) is not None
+
+    harness = registry.get(key)
+    assert harness.name.startswith(key) and harness.in_shell(Everything()) is None
+    assert ("memories" in vars(type(harness))) == (key in registry.WITH_MEMORIES)

@@ -47,7 +47,8 @@ def make_brief(
     max_bytes: int = 1 << 30,
 ) -> Brief:
     budget, harness = check_budget(workspace.settings.budget if budget is None else budget), workspace.caller().harness
-    present = registry.in_use(workspace.project)
+    own = (key for key in registry.BUILT_IN if (harness or "").startswith(key))  # a name begins with its key
+    present = registry.in_use(workspace.project, {*registry.WITH_MEMORIES, *own})
     memories = builtin.memories(present, workspace.project) if workspace.settings.builtin_memories else []
     loaded = [note.text for note in memories if note.harness == harness]
     loaded += [builtin.instruction_text(each, workspace.project.root) for each in present if each.name == harness]

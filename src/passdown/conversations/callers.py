@@ -70,7 +70,9 @@ def _sighted(workspace: Workspace, origin: Origin) -> tuple[str | None, Sighting
             Sighting(None, parent, None, activity.model, activity.effort),
             instance(name, activity.agent or activity.session),
         )
-    known = registry.in_use(workspace.project)
+    known = registry.in_use(
+        workspace.project, registry.marked_in(os.environ) if origin.client is None else registry.BUILT_IN
+    )
     if origin.client is not None:
         client = as_text(origin.client.get("name"))
         sightings = [(h.name, h.in_mcp(origin.meta or {})) for h in known if client == h.mcp_client]

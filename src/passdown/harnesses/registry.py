@@ -5,7 +5,7 @@ than a whole hook, so it is done only for set-up, for transcripts, and in a proj
 """
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from importlib import import_module
 
@@ -28,6 +28,12 @@ BUILT_IN = {
     "cursor": "Cursor",
     "vscode": "VSCode",
 }
+WITH_MEMORIES = ("claude", "codex", "qwen")
+_MARKS = {key: (key.upper(),) for key in BUILT_IN} | {
+    "vscode": ("AI_AGENT",),
+    "opencode": ("OPENCODE", "PASSDOWN_OPENCODE"),
+}
+_ANY_MARK = tuple(mark for marks in _MARKS.values() for mark in marks)
 
 
 @cache
@@ -65,9 +71,16 @@ def known(tell: Callable[[str], None] = lambda _: None) -> list[Harness]:
     return found
 
 
-def in_use(project: Project) -> list[Harness]:
-    """Those that may be at work in the project."""
-    return known() if os.path.exists(project.file(USES_PLUGINS)) else [get(key) for key in BUILT_IN]
+def in_use(project: Project, among: Collection[str] = BUILT_IN) -> list[Harness]:
+    """Those that may be at work in the project. `among` spares importing built-in ones that cannot matter."""
+    return known() if os.path.exists(project.file(USES_PLUGINS)) else [get(key) for key in BUILT_IN if key in among]
+
+
+def marked_in(environ: Iterable[str]) -> set[str]:
+    """The built-in ones whose shell this may be, by how the names of its variables begin."""
+    return {
+        key for name in environ if name.startswith(_ANY_MARK) for key, marks in _MARKS.items() if name.startswith(marks)
+    }
 
 
 def full_name(name: str) -> str:

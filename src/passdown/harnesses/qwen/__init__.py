@@ -128,6 +128,8 @@ class Qwen(common.CommandHooks):
         return transcripts
 
     def memories(self, project: Project) -> Sequence["Note"]:
+        if not os.path.isdir(projects()):
+            return ()
         from passdown.harnesses.qwen.memories import read
 
         return read(project)
