@@ -85,6 +85,7 @@ def unrelated(repo, asked):
     """The share of another team's prompts that bring anything: each as a conversation's first, the most thorough."""
     with repo.open() as memory:
         said = [memory.observe("claude", Activity("prompt", uuid.uuid4().hex, text=prompt)).context for prompt in asked]
+        said = [text * ("project's past" in text) for text in said]  # a request to record a rule is no quotation
     return 100 * sum(map(bool, said)) / len(asked)
 
 

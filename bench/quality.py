@@ -83,7 +83,7 @@ def run(workshop):
             ("titles of the project's own later work", own),
         ):
             spoke = [
-                bool(memory.observe("claude", Activity("prompt", f"{name}{n}", text=prompt)).context)
+                "Stored notes" in memory.observe("claude", Activity("prompt", f"{name}{n}", text=prompt)).context
                 for n, prompt in enumerate(prompts)
             ]
             yield Row(f"prompts that bring notes: {name}", f"{mean(spoke):.0%} of {len(spoke)}")

@@ -213,6 +213,7 @@ def test_the_two_steps_on_the_command_line(taught, tmp_path):
 def test_without_a_harness_it_says_what_else_to_do(taught):
     for options in ((), ("--with", "codex")):
         assert "--packet" in taught.refused("learn", *options, env={"PATH": "/nowhere"})
+    assert taught.json("learn", "--dry-run", env={"PATH": "/nowhere"})["turns"] == 2
     assert "not a harness" in taught.refused("learn", "--with", "nothing")
 
 

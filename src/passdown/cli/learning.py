@@ -29,7 +29,8 @@ def _cost(estimate: "Estimate") -> str:
     beyond = f" {count(estimate.left, 'more turn')} are beyond the cap, for the next run." * bool(estimate.left)
     return (
         f"This sends {count(estimate.turns, 'turn')} of {count(estimate.conversations, 'conversation')} to "
-        f"{estimate.harness}, on your quota: about {estimate.tokens:,} tokens in {count(estimate.requests, 'request')}."
+        f"{estimate.harness or 'a model'}, on your quota: about {estimate.tokens:,} tokens in "
+        f"{count(estimate.requests, 'request')}."
         f"{beyond}"
     )
 

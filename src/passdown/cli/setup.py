@@ -31,7 +31,7 @@ def _change_lines(call: Call, changes: Sequence["Change"], dry_run: bool) -> Ite
         folder = next(
             (
                 path.partition(f"/{name}/")[0] + f"/{name}/"
-                for name in ("commands", "skills", "agents")
+                for name in ("commands", "skills", "agents", "prompts", "workflows")
                 if f"/{name}/" in path
             ),
             None,

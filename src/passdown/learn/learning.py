@@ -25,7 +25,10 @@ _MISSES = 2  # unusable answers, after which a run stops spending
 
 
 class Estimate(NamedTuple):
-    """What a run would send. `left` turns are beyond the cap. `harness` is None if there is nothing to send."""
+    """What a run would send. `left` turns are beyond the cap.
+
+    `harness` is None if there is nothing to send, or none to send it to.
+    """
 
     harness: str | None
     conversations: int
@@ -73,14 +76,18 @@ class Learning:
             yield packet
             unread, cap = unread[len(packet.excerpts) :], cap - packet.tokens
 
+    def _usual(self, talks: Mapping[str, Talk]) -> Harness | None:
+        """That which heard the most of it already."""
+        heard = Counter(talk.harness for talk in talks.values())
+        present = (each for each in registry.known() if heard[each.name] and asking.can_ask(each))
+        return max(present, key=lambda each: heard[each.name], default=None)
+
     def _harness(self, key: str | None, talks: Mapping[str, Talk]) -> Harness:
-        """Unless one is named, that which heard the most of it already."""
         if key := key or self._workspace.settings.learn_with:
             known = {name: each for each in registry.known() for name in (each.key, each.name)}
             return known.get(key.lower()) or registry.get(key)
-        heard = Counter(talk.harness for talk in talks.values())
-        if present := [each for each in registry.known() if heard[each.name] and asking.can_ask(each)]:
-            return max(present, key=lambda each: heard[each.name])
+        if usual := self._usual(talks):
+            return usual
         raise InvalidInput(
             "none of the harnesses that held these conversations is on PATH. Name another with --with, or `learn_with` "
             f"in {user_file()}; or give `passdown learn --packet` to any model"
@@ -110,8 +117,10 @@ class Learning:
         with shelf(self._workspace.project) as kept:
             packets = list(self._packets(unread := self._unread(talks, kept), kept, cap))
         sent = [excerpt for packet in packets for excerpt in packet.excerpts]
+        named = harness or self._workspace.settings.learn_with
+        chosen = self._harness(named, talks) if named else self._usual(talks)
         return Estimate(
-            self._harness(harness, talks).key if sent else None,
+            chosen.key if sent and chosen else None,
             len({excerpt.conversation for excerpt in sent}),
             len(sent),
             len(packets),
