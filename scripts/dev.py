@@ -14,14 +14,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 LOWEST = ROOT / ".venv" / "lowest"
-WITH_LIBRARIES = [f"tests/{name}" for name in ("store", "cli", "mcp", "web", "formats", "install", "search", "memory")]
-SPREAD = ["-q", "-n", "3", "--dist", "worksteal"]  # many tests wait for another program
-# These are slow, and depend on no library more than the rest do.
-QUICK = ["-m", "not crowded", "-k", "not (test_plugin or test_branches or test_team_machine or random_work or doctor)"]
+# Those that use a library directly, and are quick.
+WITH_LIBRARIES = [
+    *(f"tests/{name}" for name in ("cli", "mcp", "web", "formats", "search")),
+    *(f"tests/{name}.py" for name in ("store/test_log", "store/test_postgres", "install/test_toml")),
+]
 JOBS = {
     "demo": [["python", "scripts/demo.py"]],
-    "test": [["pytest", *SPREAD]],
-    "lowest": [[LOWEST / PROGRAMS.name / "python", "-m", "pytest", *SPREAD, *QUICK, *WITH_LIBRARIES]],
+    "test": [["pytest", "-q", "-n", "2"]],
+    "lowest": [
+        [LOWEST / PROGRAMS.name / "python", "-m", "pytest", "-q", "-n", "2", "-m", "not crowded", *WITH_LIBRARIES]
+    ],
     "check": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports", "--no-logo"]],
     "bench": [["python", "-m", "bench"]],
 }

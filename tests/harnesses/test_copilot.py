@@ -84,7 +84,8 @@ def test_a_shared_set_up_briefs_again_after_compaction(repo):
     repo.run("init", "--harness", "copilot", "--shared")
     repo.run("note", "decision", "Sign with RS256")
     long = agent.mcp("note", kind="fact", text="Tokens last an hour")._replace(usage=5_000_000)
-    last = agent.talk(long, agent.shell("sleep 1"), agent.shell("echo on")).main[-1]
+    # It compacts in the background, and the brief comes with the first call after that.
+    last = agent.talk(long, agent.shell("sleep 2"), *(agent.shell(f"echo {n}") for n in range(3))).main[-1]
     assert "summary of a long conversation" in last and last.count("Sign with RS256") == 1
     assert repo.json("log")[0]["provenance"]["harness"] == agent.name
 

@@ -10,6 +10,9 @@ from pathlib import Path
 from tests.support.model import Model, Turn
 from tests.support.places import MODULES, NODE, PASSDOWN
 
+# Node would compile a harness's whole bundle at each start.
+COMPILED = {"NODE_COMPILE_CACHE": str(MODULES / ".cache" / "compiled")}
+
 
 class Agent:
     pattern = ""
@@ -32,6 +35,7 @@ class Agent:
             "PATH": path,
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
+            **COMPILED,
             **variables,
             **(env or {}),
         }
@@ -59,7 +63,7 @@ class Agent:
         if not (folder / self.key).exists():
             (folder / self.key).symlink_to(self.program())
         path = os.pathsep.join([str(folder), str(Path(NODE).parent), "/usr/bin", "/bin"])
-        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **self.command(url, [], "")[1]}
+        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **COMPILED, **self.command(url, [], "")[1]}
 
     def kill(self):
         with suppress(ProcessLookupError):
