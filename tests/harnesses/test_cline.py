@@ -15,6 +15,7 @@ from tests.learn.test_headless import GOOD, learn, offered, running_in
 from tests.past.conftest import eventually
 from tests.support.agent_cline import Cline
 from tests.support.model import Model, Turn, strings
+from tests.support.notes import crowd_the_brief
 from tests.support.places import PASSDOWN
 
 
@@ -29,13 +30,7 @@ def test_one_conversation_from_start_to_reflection(cline, repo):
     repo.run("init", "--harness", "cline")
     repo.write("auth.py", "MARK_CONTENT = 1\n")
     repo.write("run-tests.sh", "exit 1\n")
-    repo.settings("budget = 300\nrefuse_excluded = true\n")
-    repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
-    with repo.open() as memory:
-        memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
-        memory.notes.add("fact", "The invoice exporter rounds cents half up")
-        for n in range(12):
-            memory.notes.add("constraint", f"Filler rule number {n} that takes up the budget")
+    crowd_the_brief(repo)
     model = cline.talk(
         cline.read("auth.py"),
         cline.write("legacy/old.py"),

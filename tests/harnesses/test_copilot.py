@@ -14,6 +14,7 @@ from tests.learn.test_headless import GOOD, learn, offered
 from tests.support.agent_copilot import Copilot
 from tests.support.agents import Claude
 from tests.support.model import Model, Turn, strings
+from tests.support.notes import crowd_the_brief
 
 CLOSING = "The lexer is written, but escaped quotes still break it."
 
@@ -24,13 +25,7 @@ def test_one_conversation_beside_the_hooks_of_claude_code_and_vs_code(repo):
     repo.write("auth.py", "x = 1\n")
     repo.write("legacy/keep.py", "")
     repo.write("run-tests.sh", "sleep 1; exit 1\n")
-    repo.settings("budget = 300\nrefuse_excluded = true\n")
-    repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
-    with repo.open() as memory:
-        memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
-        memory.notes.add("fact", "The invoice exporter rounds cents half up")
-        for n in range(12):
-            memory.notes.add("constraint", f"Filler rule number {n} that takes up the budget")
+    crowd_the_brief(repo)
     model = agent.talk(
         agent.read("auth.py"),
         agent.write("legacy/old.py"),

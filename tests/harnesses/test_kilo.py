@@ -13,6 +13,7 @@ from tests.learn.test_headless import GOOD, learn, offered
 from tests.support.agent_kilo import Kilo
 from tests.support.agents import OpenCode
 from tests.support.model import Model, Turn, strings
+from tests.support.notes import crowd_the_brief
 from tests.support.places import PASSDOWN
 from tests.support.transcripts import lines_of, save
 
@@ -23,13 +24,7 @@ def test_one_conversation_beside_opencodes_set_up(repo):
     repo.run("init", "--harness", "kilo", "--team")
     repo.write("auth.py", "x = 1\n")
     repo.write("run-tests.sh", "exit 1\n")
-    repo.settings("refuse_excluded = true\nbudget = 300\n")
-    repo.run("note", "exclusion", "Legacy code is frozen", "--file", "legacy/")
-    with repo.open() as memory:
-        memory.notes.add("failure", "Clock skew rejects fresh logins", files=["auth.py"])
-        memory.notes.add("fact", "The invoice exporter rounds cents half up")
-        for n in range(12):
-            memory.notes.add("constraint", f"Filler rule number {n} that takes up the budget")
+    crowd_the_brief(repo)
 
     def meanwhile():
         with repo.open() as memory:

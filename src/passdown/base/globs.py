@@ -9,6 +9,11 @@ def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern
 
 
+def fixed_start(pattern: str) -> str:
+    """What comes before its first wildcard."""
+    return pattern.replace("?", "*").partition("*")[0]
+
+
 def matches(path: str, pattern: str) -> bool:
     """Whether the pattern names the path or a folder above it."""
     if not is_glob(pattern):

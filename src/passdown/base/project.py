@@ -183,10 +183,6 @@ class Project:
         bisected = _first_line(self.git, "BISECT_START")
         return rebased or (f"refs/heads/{bisected}" if len(bisected) > 0 and len(bisected) not in (40, 64) else "")
 
-    @property
-    def is_detached(self) -> bool:
-        return self.git is not None and self.branch is None
-
     def _from_tables(self) -> tuple[str | None, str | None]:
         from passdown.base.reftable import head_of
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from passdown.base.clock import DAY
-from passdown.base.globs import matches
+from passdown.base.globs import fixed_start, matches
 from passdown.brief.lines import ASIDE, ASKED_FOR, DEAD_ENDS, ELSEWHERE, PERSONAL, PINNED
 from passdown.brief.material import Candidate, Material
 from passdown.memory.note import KINDS, Note, path_key
@@ -91,7 +91,7 @@ def areas(folder: str, touched: Sequence[str]) -> list[str]:
 
 def _overlaps(path: str, area: str) -> bool:
     """A glob that starts with a star reaches every part."""
-    fixed = path.replace("?", "*").partition("*")[0]
+    fixed = fixed_start(path)
     return f"{area}/".startswith(fixed if fixed != path else f"{path}/") or path.startswith(f"{area}/")
 
 

@@ -39,12 +39,17 @@ def _strong(db: Database, prompt: str, kinds: Sequence[str], candidates: Sequenc
     return strong
 
 
+def _starts(stems: Collection[str]) -> set[str]:
+    """To look for in a note's plain text: stemming every note would take too long."""
+    return {stem[: max(2, len(stem) - 1)] for stem in stems}
+
+
 def _likeliest(prompt: str, rows: Sequence[view.Found]) -> list[Note]:
     """By the words that they share with the prompt. The index would pass over words that many other notes hold."""
     from passdown.search import words
 
     asked = words.stems(prompt) - words.stems(_COMMONPLACE)
-    starts = {stem[: max(2, len(stem) - 1)] for stem in asked}  # stemming every rule would take too long
+    starts = _starts(asked)
     lowered = ((row[2].lower(), row[2]) for row in rows)
     near = sorted(
         ((sum(s in text for s in starts) + 2 * (not text.isascii()), v) for text, v in lowered), key=lambda p: -p[0]
@@ -84,7 +89,7 @@ def among(db: Database, prompt: str, notes: Sequence[Note]) -> list[Note]:
     from passdown.search import words
 
     prompt = prompt[:_MAX_PROMPT]
-    starts = {stem[: max(2, len(stem) - 1)] for stem in words.stems(prompt)}
+    starts = _starts(words.stems(prompt))
     near = [note for note in notes if sum(s in f"{note.text} {note.why} {note.files}".lower() for s in starts) > 1]
     return _strong(db, prompt, _RULES, near)[:PER_PROMPT]
 

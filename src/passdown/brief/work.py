@@ -30,7 +30,7 @@ class Work:
         workspace, settings = self._workspace, self._workspace.settings
         oldest = time.time() - settings.past_days * DAY
         with suppress(StoreError), access.reading(workspace.project, settings) as past:
-            if past and settings.trail and not (settings.trail_ignore and not workspace.privacy.observes):
+            if past and workspace.observes:
                 return {row.instance: row for row in past.endings(self._since, instances, limit) if row.at >= oldest}
         return {}
 

@@ -28,9 +28,8 @@ class Reminder(NamedTuple):
 
 
 def _listener(workspace: Workspace, own: Sequence[str | None] = ()) -> Listener:
-    settings = workspace.settings
-    hears = settings.trail and not (settings.trail_ignore and not workspace.privacy.observes)
-    return Listener(workspace.project.branch, own, hears, time.time() - settings.past_days * 86400)
+    since = time.time() - workspace.settings.past_days * 86400
+    return Listener(workspace.project.branch, own, workspace.observes, since)
 
 
 def _this_listener(workspace: Workspace) -> Listener:

@@ -56,10 +56,6 @@ class Friction(NamedTuple):
     fix: str = ""
 
 
-def is_refusal(step: Step) -> bool:
-    return step.never_ran
-
-
 def is_cancelled(step: Step) -> bool:
     return "Sibling tool call" in step.activity.text[:100]
 
@@ -69,7 +65,7 @@ def has_failed(step: Step) -> bool:
     activity = step.activity
     if activity.tool == "shell" and not activity.failed and shell.check_in(activity.command):
         return bool(shell.outcome(activity.command, activity.failed, activity.text))
-    return bool(activity.failed) and not is_refusal(step) and not is_cancelled(step)
+    return bool(activity.failed) and not step.never_ran and not is_cancelled(step)
 
 
 def is_correction(text: str) -> bool:
@@ -78,7 +74,7 @@ def is_correction(text: str) -> bool:
 
 def is_stop(step: Step) -> bool:
     """Whether the user stopped the agent."""
-    return is_refusal(step) or step.activity.kind == "interrupt"
+    return step.never_ran or step.activity.kind == "interrupt"
 
 
 def relative(path: str, project: str) -> str:

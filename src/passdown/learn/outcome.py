@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.activity import shell
 from passdown.harnesses.transcript import Step
-from passdown.learn.frictions import has_failed, is_cancelled, is_correction, is_refusal
+from passdown.learn.frictions import has_failed, is_cancelled, is_correction
 
 _PLEASED = (
     r"(?i)^\W*(?:thanks|thank you|thx|perfect|great|awesome|lgtm|looks good|nice|(?:it|that|this) work(?:s|ed)|works)\b"
@@ -37,7 +37,7 @@ def judge(steps: Sequence[Step]) -> Outcome:
             last["prompt"] = at
         elif activity.tool == "edit" and not activity.failed:
             last["edit"] = at
-        elif activity.tool == "shell" and activity.failed is not None and not is_refusal(step):
+        elif activity.tool == "shell" and activity.failed is not None and not step.never_ran:
             if shell.check_in(activity.command) and not is_cancelled(step):
                 last["check"] = at
             if not activity.failed and {"git commit", "git push", "gh pr create"} & set(
@@ -61,7 +61,7 @@ def judge(steps: Sequence[Step]) -> Outcome:
             0.95 if passed else 0.8,
             f"the work was committed or pushed (line {steps[commit].line})" + f", and {checked} passed" * passed,
         )
-    if not steps or steps[-1].activity.kind in ("interrupt", "prompt") or is_refusal(steps[-1]):
+    if not steps or steps[-1].activity.kind in ("interrupt", "prompt") or steps[-1].never_ran:
         return Outcome(None, 0.2, "it stops in the middle")
     if passed and edit >= 0:
         return Outcome(True, 0.85, f"after the last edit {checked} passed")

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from passdown.base import memo
+from passdown.base.globs import fixed_start
 from passdown.base.values import Json, as_dict, as_text
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
@@ -49,7 +50,7 @@ def moves(workspace: Workspace) -> Mapping[str, str]:
 
 def _fixed(path: str) -> str:
     """A glob's folder."""
-    plain = path.replace("?", "*").partition("*")[0]
+    plain = fixed_start(path)
     return path if plain == path else plain.rpartition("/")[0]
 
 

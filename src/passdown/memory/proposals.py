@@ -61,8 +61,7 @@ def _oldest_live(workspace: Workspace) -> float:
 
 
 def may_quote(workspace: Workspace) -> bool:
-    settings = workspace.settings
-    return settings.past and settings.trail and not (settings.trail_ignore and not workspace.privacy.observes)
+    return workspace.settings.past and workspace.observes
 
 
 def waiting(workspace: Workspace) -> Waiting:

@@ -183,6 +183,11 @@ class Workspace:
 
         return Privacy(self.settings, self.project.root)
 
+    @property
+    def observes(self) -> bool:
+        """`privacy.observes`, without loading that where no path is ignored."""
+        return self.settings.trail and (not self.settings.trail_ignore or self.privacy.observes)
+
     def close(self) -> None:
         self.log.close()
         self.trail.close()
