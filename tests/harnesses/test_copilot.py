@@ -78,9 +78,7 @@ def test_a_shared_set_up_briefs_again_after_compaction(repo):
     agent = hire(Copilot, repo)
     repo.run("init", "--harness", "copilot", "--shared")
     repo.run("note", "decision", "Sign with RS256")
-    long = agent.mcp("note", kind="fact", text="Tokens last an hour")._replace(usage=5_000_000)
-    # It compacts in the background, and the brief comes with the first call after that.
-    last = agent.talk(long, agent.shell("sleep 2"), *(agent.shell(f"echo {n}") for n in range(3))).main[-1]
+    last = agent.compact(agent.mcp("note", kind="fact", text="Tokens last an hour"))
     assert "summary of a long conversation" in last and last.count("Sign with RS256") == 1
     assert repo.json("log")[0]["provenance"]["harness"] == agent.name
 

@@ -1,6 +1,7 @@
 """The real Copilot CLI."""
 
 import tempfile
+import time
 from pathlib import Path
 
 from tests.support.agents import Agent
@@ -44,7 +45,15 @@ class Copilot(Agent):
         start = {"name": "check", "description": "Check", "prompt": "CHILD", "agent_type": role}
         return [Turn(tool="task", arguments=start)]
 
-    def compact(self):
-        """It compacts in the background, so the conversation must last."""
-        turns = self.shell("echo long")._replace(usage=5_000_000), self.shell("sleep 1"), self.shell("echo on")
-        return self.talk(*turns).main[-1]
+    def compact(self, first=None):
+        """It compacts in the background, and the brief comes with the first call after its transcript says so."""
+        long = (first or self.shell("echo long"))._replace(usage=5_000_000)
+        later = (self.shell(f"echo {n}")._replace(then=self._await_compaction) for n in range(3))
+        return self.talk(long, self.shell("echo on"), *later).main[-1]
+
+    def _await_compaction(self):
+        """It writes its transcript only in a pause, such as a real model leaves before each answer."""
+        (transcript,) = self.home.glob(".copilot/session-state/*/events.jsonl")
+        deadline = time.monotonic() + 10
+        while "session.compaction_complete" not in transcript.read_text() and time.monotonic() < deadline:
+            time.sleep(0.02)
