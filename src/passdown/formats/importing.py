@@ -11,6 +11,7 @@ from passdown.base.files import read_json, read_text
 from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
+from passdown.formats.tools.known import TOOLS, reader_of
 from passdown.memory import artifacts, stepping
 from passdown.memory.tasks import field_name
 from passdown.memory.workspace import Workspace
@@ -33,6 +34,7 @@ class Imported(NamedTuple):
     format: str
     events: int
     id: str | None = None
+    conversations: int = 0
 
 
 def usual_files(workspace: Workspace) -> list[str]:
@@ -41,7 +43,8 @@ def usual_files(workspace: Workspace) -> list[str]:
     places = [os.path.join(project.root, *place.split("/")) for place in _USUAL_PLACES]
     places.append(os.environ.get("OPENCODE_TEAM_MEMORY_DIR", ""))
     found = dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place))
-    return [file for file in found if _is_readable(workspace, file)]
+    left = [file for tool in TOOLS for file in tool.left_in(project)]
+    return [*(file for file in found if _is_readable(workspace, file)), *left]
 
 
 def _is_readable(workspace: Workspace, path: str) -> bool:
@@ -64,7 +67,7 @@ def _files(path: str) -> Iterator[str]:
         for name in sorted(names):
             file = os.path.join(folder, name)
             if os.path.isfile(file) and (
-                name.lower() in _NAMES or (name.lower().endswith(".jsonl") and _is_ours(file))
+                name.lower() in _NAMES or reader_of(file) or (name.lower().endswith(".jsonl") and _is_ours(file))
             ):
                 yield file
 
@@ -91,6 +94,8 @@ def _format(path: str) -> str:
 
     if not os.path.isfile(path):
         raise InvalidInput(f"{path} does not exist, or is not a file")
+    if tool := reader_of(path):
+        return tool.format
     with open(path, "rb") as file:
         if file.read(len(MAGIC)) == MAGIC:
             return "backup"
@@ -147,6 +152,7 @@ def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
         for file, format in formats.items()
         if format == "document"
     }
+    tools = {file: tool for file, format in formats.items() for tool in TOOLS if tool.format == format}
     done = []
     with workspace.write():
         for file, format in formats.items():
@@ -164,6 +170,7 @@ def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
             for file, format in formats.items()
             if format == "notes"
         ]
+        done += [Imported(file, tool.format, tool.take_in(workspace, file)) for file, tool in tools.items()]
         if streams := [file for file, format in formats.items() if format == "pm-history"]:
             done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(workspace, streams)))
         if any(entry.format == "context.json" and entry.events for entry in done):
@@ -171,4 +178,5 @@ def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
         for source, target in (copy for _, copies in documents.values() for copy in copies):
             artifacts.keep(workspace.project.root, source, target)
         stepping.index_artifacts(workspace)
-    return done
+    added = {file: tool.add_to_past(workspace, file, dry_run=False) for file, tool in tools.items()}
+    return [entry._replace(conversations=added.get(entry.path, 0)) for entry in done]

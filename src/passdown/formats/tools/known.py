@@ -1,0 +1,9 @@
+"""The tools whose memories are read."""
+
+from passdown.formats.tools.tool import Tool
+
+TOOLS: tuple[Tool, ...] = ()
+
+
+def reader_of(path: str) -> Tool | None:
+    return next((tool for tool in TOOLS if tool.recognises(path)), None)
