@@ -273,6 +273,12 @@ class Passdown:
         """Take a lease on a task. Of many who try at once, one gets it, and the rest get a Conflict that names them."""
         return self.tasks.get(self._claims.claim(task, force=force, minutes=minutes))
 
+    def claim_next(self, *, label: str | None = None, minutes: float | None = None) -> Task | None:
+        """Claim the backlog's first ready task, if any. Of many who call at once, each gets another."""
+        from passdown.memory.backlog import claim_next
+
+        return self.tasks.get(claimed) if (claimed := claim_next(self._workspace, label, minutes)) else None
+
     def release(self, task: str, *, force: bool = False) -> Task:
         return self.tasks.get(self._claims.release(task, force=force))
 

@@ -59,3 +59,9 @@ def printable(text: str) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def field_name(label: str) -> str:
+    """`Bounded Context` and `boundedContext` are both `bounded_context`."""
+    spaced = "".join(f" {b}" if a.islower() and b.isupper() else b for a, b in zip(f" {label}", label, strict=False))
+    return slug(spaced, 80).replace("-", "_")

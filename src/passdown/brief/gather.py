@@ -28,6 +28,7 @@ from passdown.store.sqlite import Database
 
 _LIVE = 12
 _LISTED_TASKS = 8
+_NEWEST_QUEUED = 200
 _CHECKED_FOR_STALENESS = 60
 _PATHS_IN_AN_AREA = 500
 
@@ -41,8 +42,9 @@ def situation(workspace: Workspace, role: str | None, task_name: str | None) -> 
     role, role_basis, task_id, basis, mine, here, workset = restore(workspace, role, task_name)
     in_hand = _task(workspace, task_id)
     adopted = [note for note in mine if note.to in (role, None) and (in_hand or len({n.task for n in mine}) == 1)]
-    others = [] if in_hand else here or task_view.ids(db, open_only=True)
+    others = [] if in_hand else here or task_view.started(db)
     lineage = claims.ancestors(in_hand.id) if in_hand else []
+    follow_ups = task_view.found_during(db, in_hand.id, _NEWEST_QUEUED) if in_hand else []
     return Material(
         role=role,
         role_basis=role_basis,
@@ -57,6 +59,8 @@ def situation(workspace: Workspace, role: str | None, task_name: str | None) -> 
         waiting_on=[id for id, s in task_view.statuses(db, in_hand.blocked_by).items() if s in task_view.OPEN]
         if in_hand
         else (),
+        has_backlog=bool(task_view.count(db, [task_view.LATER], 1)),
+        follow_ups=[found for id in follow_ups[:_LISTED_TASKS] if (found := _task(workspace, id))],
         lost=claims.lost(),
         holder=caller.key,
         folder="" if os.path.isabs(folder := workspace.project.relative(".")) or folder == "." else folder,

@@ -37,6 +37,8 @@ class Material(NamedTuple):
     tasks_elsewhere: bool = False
     ancestors: Sequence[Task] = ()
     waiting_on: Sequence[str] = ()
+    has_backlog: bool = False
+    follow_ups: Sequence[Task] = ()  # in the backlog, found during the task in hand
     lost: Mapping[str, str] = {}
     holder: str = ""
     workflow: Workflow | None = None

@@ -28,12 +28,14 @@ class Overview(NamedTuple):
     conversations: list[Conversation]
     next: str
     inbox: int = 0  # proposals that wait
+    backlog: int = 0  # of the open tasks, those that are not started
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
     project, notes = workspace.project, Notes(workspace)
     counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)[:limit]
-    tasks, failures = Tasks(workspace).list(limit=limit), notes.list(kind="failure", limit=limit + 200)
+    tasks = [task for task in Tasks(workspace).list(limit=limit) if task.status != view.LATER]
+    failures, backlog = notes.list(kind="failure", limit=limit + 200), view.count(workspace.log.db, [view.LATER])
     aside = Branches(workspace).aside(failures)
     failures = [
         note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
@@ -45,7 +47,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         "start an agent to take up a handoff; `passdown brief` shows what it will be told.": handoffs,
         "fix an open failure, then `passdown resolve ID`.": failures,
         "`passdown inbox` shows what is proposed; accept or reject each.": inbox,
-        "`passdown task ready` lists what is free to start.": tasks,
+        "`passdown task ready` lists what is free to start.": tasks or backlog,
         "work as usual. `passdown learn` finds what you taught, and `passdown reflect` what keeps going wrong.": counts,
         "start an agent and type `remember: …`, or run `passdown note decision TEXT --why REASON`.": True,
     }
@@ -54,7 +56,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         project.branch,
         project.folder,
         project.off_because,
-        len(view.ids(workspace.log.db, open_only=True)),
+        view.count(workspace.log.db, view.OPEN),
         counts,
         tasks,
         handoffs,
@@ -62,4 +64,5 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         conversations,
         next(step for step, applies in steps.items() if applies),
         inbox,
+        backlog,
     )

@@ -10,8 +10,10 @@ from passdown.brief.past import day, holdings
 from passdown.brief.quoting import inert, listed, note_line, quote
 from passdown.memory.note import KINDS
 from passdown.memory.task import Task
+from passdown.store.tasks import LATER
 
 _CRITERIA = 12
+_BACKLOG = "If you are asked to pick work: `passdown task ready` lists it, and `passdown task next` claims the first."
 _A_HISTORY = 2  # commits
 
 
@@ -49,6 +51,8 @@ def task_lines(material: Material) -> Iterator[Line]:
         for other in material.other_tasks:
             priority = BACKGROUND if material.tasks_elsewhere else CHOICES
             yield fixed(priority, heading, f"- {other.id}: {quote(other.title, 100)}")
+        if material.has_backlog:
+            yield fixed(PAST, "Backlog", _BACKLOG)
         return
     facts = [task.status.replace("_", " "), *filter(None, [material.task_basis])]
     heading = f"Task {task.id} ({'; '.join(inert(fact, 80) for fact in facts)})"
@@ -57,6 +61,12 @@ def task_lines(material: Material) -> Iterator[Line]:
         yield quoted(TASK, heading, "Title: ", task.title, 160)
     if task.claim and task.claim.holder != material.holder:
         yield fixed(TASK, heading, f"Claimed by {inert(task.claim.name, 80)}, not by you.")
+    if task.status == LATER:
+        yield fixed(
+            TASK, heading, f"It is in the backlog, where another may take it: `passdown claim {task.id}` first."
+        )
+    if task.resolution:
+        yield quoted(TASK, heading, "Closed because: ", task.resolution)
     if material.waiting_on:
         yield fixed(TASK, heading, f"Blocked by: {listed(list(material.waiting_on), 5, 128)}")
     if task.current_stage:
@@ -73,6 +83,8 @@ def task_lines(material: Material) -> Iterator[Line]:
         yield quoted(TASK + 2 if position < _CRITERIA else FILES, heading, "- [ ] ", text)
     for parent in material.ancestors:
         yield quoted(FILES, heading, f"Part of {parent.id}: ", parent.title, 160)
+    for later in material.follow_ups:
+        yield quoted(FILES, heading, f"Left for later as {later.id}, not part of this: ", later.title, 100)
 
 
 def background_lines(material: Material) -> Iterator[Line]:

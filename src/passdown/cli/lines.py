@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from passdown.base.text import clip, count
 from passdown.base.values import as_dict
 from passdown.cli.kit import Line, fields
+from passdown.memory.task import marks as task_marks
 
 if TYPE_CHECKING:
     from passdown import Event, Note, PastItem, Proposal, Task
@@ -42,12 +43,8 @@ def note_lines(note: "Note") -> Iterator[Line]:
     )
 
 
-def task_line(task: "Task") -> Line:
-    met = f"{sum(c.done for c in task.exit_criteria)}/{len(task.exit_criteria)} met" if task.exit_criteria else None
-    about = ", ".join(
-        filter(None, (task.status.replace("_", " "), met, task.claim and f"claimed by {task.claim.name}"))
-    )
-    return [(task.id, "id"), "  ", clip(task.title, 90), (f"  ({about})", "dim")]
+def task_line(task: "Task", obstacle: str | None = None) -> Line:
+    return [(task.id, "id"), "  ", clip(task.title, 90), (f"  ({', '.join(task_marks(task, obstacle))})", "dim")]
 
 
 def task_lines(task: "Task") -> Iterator[Line]:
@@ -56,6 +53,12 @@ def task_lines(task: "Task") -> Iterator[Line]:
     yield from fields(
         {
             "Created": task.created_at,
+            "Closed because": task.resolution,
+            "Priority": task.priority is not None and str(task.priority),
+            "Labels": ", ".join(task.labels),
+            "On hold": task.hold,
+            "Not before": task.not_before,
+            "Found during": task.found_in,
             "Parent": task.parent,
             "Claimed by": task.claim and f"{task.claim.name} until {task.claim.until}",
             "Blocked by": task.blocked_by,

@@ -41,7 +41,8 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
     yield [
         (now.project, "bold"),
         f" on {now.branch}" if now.branch else "",
-        f": {count(now.open_tasks, 'open task')}, {count(sum(now.open_notes.values()), 'open note')}",
+        f": {count(now.open_tasks, 'open task')}" + f" ({now.backlog:,} in the backlog)" * bool(now.backlog),
+        f", {count(sum(now.open_notes.values()), 'open note')}",
         f", {count(now.inbox, 'proposal')} in the inbox" * bool(now.inbox),
     ]
     groups = {

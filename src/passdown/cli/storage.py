@@ -35,7 +35,7 @@ def import_(call: Call, paths: tuple[str, ...]) -> None:
 
 @command("export > history.jsonl\nexport --format context.md --to .tmp")
 @click.option(
-    "--format", default="history", help="history, notes, context.md, task.json, context.json or session.json."
+    "--format", default="history", help="history, notes, context.md, task.json, context.json, session.json or beads."
 )
 @click.option("--to", metavar="DIR", help="Without it, a single file is printed.")
 @click.option("--task", help="Only this task.")

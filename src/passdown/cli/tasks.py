@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from passdown.base.errors import NotFound
 from passdown.base.values import plain
 from passdown.cli.kit import Call, command, command_group, fields, pairs, text_of
 from passdown.cli.lines import task_line, task_lines
@@ -38,6 +39,11 @@ def _details(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--blocked-by", multiple=True, metavar="TASK"),
         click.option("--stage", help="The stage that it is in."),
         click.option("--next", "next_step", metavar="TEXT", help="The next step."),
+        click.option("--priority", "-p", metavar="0-4", help="0 is the most urgent. A task with none ranks as 2."),
+        click.option("--label", "labels", multiple=True),
+        click.option("--found-in", metavar="TASK", help="The task during which it was found."),
+        click.option("--hold", metavar="WHY", help="Keep it out of `task ready`; an empty text lifts that."),
+        click.option("--not-before", metavar="DATE", help="Keep it out of `task ready` until then."),
     )
     for option in reversed(options):
         function = option(function)
@@ -62,29 +68,61 @@ def _gathered(given: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-@command('task create auth "Implement JWT authentication" --exit "Tests pass"', group=task)
+@command(
+    'task create auth "Implement JWT authentication" --exit "Tests pass"\n'
+    'task create rotation "Rotate the signing keys" --later --priority 1 --label security',
+    group=task,
+)
 @click.argument("feature")
 @click.argument("request")
+@click.option("--later", is_flag=True, help="Put it in the backlog instead of starting it.")
 @_details
 def create(call: Call, feature: str, request: str, **details: Any) -> None:
-    """Start a task. FEATURE is a short name; REQUEST is what was asked for."""
+    """Start a task, or file one for later. FEATURE is a short name; REQUEST is what was asked for."""
     made = call.memory.tasks.create(feature, text_of(request), **_gathered(details))
     call.show(made, [task_line(made)])
 
 
+_label = click.option("--label", help="Only tasks with this label.")
+_minutes = click.option(
+    "--minutes", type=click.FloatRange(0, 1_000_000, min_open=True), help="The length of the lease."
+)
+
+
 @command("task list --all", "list", task)
-@click.option("--all", is_flag=True, help="Also completed and archived tasks.")
-def list_(call: Call, all: bool) -> None:
+@click.option("--all", is_flag=True, help="Also completed, dropped and archived tasks.")
+@_label
+def list_(call: Call, all: bool, label: str | None) -> None:
     """List open tasks."""
-    found = call.memory.tasks.list(all=all)
+    found = call.memory.tasks.list(all=all, label=label)
     call.show(found, map(task_line, found))
 
 
 @command("task ready", group=task)
-def ready(call: Call) -> None:
-    """List tasks that are neither blocked nor claimed."""
-    found = call.memory.tasks.ready()
+@_label
+@click.option("--held", is_flag=True, help="Also those that are on hold.")
+def ready(call: Call, label: str | None, held: bool) -> None:
+    """List tasks that are neither blocked nor claimed, by priority."""
+    found = call.memory.tasks.ready(label=label, held=held)
     call.show(found, map(task_line, found))
+
+
+@command("task backlog", group=task)
+@_label
+def backlog(call: Call, label: str | None) -> None:
+    """List tasks that are not started, by priority, with what each waits for."""
+    found = call.memory.tasks.backlog(label=label)
+    call.show(found, (task_line(*each) for each in found))
+
+
+@command("task next --label backend", "next", task)
+@_label
+@_minutes
+def next_(call: Call, label: str | None, minutes: float | None) -> None:
+    """Claim the backlog's first ready task. Fails if there is none."""
+    if (claimed := call.memory.claim_next(label=label, minutes=minutes)) is None:
+        raise NotFound("no task in the backlog is ready; `passdown task backlog` says what each waits for")
+    call.show(claimed, task_lines(claimed))
 
 
 @command("task show auth", group=task)
@@ -116,6 +154,7 @@ def summary(call: Call, id: str) -> None:
 @click.option("--status", type=click.Choice(STATUSES, case_sensitive=False))
 @click.option("--request", help="A new wording of the request.")
 @click.option("--unblock", multiple=True, metavar="TASK", help="Stop waiting for this task.")
+@click.option("--unlabel", multiple=True, metavar="LABEL")
 @click.option("--force", is_flag=True, help="Complete it with exit criteria unmet.")
 @_details
 def update(call: Call, id: str, request: str | None, **details: Any) -> None:
@@ -158,16 +197,29 @@ def check(call: Call, id: str, criteria: tuple[str, ...], undo: bool) -> None:
 @command("task complete auth", group=task)
 @click.argument("id")
 @click.option("--force", is_flag=True, help="Even with exit criteria unmet.")
-def complete(call: Call, id: str, force: bool) -> None:
+@click.option("--why", help="How it ended.")
+def complete(call: Call, id: str, force: bool, why: str | None) -> None:
     """Complete a task."""
-    changed = call.memory.tasks.complete(id, force=force)
+    changed = call.memory.tasks.complete(id, force=force, why=why)
+    call.show(changed, [task_line(changed)])
+
+
+@command('task drop rotation --why "The provider rotates them"', group=task)
+@click.argument("id")
+@click.argument("reason", required=False)
+@click.option("--why", help="The reason, if it is not given as REASON.")
+def drop(call: Call, id: str, reason: str | None, why: str | None) -> None:
+    """Decide against a task, with the reason."""
+    if not (given := reason or why) or (reason and why):
+        raise click.UsageError("give the reason, once")
+    changed = call.memory.tasks.drop(id, text_of(given))
     call.show(changed, [task_line(changed)])
 
 
 @command("claim auth")
 @click.argument("id", metavar="TASK")
 @click.option("--force", is_flag=True, help="Take it over from its holder, on the record.")
-@click.option("--minutes", type=click.FloatRange(0, 1_000_000, min_open=True), help="The length of the lease.")
+@_minutes
 def claim(call: Call, id: str, force: bool, minutes: float | None) -> None:
     """Take a task, so that no other agent does."""
     claimed = call.memory.claim(id, force=force, minutes=minutes)

@@ -74,7 +74,7 @@ def tend_task(workspace: Workspace, activity: Activity) -> None:
         return
     from passdown.store import tasks as task_view
 
-    if not task_view.ids(workspace.log.db, open_only=True, limit=1):
+    if not task_view.count(workspace.log.db, task_view.OPEN, 1):
         return
     from passdown.memory.claims import Claims
     from passdown.memory.situation import restore

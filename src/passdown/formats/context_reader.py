@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
-from passdown.base.text import check_text
+from passdown.base.text import check_text, field_name
 from passdown.base.values import Json
 from passdown.formats import context_layout as layout
 from passdown.formats.document import Document, line_of, located, read_status, task_id_from
@@ -15,7 +15,7 @@ from passdown.memory.note import Note
 from passdown.memory.notes import kind_name
 from passdown.memory.record import item_key
 from passdown.memory.task import LISTS
-from passdown.memory.tasks import entry_key, field_name
+from passdown.memory.task_details import entry_key
 
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d+[.)])[ \t]")
 

@@ -8,9 +8,8 @@ import yaml
 
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.files import read_text
-from passdown.base.text import is_name
+from passdown.base.text import field_name, is_name
 from passdown.base.values import Json, as_dict
-from passdown.memory.tasks import field_name
 from passdown.memory.workflow import Step
 
 MAX_STEPS = 500

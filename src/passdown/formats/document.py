@@ -25,6 +25,8 @@ _STATUSES: dict[TaskStatus, tuple[str, ...]] = {
     "completed": ("complete", "done", "closed", "finished", "resolved"),
     "blocked": ("blocked", "paused", "on hold"),
     "archived": ("archived", "cancel", "abandoned", "deleted"),
+    "later": ("later",),
+    "dropped": ("dropped",),
 }
 
 
@@ -38,6 +40,8 @@ class Document(NamedTuple):
     notes: Sequence[Note] = ()
     version: str | None = None
     lasting: Sequence[str] = ()
+    author: str | None = None  # of a new subject, where the file says
+    updated_at: str | None = None
 
 
 def read_status(text: str) -> TaskStatus:
@@ -79,12 +83,20 @@ def remember_version(workspace: Workspace, document: Document) -> None:
     workspace.log.set(f"exported:{document.format}:{document.subject}", encode(dict(newest)))
 
 
+def forget_versions(workspace: Workspace, document: Document) -> None:
+    workspace.log.unset(f"exported:{document.format}:{document.subject}")
+
+
 def new_note(note: Note, identity: str, tree: Tree) -> Draft:
     """Its id comes from its fingerprint, so that two clones that import one file end with one note."""
     id = key_of("import", identity)
     data = creation(note._replace(anchors=tree.anchors(note)) if note.files else note)
     data["init"].setdefault("author", "imported")  # whoever runs the import did not write it
     return Draft("note.added", f"note:{id}", data, note.created_at or None, key=id)
+
+
+def signature(author: str | None) -> Json | None:
+    return {"author": author, "bookkeeping": True} if author else None
 
 
 def merge(workspace: Workspace, document: Document, *, mirrored: bool = False) -> int:
@@ -111,9 +123,8 @@ def merge(workspace: Workspace, document: Document, *, mirrored: bool = False) -
         delta.set("imported", key)
     is_new, kind = state.made is None, document.subject.partition(":")[0]
     type = "task.created" if is_new and kind == "task" else f"{kind}.changed"
-    drafts.insert(
-        0, Draft(type, document.subject, delta.data, document.fields.get("created_at") if is_new else None, key)
-    )
+    at = document.updated_at or (document.fields.get("created_at") if is_new else None)
+    drafts.insert(0, Draft(type, document.subject, delta.data, at, key, signature(document.author if is_new else None)))
     workspace.append(*drafts, bookkeeping=True)
     return sum(bool(draft.data) for draft in drafts)
 
@@ -142,6 +153,8 @@ def _delta(
 def _note_drafts(
     workspace: Workspace, document: Document, changed: set[str], removed: Mapping[str, str]
 ) -> list[Draft]:
+    if not document.notes and not removed:
+        return []
     kind, _, name = document.subject.partition(":")
     owned = []
     if kind == "role" or workspace.state(document.subject).made:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,17 +18,23 @@ from passdown.memory.tasks import Tasks
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as task_view
 
-FORMATS = ("history", "notes", "context.md", "task.json", "context.json", "session.json")
-_ALIASES = {"jsonl": "notes", "notes.jsonl": "notes", "history.jsonl": "history", "events": "history"}
+FORMATS = ("history", "notes", "context.md", "task.json", "context.json", "session.json", "beads")
+_ALIASES = {
+    "jsonl": "notes",
+    "notes.jsonl": "notes",
+    "history.jsonl": "history",
+    "events": "history",
+    "issues.jsonl": "beads",
+}
 _FOLDERS = {"context.md": "sessions", "task.json": "tasks", "context.json": "team-memory", "session.json": "workflows"}
 
 
 class Exported(NamedTuple):
-    """`path` is relative. `document` is what an import of the file would see."""
+    """`path` is relative. `documents` are what an import of the file would see."""
 
     path: str
     text: str
-    document: Document | None = None
+    documents: Sequence[Document] = ()
 
 
 def _content(workspace: Workspace, format: str, name: str) -> str | Json:
@@ -57,11 +63,11 @@ def export_one(workspace: Workspace, format: str, name: str) -> Exported:
         workspace, content if isinstance(content, str) else encode(content), os.path.join(workspace.project.root, path)
     )
     if isinstance(content, str):
-        return Exported(path, context_writer.stamped(content, stamp_of(document)), document)
+        return Exported(path, context_writer.stamped(content, stamp_of(document)), [document])
     return Exported(
         path,
         json.dumps({**content, task_json.VERSION: stamp_of(document)}, indent=2, ensure_ascii=False) + "\n",
-        document,
+        [document],
     )
 
 
@@ -80,6 +86,11 @@ def export(workspace: Workspace, format: str, task: str | None) -> Iterator[Expo
         yield Exported(
             "notes.jsonl", "".join(encode({k: v for k, v in plain(note).items() if v}) + "\n" for note in notes)
         )
+    elif format == "beads":
+        from passdown.formats.tools import beads
+
+        ids = [lookup.task_id(workspace.log, task)] if task else task_view.ids(workspace.log.db, open_only=False)
+        yield Exported("issues.jsonl", *beads.write(workspace, ids, memories=not task))
     else:
         if format == "context.json":
             names = [memory.role for memory in Roles(workspace).list()]
@@ -98,6 +109,6 @@ def render(workspace: Workspace, format: str, task: str | None) -> list[Exported
     with log.db.transaction("DEFERRED"):
         files = list(export(workspace, format, task))
     with suppress(StoreError), log.db.transaction():  # a read-only store can still export
-        for document in filter(None, (file.document for file in files)):
+        for document in (document for file in files for document in file.documents):
             remember_version(workspace, document)
     return files

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text
+from passdown.base.text import field_name
 from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
 from passdown.formats.tools.known import TOOLS, reader_of
 from passdown.memory import artifacts, stepping
-from passdown.memory.tasks import field_name
 from passdown.memory.workspace import Workspace
 
 _NAMES = ("context.md", "task.json", "context.json", "session.json")

@@ -72,7 +72,7 @@ class Mirror:
     def _changed(self, kept: Json) -> list[str]:
         log, mirrored = self._workspace.log, [path.split("/")[2] for path in kept["files"] if path != SESSION]
         if not kept["position"]:
-            return task_view.ids(log.db, open_only=True)[::-1]
+            return task_view.started(log.db)[::-1]
         changed = []
         for kind, _, name in (subject.partition(":") for subject in log.subjects_after(kept["position"])):
             if kind == "task":
@@ -89,9 +89,13 @@ class Mirror:
             full = inside(workspace.project.root, path)
             if path in files and os.path.exists(full) and (path != SESSION or task_id in read_text(full)):
                 os.remove(full)
-        elif workspace.state(f"task:{task_id}").made and self._absorb(path, files):
+        elif self._is_mirrored(task_id, path in files) and self._absorb(path, files):
             exported = export_one(workspace, format, task_id)
-            assert exported.document is not None
-            remember_version(workspace, exported.document)
+            remember_version(workspace, exported.documents[0])
             write_file(inside(workspace.project.root, path), exported.text, durable=False)
             files[path] = self._signature(path)
+
+    def _is_mirrored(self, task_id: str, has_file: bool) -> bool:
+        """An agent that reads the files would take a task of the backlog for work in hand."""
+        state = self._workspace.state(f"task:{task_id}")
+        return state.made is not None and (has_file or state.status != task_view.LATER)

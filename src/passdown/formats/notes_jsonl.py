@@ -6,13 +6,13 @@ from functools import lru_cache
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import encoding_of, read_json
+from passdown.base.text import field_name
 from passdown.base.values import Json, as_text
 from passdown.formats.document import located, new_note, task_id_from
 from passdown.memory.note import OPEN, Note, fingerprint, from_view, mark
 from passdown.memory.notes import kind_name
 from passdown.memory.record import Delta
 from passdown.memory.staleness import Tree
-from passdown.memory.tasks import field_name
 from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
 from passdown.store.event import Draft

@@ -5,6 +5,7 @@ import os
 from passdown.base.clock import epoch
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
+from passdown.base.text import field_name
 from passdown.base.values import Json, as_text, encode, plain
 from passdown.formats.document import Document
 from passdown.formats.task_json import VERSION
@@ -12,7 +13,6 @@ from passdown.memory.note import Note
 from passdown.memory.notes import resolution
 from passdown.memory.record import Record, item_key
 from passdown.memory.roles import LISTS, RoleMemory, bare_handoff
-from passdown.memory.tasks import field_name
 from passdown.memory.team import waiting_handoffs
 from passdown.memory.workspace import Workspace, role_name
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.files import inside
-from passdown.base.text import is_name, slug
+from passdown.base.text import field_name, is_name, slug
 from passdown.base.values import Json, as_dict, as_list, as_text, plain
 from passdown.formats import definitions
 from passdown.formats.document import Document, read_status, task_id_from
@@ -16,7 +16,6 @@ from passdown.memory import artifacts
 from passdown.memory.note import Note
 from passdown.memory.record import Record
 from passdown.memory.stepping import definition
-from passdown.memory.tasks import field_name
 from passdown.memory.workflow import LIST_VARIABLES, Step, Workflow
 
 Copy = tuple[str, str]  # an artifact's source, and its place in the project

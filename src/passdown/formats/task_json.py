@@ -5,12 +5,12 @@ from collections import defaultdict
 
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
-from passdown.base.text import check_text
+from passdown.base.text import check_text, field_name
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, read_status, task_id_from
 from passdown.memory.record import Record, item_key
 from passdown.memory.task import MAPS, Task
-from passdown.memory.tasks import KEYED, entry_key, field_name
+from passdown.memory.task_details import KEYED, entry_key
 
 # Each field, and the keys that may hold it; the first is the one written.
 _TEXTS = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from passdown.memory.tasks import field_name
+from passdown.base.text import field_name
 from passdown.memory.workflow import STACK, Workflow
 
 _BRACKETED = "PROJECT_NAME|PROJECT_TYPE|FRONTEND_TECH|BACKEND_TECH|DATABASE|CURRENT_DATE|STEP_NUMBER|TOTAL_STEPS"

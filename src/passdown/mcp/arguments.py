@@ -9,9 +9,9 @@ from typing import Any, TypeVar, get_args
 import msgspec
 
 from passdown.base.errors import InvalidInput
+from passdown.base.text import field_name
 from passdown.base.values import Json
 from passdown.memory.note import DEAD_END, DEAD_ENDS, EVERYDAY, kind_word
-from passdown.memory.tasks import field_name
 
 A = TypeVar("A", bound=msgspec.Struct)
 

@@ -55,7 +55,9 @@ class Handoff(Struct, kw_only=True):
 
 
 class Task(Struct):
-    action: Literal["create", "list", "ready", "update", "stage", "check", "complete", "claim", "release", "focus"]
+    action: Literal[
+        "create", "list", "ready", "update", "stage", "check", "complete", "claim", "release", "focus", "next", "drop"
+    ]
     id: str = ""
     text: str = ""
     items: list[str] = []

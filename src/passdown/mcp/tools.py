@@ -8,10 +8,9 @@ from msgspec.structs import asdict
 
 from passdown.api import Passdown
 from passdown.base.errors import InvalidInput
-from passdown.base.text import clip, count
-from passdown.base.values import encode, plain
+from passdown.base.text import clip, count, field_name
+from passdown.base.values import as_list, as_text, encode, plain
 from passdown.mcp import inputs
-from passdown.memory.tasks import field_name
 from passdown.past.archive import KINDS
 
 _LAST = 50  # of each of a role's lists, and of tasks
@@ -101,20 +100,31 @@ def _handoff(memory: Passdown, given: inputs.Handoff) -> str:
 def _task(memory: Passdown, given: inputs.Task) -> str:
     action, id, text, items, force = given.action, given.id, given.text, given.items, given.force
     tasks, details = memory.tasks, {field_name(name): value for name, value in given.fields.items()}
+    label = as_text(details.get("label") or next(iter(as_list(details.get("labels"))), None)) or None
     if action in ("list", "ready"):
-        found = tasks.list() if action == "list" else tasks.ready()
+        found = tasks.list(label=label) if action == "list" else tasks.ready(label=label)
         listed = [
             {"id": t.id, "status": t.status, "request": clip(t.title, 120), "claimed_by": t.claim and t.claim.name}
+            | {"priority": t.priority, "labels": list(t.labels), "hold": t.hold}
             for t in found[:_LAST]
         ]
         return _json({"tasks": listed}) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
+    if action == "next":
+        claimed = memory.claim_next(label=label)
+        return _json(claimed) if claimed else "No task in the backlog is ready."
     if action == "focus" and not id:
         memory.focus(None)
         return "No task is in focus."
     _needs(
         action,
         id=id,
-        **({"text": text} if action in ("create", "stage") else {"items": items or text} if action == "check" else {}),
+        **(
+            {"text": text}
+            if action in ("create", "stage", "drop")
+            else {"items": items or text}
+            if action == "check"
+            else {}
+        ),
     )
     if reserved := details.keys() & (
         {"id", "self", "force"} | ({"feature", "request"} if action == "create" else set())
@@ -125,7 +135,8 @@ def _task(memory: Passdown, given: inputs.Task) -> str:
         "update": lambda: tasks.update(id, force=force, **{"request": text or None, "exit_criteria": items, **details}),
         "stage": lambda: tasks.complete_stage(id, text, items),
         "check": lambda: tasks.check(id, *(items or [text])),
-        "complete": lambda: tasks.complete(id, force=force),
+        "complete": lambda: tasks.complete(id, force=force, why=text or None),
+        "drop": lambda: tasks.drop(id, text),
         "claim": lambda: memory.claim(id, force=force),
         "release": lambda: memory.release(id, force=force),
         "focus": lambda: memory.focus(id),
@@ -240,7 +251,10 @@ TOOLS = {
     "task": Tool(
         "create: id is a short name, text the request, items exit criteria. stage: text is the finished stage, "
         "items its outputs. "
-        "check: tick items. fields: status, files, context_files, reference_files, next_step, parent, blocked_by.",
+        "check: tick items. next: claim the backlog's first. drop: text says why. fields: status, files, "
+        "context_files, "
+        "reference_files, next_step, parent, blocked_by, later (true files a follow-up), priority (0 first, to 4), "
+        "labels.",
         inputs.Task,
         _task,
     ),

@@ -71,7 +71,7 @@ class Claims:
         with workspace.write():
             task_id = lookup.task_id(workspace.log, task)
             state, lease = workspace.state(f"task:{task_id}"), self._lease(minutes)
-            if (status := state.fields.get("status", OPEN[0])) not in OPEN:
+            if (status := state.status) not in OPEN:
                 raise Conflict(f"{task_id} is {status}, so it cannot be claimed")
             if (held := state.claim) and held.holder != lease["holder"]:
                 gone = held.until < stamp() or workspace.trail.get(held.holder).ended
@@ -79,7 +79,8 @@ class Claims:
                     raise Conflict(f"{task_id} is claimed by {held.name} until {held.until}; --force takes it over")
                 lease["over"] = held.holder
                 workspace.tell(f"took {task_id} over from {held.name}")
-            workspace.append(Draft("task.claimed", f"task:{task_id}", {"claim": lease}))
+            lifted = {"set": {"hold": None}} if state.fields.get("hold") else {}
+            workspace.append(Draft("task.claimed", f"task:{task_id}", {"claim": lease, **lifted}))
         self._remember(last="claim")
         return task_id
 

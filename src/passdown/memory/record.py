@@ -79,6 +79,16 @@ class Record:
             "lost": self.lost,
         }
 
+    @property
+    def is_queued(self) -> bool:
+        """Whether a task belongs to the backlog, claimed or not."""
+        return self.fields.get("status") == task_view.LATER
+
+    @property
+    def status(self) -> Any:
+        """A task's. A claim starts it without writing a status, so one made apart cannot reopen a completed task."""
+        return "in_progress" if self.is_queued and self.claim else self.fields.get("status", "in_progress")
+
     def entry(self, name: str, key: str) -> Entry | None:
         return self.sets.get(name, {}).get(key)
 
@@ -125,8 +135,6 @@ def _apply(state: Record, event: Event, delta: Json) -> None:
             model=as_text(as_dict(who.get("model")).get("value")) or None,
         )
     state.updated_at = event.occurred_at
-    if event.branch and not event.key and not who.get("bookkeeping") and event.branch not in state.branches:
-        state.branches.append(event.branch)
     for name, value in delta.get("init", {}).items():
         state.fields.setdefault(name, value)
     state.fields.update(delta.get("set", {}))
@@ -144,6 +152,9 @@ def _apply(state: Record, event: Event, delta: Json) -> None:
             collection[key] = Entry(value, [*collection[key].tags, tag] if key in collection else [tag])
     if "claim" in delta:
         _claim(state, event, delta["claim"])
+    is_work = not (event.key or who.get("bookkeeping") or state.status == task_view.LATER)
+    if is_work and event.branch and event.branch not in state.branches:
+        state.branches.append(event.branch)
 
 
 def _claim(state: Record, event: Event, claim: Json) -> None:

@@ -73,13 +73,15 @@ _FIELDS: dict[str, Any] = {
     **dict.fromkeys(("kind", "text", "feature", "request", "status"), str),
     **dict.fromkeys(("why", "task", "role", "to", "branch", "resolution", "command", "origin", "parent"), _TEXT),
     **dict.fromkeys(("stage", "next_step", "handoff_to", "confirmed_at", "created_at", "imported", "author"), _TEXT),
-    "pinned": bool,
+    **dict.fromkeys(("found_in", "hold", "not_before"), _TEXT),
+    **dict.fromkeys(("pinned", "titled"), bool),
+    "priority": int | None,
     "anchors": dict[str, list[str]],
     "workflow": _Workflow,
 }
 _ENTRIES: dict[str, Any] = {
     **dict.fromkeys(("files", "supersedes", "superseded_by", "context_files", "reference_files", "stories"), str),
-    **dict.fromkeys(("criteria", "stages", "blockers", "architecture", "priorities", "header"), str),
+    **dict.fromkeys(("criteria", "stages", "blockers", "architecture", "priorities", "header", "labels"), str),
     **dict.fromkeys(("contracts", "adrs", "imports"), dict[str, str]),
     **dict.fromkeys(("outputs", "spelling"), tuple[str, str]),
     "done": bool,
@@ -101,7 +103,7 @@ def validate(event: Event) -> None:
         for field, value in (*delta.init.items(), *delta.set.items()):
             if field in _FIELDS:
                 msgspec.convert(value, _FIELDS[field])
-            if field in ("created_at", "confirmed_at") and value is not None:
+            if field in ("created_at", "confirmed_at", "not_before") and value is not None:
                 epoch(value)
             if field in ("task", "role", "to", "parent", "handoff_to") and value is not None and not is_name(value):
                 raise ValueError(f"`{field}` is not a plain name")

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 from passdown.base.clock import stamp
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
-from passdown.base.text import slug
+from passdown.base.text import field_name, slug
 from passdown.base.values import Json, key_of
 from passdown.memory import artifacts, lookup
 from passdown.memory.artifacts import Artifact
 from passdown.memory.claims import Claims
 from passdown.memory.record import Delta
-from passdown.memory.tasks import Tasks, field_name
+from passdown.memory.tasks import Tasks
 from passdown.memory.team import tasks_here
 from passdown.memory.workflow import DEFINED, LIST_VARIABLES, Step, Workflow, from_state
 from passdown.memory.workspace import Workspace

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, get_args
 
 from passdown.base.clock import stamp
+from passdown.base.errors import InvalidInput
+from passdown.base.text import clip
 from passdown.memory.note import Note
 from passdown.memory.record import Claim, Record
+from passdown.store.tasks import OPEN
 
-TaskStatus = Literal["in_progress", "blocked", "completed", "archived"]
+TaskStatus = Literal["in_progress", "blocked", "completed", "archived", "later", "dropped"]
 STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
+PRIORITIES = range(5)  # the lowest is the most urgent
 LISTS = ("context_files", "reference_files", "files", "stories")
 MAPS = {
     "architecture": ("bounded_context", "module", "vertical_slice"),
@@ -51,11 +55,23 @@ class Task(NamedTuple):
     workflow: str | None
     sections: dict[str, str]
     decisions: Sequence[Note] = ()
+    priority: int | None = None
+    labels: Sequence[str] = ()
+    found_in: str | None = None  # the task during which it was found
+    hold: str | None = None  # why it is not offered as ready
+    not_before: str | None = None
+    resolution: str | None = None  # why it was closed or dropped
+    titled: bool = False  # its feature's name is a title, however short
 
     @property
     def title(self) -> str:
         """The feature's name where it is a phrase, as in imported tasks; else the request says more."""
-        return self.feature if len(self.feature.split()) > 2 or not self.request else self.request
+        return self.feature if self.titled or len(self.feature.split()) > 2 or not self.request else self.request
+
+
+class Queued(NamedTuple):
+    task: Task
+    obstacle: str | None  # why it is not ready
 
 
 class TaskSummary(NamedTuple):
@@ -86,7 +102,7 @@ def from_state(task_id: str, state: Record) -> Task | None:
         id=task_id,
         feature=fields.get("feature", task_id),
         request=fields.get("request", ""),
-        status=fields.get("status", "in_progress"),
+        status=state.status,
         created_at=fields.get("created_at") or state.made.created_at,
         updated_at=state.updated_at,
         author=state.made.author,
@@ -109,10 +125,38 @@ def from_state(task_id: str, state: Record) -> Task | None:
         claim=claim if claim and claim.until > stamp() else None,
         workflow=fields["workflow"]["name"] if "workflow" in fields else None,
         sections=sections,
+        priority=fields.get("priority"),
+        labels=state.values("labels"),
+        found_in=fields.get("found_in"),
+        hold=fields.get("hold"),
+        not_before=fields.get("not_before"),
+        resolution=None if state.status in OPEN else fields.get("resolution"),
+        titled=fields.get("titled", False),
     )
+
+
+def read_priority(given: object) -> int:
+    """`1`, or `P1`."""
+    if (number := str(given).strip().upper().removeprefix("P")) not in map(str, PRIORITIES):
+        raise InvalidInput(f"a priority is from 0, the most urgent, to {PRIORITIES[-1]}; not {str(given)[:40]!r}")
+    return int(number)
+
+
+def marks(task: Task, obstacle: str | None = None) -> list[str]:
+    """What a list says of a task beside its title."""
+    criteria = task.exit_criteria
+    said = [
+        task.status.replace("_", " ") + (f": {clip(task.resolution, 60)}" if task.resolution else ""),
+        task.priority is not None and f"P{task.priority}",
+        *(clip(label, 30) for label in task.labels[:4]),
+        criteria and f"{sum(each.done for each in criteria)}/{len(criteria)} met",
+        task.claim and f"claimed by {task.claim.name}",
+        obstacle or (task.hold and task.status in OPEN and f"on hold: {clip(task.hold, 60)}"),
+    ]
+    return [each for each in said if isinstance(each, str) and each]
 
 
 def text_of(task: Task) -> str:
     """What a task is about, for search and for ranking notes against it."""
-    parts = [task.feature, task.request, *(c.text for c in task.exit_criteria), *task.stories]
+    parts = [task.feature, task.request, *(c.text for c in task.exit_criteria), *task.stories, *task.labels]
     return "\n".join(filter(None, [*parts, *task.architecture.values(), *task.sections.values()]))

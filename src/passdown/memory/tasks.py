@@ -4,55 +4,31 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypedDict, Unpack
+from itertools import islice
+from typing import Unpack
 
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
-from passdown.base.text import MAX_ITEMS, check_name, clip, slug
+from passdown.base.text import check_name, clip, slug
 from passdown.memory import lookup
-from passdown.memory.claims import Claims, release_of
+from passdown.memory.backlog import Readiness, in_order
+from passdown.memory.claims import release_of
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes, resolution
-from passdown.memory.record import Delta, item_key
-from passdown.memory.task import STATUSES, Task, TaskSummary, from_state
+from passdown.memory.record import Delta, Record, item_key
+from passdown.memory.task import STATUSES, Queued, Task, TaskSummary, from_state
+from passdown.memory.task_details import Details, describe
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as view
 from passdown.store.event import Draft
-from passdown.store.tasks import OPEN
+from passdown.store.tasks import LATER, OPEN, STARTED
 
 
-class Details(TypedDict, total=False):
-    """Lists and maps merge with what is there; the rest replace it. None leaves a thing alone."""
-
-    context_files: Iterable[str] | None
-    reference_files: Iterable[str] | None
-    files: Iterable[str] | None
-    stories: Iterable[str] | None
-    exit_criteria: Iterable[str] | None
-    architecture: Mapping[str, object] | None  # bounded_context, module, vertical_slice
-    priorities: Mapping[str, object] | None  # rice_score, wsjf_score, release_slice
-    contracts: Iterable[Mapping[str, str]] | None  # type, name, path, status
-    adrs: Iterable[Mapping[str, str]] | None  # id, title, path
-    parent: str | None
-    blocked_by: Iterable[str] | None
-    unblock: Iterable[str] | None
-    stage: str | None
-    next_step: str | None
-
-
-# Which of an entry's fields identify it.
-KEYED = {"contracts": ("type", "name"), "adrs": ("id",)}
-
-
-def entry_key(collection: str, entry: Mapping[str, str]) -> str:
-    return item_key(*(entry.get(name, "") for name in KEYED[collection]))
-
-
-def field_name(label: str) -> str:
-    """`Bounded Context` and `boundedContext` are both `bounded_context`."""
-    spaced = "".join(f" {b}" if a.islower() and b.isupper() else b for a, b in zip(f" {label}", label, strict=False))
-    return slug(spaced, 80).replace("-", "_")
+def _of(task_id: str, state: Record) -> Task:
+    task = from_state(task_id, state)
+    assert task is not None
+    return task
 
 
 class Tasks:
@@ -60,7 +36,8 @@ class Tasks:
         self._workspace = workspace
         self._notes = Notes(workspace)
 
-    def create(self, feature: str, request: str, **details: Unpack[Details]) -> Task:
+    def create(self, feature: str, request: str, *, later: bool = False, **details: Unpack[Details]) -> Task:
+        """With `later` it goes into the backlog, as found during the task in hand."""
         workspace = self._workspace
         feature = workspace.accept.text(feature, "the feature's name").strip()
         if (
@@ -71,33 +48,51 @@ class Tasks:
             or len(feature) > 200
         ):
             raise InvalidInput(f"the feature's name {clip(feature, 80)!r} must be a short name, not a path")
+        if not isinstance(later, bool):
+            raise InvalidInput("`later` must be true or false")
         delta = Delta()
         delta.init(feature=feature, request=workspace.accept.text(request, "the request"))
         with workspace.write():
             task_id = check_name(f"{slug(feature) or 'task'}-{os.urandom(4).hex()}", "the task's id")
-            self._describe(task_id, delta, details)
+            if later:
+                from passdown.memory.situation import restore
+
+                delta.init(status=LATER, found_in=restore(workspace).task)
+            describe(self._workspace, task_id, delta, details)
             workspace.append(Draft("task.created", f"task:{task_id}", delta.data))
             return self.get(task_id)
 
     def _load(self, task_id: str) -> Task:
-        task = from_state(task_id, self._workspace.state(f"task:{task_id}"))
-        assert task is not None
-        return task
+        return _of(task_id, self._workspace.state(f"task:{task_id}"))
 
     def get(self, id: str) -> Task:
         """The task, with its decisions."""
         task = self._load(lookup.task_id(self._workspace.current, id))
         return task._replace(decisions=self._notes.list(kind="decision", task=task.id)[::-1])
 
-    def list(self, *, all: bool = False, limit: int | None = None, offset: int = 0) -> builtins.list[Task]:
-        """Open tasks, or all, the most recently changed first. Their decisions are not loaded."""
-        return [
-            self._load(id) for id in view.ids(self._workspace.current.db, open_only=not all, limit=limit, offset=offset)
-        ]
+    def list(
+        self, *, all: bool = False, limit: int | None = None, offset: int = 0, label: str | None = None
+    ) -> builtins.list[Task]:
+        """Open tasks with the backlog last, or all; the most recently changed first. Their decisions are not loaded."""
+        ids = view.ids(self._workspace.current.db, open_only=not all, label=label, limit=limit, offset=offset)
+        return [self._load(id) for id in ids]
 
-    def ready(self) -> builtins.list[Task]:
-        """Tasks that are free to start: open, not blocked, not claimed."""
-        return [t for t in self.list() if t.status == "in_progress" and not t.claim and not self.waiting_on(t)]
+    def ready(self, *, label: str | None = None, held: bool = False) -> builtins.list[Task]:
+        """Tasks that are free to start, by priority: open, not blocked, not claimed, and unless `held` not on hold."""
+        readiness = Readiness(self._workspace)
+        states = in_order(self._workspace, label)
+        return [_of(id, state) for id, state in states if not readiness.obstacle(state, ignore_hold=held)]
+
+    def backlog(self, *, label: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Queued]:
+        """The tasks that are not started, by priority."""
+        readiness = Readiness(self._workspace)
+        waiting = ((id, state) for id, state in in_order(self._workspace, label) if state.status == LATER)
+        page = islice(waiting, offset, offset + limit if limit else None)
+        return [Queued(_of(id, state), readiness.obstacle(state)) for id, state in page]
+
+    def children(self, id: str) -> builtins.list[Task]:
+        log = self._workspace.current
+        return [self._load(child) for child in view.children(log.db, lookup.task_id(log, id))]
 
     def waiting_on(self, task: Task) -> builtins.list[str]:
         return [id for id, status in view.statuses(self._workspace.log.db, task.blocked_by).items() if status in OPEN]
@@ -128,16 +123,29 @@ class Tasks:
         **details: Unpack[Details],
     ) -> Task:
         with self._changing(id) as (task_id, delta):
-            self._describe(task_id, delta, details)
+            describe(self._workspace, task_id, delta, details)
             if request is not None:
                 delta.set("request", self._workspace.accept.text(request, "the request"))
             if status is not None:
                 self._set_status(task_id, delta, str(status).strip().lower().replace("-", "_").replace(" ", "_"), force)
         return self.get(task_id)
 
-    def complete(self, id: str, *, force: bool = False) -> Task:
+    def complete(self, id: str, *, force: bool = False, why: str | None = None) -> Task:
         """Refused while exit criteria are unmet, unless forced. It ends the task's claim and handoffs."""
-        return self.update(id, status="completed", force=force)
+        return self._close(id, "completed", self._workspace.accept.optional(why, "the reason"), force)
+
+    def drop(self, id: str, why: str) -> Task:
+        """Decide against a task. It stays on record with the reason, and no longer blocks others."""
+        return self._close(id, "dropped", self._workspace.accept.text(why, "the reason"), False)
+
+    def _close(self, id: str, status: str, why: str | None, force: bool) -> Task:
+        with self._changing(id) as (task_id, delta):
+            if status == "dropped" and delta.state.status == "completed":
+                raise Conflict(f"{task_id} is completed, so it cannot be dropped")
+            self._set_status(task_id, delta, status, force)
+            if why:
+                delta.set("resolution", why)
+        return self.get(task_id)
 
     def _set_status(self, task_id: str, delta: Delta, status: str, force: bool) -> None:
         if status not in STATUSES:
@@ -147,14 +155,14 @@ class Tasks:
         if status == "completed" and unmet and not force:
             listed = "".join(f"\n- {clip(text, 200)}" for text in unmet)
             raise Conflict(f"{task_id} has unmet exit criteria; tick them with `task check`, or use --force:{listed}")
+        if status != delta.state.status:
+            delta.set("resolution", None)
         delta.set("status", status)
+        ending = [release_of(task_id, claim.holder)] if (claim := delta.state.claim) and status not in STARTED else []
         if status not in OPEN:
-            ending = [
-                resolution(note.id, f"the task is {status}") for note in self._notes.list(kind="handoff", task=task_id)
-            ]
-            if claim := delta.state.claim:
-                ending.append(release_of(task_id, claim.holder))
-            self._workspace.append(*ending, bookkeeping=True)
+            handoffs = self._notes.list(kind="handoff", task=task_id)
+            ending += [resolution(note.id, f"the task is {status}") for note in handoffs]
+        self._workspace.append(*ending, bookkeeping=True)
 
     def complete_stage(self, id: str, stage: str, outputs: Iterable[str] = (), *, next: str | None = None) -> Task:
         """`next` names the stage that starts now."""
@@ -178,77 +186,6 @@ class Tasks:
             for criterion in criteria:
                 delta.put("done", _criterion_key(delta.state.entries("criteria"), str(criterion).strip()), done)
         return self.get(task_id)
-
-    def _describe(self, task_id: str, delta: Delta, details: Details) -> None:
-        workspace = self._workspace
-        if unknown := details.keys() - Details.__annotations__.keys():
-            raise InvalidInput(
-                f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}"
-            )
-        delta.add("context_files", workspace.accept.texts(details.get("context_files"), "a context file"))
-        delta.add("reference_files", workspace.accept.texts(details.get("reference_files"), "a reference file"))
-        delta.add("files", workspace.accept.paths(details.get("files")))
-        delta.add("stories", workspace.accept.texts(details.get("stories"), "a story"))
-        delta.add("criteria", workspace.accept.texts(details.get("exit_criteria"), "an exit criterion"))
-        for name, given in (("architecture", details.get("architecture")), ("priorities", details.get("priorities"))):
-            for label, value in self._map(given or {}, name).items():
-                delta.put(name, label, value)
-        for name, listed in (("contracts", details.get("contracts")), ("adrs", details.get("adrs"))):
-            for entry in (
-                self._map(item, name)
-                for item in (
-                    listed
-                    if isinstance(listed, Iterable) and not isinstance(listed, Mapping)
-                    else filter(None, [listed])
-                )
-            ):
-                if (needed := KEYED[name][-1]) not in entry:
-                    raise InvalidInput(f"each of the {name} needs a `{needed}`")
-                key = entry_key(name, entry)
-                delta.put(name, key, delta.state.entries(name).get(key, {}) | entry)
-        for name, text in (("stage", details.get("stage")), ("next_step", details.get("next_step"))):
-            if text is not None:
-                delta.set(name, workspace.accept.optional(text, f"the {name}"))
-        self._link(task_id, delta, details)
-
-    def _map(self, given: object, what: str) -> dict[str, str]:
-        if not isinstance(given, Mapping):
-            raise InvalidInput(f"{what} must be given as names with values")
-        return {
-            field_name(str(k)): self._workspace.accept.text(str(v), f"`{k}` in {what}", str(k))
-            for k, v in given.items()
-            if v is not None
-        }
-
-    def _link(self, task_id: str, delta: Delta, details: Details) -> None:
-        workspace = self._workspace
-        if (parent := details.get("parent")) is not None:
-            parent = lookup.task_id(workspace.log, parent) if parent else None
-            if parent and task_id in (parent, *Claims(workspace).ancestors(parent, MAX_ITEMS)):
-                raise Conflict(f"{parent} cannot be the parent of {task_id}: that would make a cycle")
-            delta.set("parent", parent)
-        for name in workspace.accept.texts(details.get("unblock"), "a task's id"):
-            delta.drop("blockers", item_key(lookup.task_id(workspace.log, name)))
-        for name in workspace.accept.texts(details.get("blocked_by"), "a task's id"):
-            blocker = lookup.task_id(workspace.log, name)
-            if path := self._blocking_path(blocker, task_id):
-                raise Conflict(f"that would make a cycle: {' waits for '.join([task_id, *path])}")
-            delta.add("blockers", [blocker])
-
-    def _blocking_path(self, start: str, goal: str) -> builtins.list[str]:
-        came_from: dict[str, str | None] = {start: None}
-        queue = [start]
-        for at in queue:
-            if at == goal:
-                path = [at]
-                while before := came_from[path[-1]]:
-                    path.append(before)
-                return path[::-1]
-            for blocker in self._workspace.state(f"task:{at}").values("blockers"):
-                if blocker not in came_from:
-                    came_from[blocker] = at
-                    queue.append(blocker)
-        return []
 
 
 def _criterion_key(criteria: dict[str, str], wanted: str) -> str:

@@ -54,7 +54,7 @@ class Workflow(NamedTuple):
     last_updated: str
     project_name: str
     workflow: str
-    status: Literal["active", "blocked", "completed", "archived"]
+    status: Literal["active", "blocked", "completed", "archived", "later", "dropped"]
     variables: Json
     current_step: int | None
     total_steps: int

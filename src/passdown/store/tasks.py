@@ -22,8 +22,12 @@ class TaskRow(NamedTuple):
     clock: int
 
 
-OPEN: Final = ("in_progress", "blocked")
-_OPEN = f"status IN {OPEN}"
+LATER: Final = "later"  # not started. Version 1.0 keeps such a task, and passes over it as it does a closed one
+STARTED: Final = ("in_progress", "blocked")
+OPEN: Final = (*STARTED, LATER)
+USUAL_PRIORITY: Final = 2
+_OPEN, _STARTED = f"status IN {OPEN}", f"status IN {STARTED}"
+_WITH_STATE = "tasks JOIN records ON subject = 'task:' || id"
 
 
 def state_of(db: Database, subject: str) -> tuple[int, str] | None:
@@ -55,18 +59,56 @@ def named(db: Database, name: str) -> list[tuple[str, str, str]]:
 
 
 def ids(
-    db: Database, *, open_only: bool, workflows: bool = False, limit: int | None = None, offset: int = 0
+    db: Database,
+    *,
+    open_only: bool,
+    workflows: bool = False,
+    label: str | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> list[str]:
-    """The most recently changed first."""
-    where = f"{_OPEN if open_only else '1'} AND workflow >= ?"
-    return db.column(
-        f"SELECT id FROM tasks WHERE {where} ORDER BY at DESC, id LIMIT ? OFFSET ?", workflows, limit or -1, offset
-    )
+    """The most recently changed first; among open ones, the backlog last."""
+    where = f"{_OPEN if open_only else '1'} AND workflow >= ?1 AND {_labelled('?2')}"
+    order = f"status = '{LATER}', " * open_only + "at DESC, id"
+    sql = f"SELECT id FROM tasks WHERE {where} ORDER BY {order} LIMIT ?3 OFFSET ?4"
+    return db.column(sql, workflows, label, limit or -1, offset)
+
+
+def _labelled(label: str) -> str:
+    labels = "records, json_each(state, '$.sets.labels') WHERE subject = 'task:' || tasks.id"
+    return f"({label} IS NULL OR EXISTS(SELECT 1 FROM {labels} AND value ->> 0 = {label}))"
+
+
+def started(db: Database) -> list[str]:
+    return db.column(f"SELECT id FROM tasks WHERE {_STARTED} ORDER BY at DESC, id")
+
+
+def count(db: Database, among: Sequence[str], most: int = -1) -> int:
+    sql = "SELECT count(*) FROM (SELECT 1 FROM tasks WHERE status IN (SELECT value FROM json_each(?)) LIMIT ?)"
+    return int(db.value(sql, encode(among), most))
+
+
+def by_priority(db: Database, label: str | None = None) -> list[str]:
+    """Open tasks. Of one priority, started ones come first, the latest first; then the backlog, the oldest first."""
+    order = f"""coalesce(state ->> '$.fields.priority', {USUAL_PRIORITY}), state ->> '$.fields.status' IS '{LATER}',
+        iif(state ->> '$.fields.status' = '{LATER}',
+            julianday(coalesce(state ->> '$.fields.created_at', state ->> '$.made.created_at')), -at), tasks.clock"""
+    return db.column(f"SELECT id FROM {_WITH_STATE} WHERE {_OPEN} AND {_labelled('?1')} ORDER BY {order}", label)
+
+
+def found_during(db: Database, task_id: str, among_newest: int) -> list[str]:
+    newest = f"SELECT id, at FROM tasks WHERE status = '{LATER}' ORDER BY at DESC LIMIT ?"
+    sql = f"SELECT id FROM ({newest}) JOIN records ON subject = 'task:' || id WHERE state ->> '$.fields.found_in' = ?"
+    return db.column(f"{sql} ORDER BY at DESC", among_newest, task_id)
+
+
+def children(db: Database, task_id: str) -> list[str]:
+    return db.column("SELECT id FROM tasks WHERE parent = ? ORDER BY id", task_id)
 
 
 def open_branches(db: Database) -> dict[str, list[str]]:
-    """Open tasks, the latest first, each with the branches that it was worked on from."""
-    rows = db.rows(f"SELECT id, branches FROM tasks WHERE {_OPEN} ORDER BY at DESC, id")
+    """Started tasks, the latest first, each with the branches that it was worked on from."""
+    rows = db.rows(f"SELECT id, branches FROM tasks WHERE {_STARTED} ORDER BY at DESC, id")
     return {id: json.loads(branches) if branches != "[]" else [] for id, branches in rows}
 
 

@@ -1,8 +1,9 @@
 """The tools whose memories are read."""
 
+from passdown.formats.tools.beads import Beads
 from passdown.formats.tools.tool import Tool
 
-TOOLS: tuple[Tool, ...] = ()
+TOOLS: tuple[Tool, ...] = (Beads(),)
 
 
 def reader_of(path: str) -> Tool | None:
