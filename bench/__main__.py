@@ -13,6 +13,7 @@ NAMES = (
     "search",
     "writers",
     "sync",
+    "beads",
     "reflect",
     "quality",
     "decisions",

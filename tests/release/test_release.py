@@ -20,6 +20,7 @@ from tests.release.released import FILES, FIXTURES, SURFACE, ReleasedRepo, place
 from tests.support.agents import AGENTS
 from tests.support.project import Repo
 from tests.support.states import state_of, write_a_bit_of_everything
+from tests.support.teams import team
 
 PROMISED = set(SURFACE.read_text().splitlines())
 
@@ -157,6 +158,25 @@ def test_a_released_clone_and_a_new_one_sync_by_git(repo, tmp_path, release):
         repo.git("clone", "-q", tmp_path / "remote.git", tmp_path / name)
     old, new = ReleasedRepo(tmp_path / "old", release), Repo(tmp_path / "new", create=False)
     work_side_by_side(old, new, lambda: [clone.run("sync") for clone in (old, new, old)])
+
+
+def test_a_released_clone_keeps_a_backlog_intact_and_adopts_none_of_it(tmp_path, release):
+    _, ours, theirs = team(tmp_path)
+    old = ReleasedRepo(theirs.path, release)
+    old.settings("mirror = true")
+    with ours.open() as memory:
+        memory.tasks.create("keys", "Rotate the keys", later=True, priority=1, labels=["ops"], not_before="2001-01-01")
+        memory.tasks.drop(memory.tasks.create("logs", "Tidy", later=True).id, "Not needed")
+        before = memory.tasks.list(all=True)
+        memory.storage.sync()
+    old.run("sync")
+    assert old.json("brief")["task"] is None and old.json("task", "ready") == []
+    for change in (["task", "update", "keys", "--next", "Ask"], ["rebuild"], ["note", "fact", "Mirrored"], ["sync"]):
+        old.run(*change)
+    with ours.open() as memory:
+        memory.storage.sync()
+        after = [memory.tasks.get(task.id)._replace(updated_at=task.updated_at, decisions=()) for task in before]
+        assert after == [before[0], before[1]._replace(next_step="Ask")] and memory.claim_next().feature == "keys"
 
 
 def test_a_released_clone_and_a_new_one_share_a_server(repo, tmp_path, release, server, monkeypatch):

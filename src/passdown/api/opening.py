@@ -1,12 +1,14 @@
 """Puts a project's workspaces together from their parts."""
 
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from passdown.activity.trail import Trail
 from passdown.base.project import LOCAL, Project, user_folder
 from passdown.base.settings import Settings
 from passdown.memory.residence import Residing, locate
-from passdown.memory.view_keeper import ViewKeeper
+from passdown.memory.view_keeper import ViewKeeper, Views
 from passdown.memory.workspace import CurrentCall, Follower, WordIndex, Workspace
 from passdown.search.indexer import Indexer
 from passdown.store.log import Log
@@ -38,6 +40,17 @@ def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_
 def local_log(shared: Workspace) -> Log:
     """The clone's own log, even while a server is in use."""
     return Log(shared.project.file(LOCAL), _views(shared.project, shared.trail, shared.index), shared.tell)
+
+
+@contextmanager
+def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
+    """A workspace on a copy of the log, whose writes reach nothing else."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        shared.current.db.copy_to(path := os.path.join(folder, LOCAL))
+        with closing(Log(path, Views(shared.index.words), lambda _: None)) as log:
+            yield shared.on(log)
 
 
 def _views(project: Project, trail: Trail, index: WordIndex) -> ViewKeeper:

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.api.opening import local_log
+from passdown.api.opening import local_log, scratch_copy
 from passdown.base.files import inside, write_file
 from passdown.memory import sharing
 from passdown.memory.workspace import Workspace
 
 if TYPE_CHECKING:
     from passdown.formats.importing import Imported
+    from passdown.formats.preview import Preview
     from passdown.store.exchange import Synced
 
 StrPath = str | os.PathLike[str]
@@ -36,6 +37,15 @@ class Storage:
         from passdown.formats.importing import import_paths
 
         return import_paths(self._workspace, [self._path(path) for path in paths])
+
+    def preview_import(self, *paths: StrPath) -> "Preview":
+        """What `import_files` would bring. It is really done, on a copy that is then deleted."""
+        from passdown.formats.importing import import_paths
+        from passdown.formats.preview import preview
+
+        files = [self._path(path) for path in paths]
+        with scratch_copy(self._workspace) as copy:
+            return preview(self._workspace, copy, lambda trial: import_paths(trial, files, dry_run=True))
 
     def render(self, format: str = "history", *, task: str | None = None) -> Iterator[tuple[str, str]]:
         """Each file of an export: its relative path and its text."""

@@ -13,10 +13,10 @@ import click
 from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.text import count
 from passdown.base.values import Json, plain
+from passdown.cli.files import import_lines, preview_lines
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.past import kept_line, progress_bar, status_line
 from passdown.cli.reflection import progress
-from passdown.cli.storage import import_lines
 from passdown.harnesses import registry
 
 if TYPE_CHECKING:
@@ -69,14 +69,23 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
                 call.tell([f"Fetched {count(memory.storage.sync(send=False).received, 'event')}."])
             except PassdownError as error:
                 memory.notices.append(str(error))
-    if (files := memory.setup.importable()) and offer(
-        "files", files, f"Found {count(len(files), 'task, role or history file')}. Import them?"
-    ):
+
+    def offer_import(name: str, files: list[str], what: str) -> None:
         try:
-            call.tell(import_lines(memory.storage.import_files(*files)))
+            if offer(name, files, f"Found {what}. Import them?"):
+                call.tell(import_lines(memory.storage.import_files(*files)))
+            elif dry_run:
+                found[name]["coming"] = coming = memory.storage.preview_import(*files)
+                call.tell(preview_lines(coming, 5))
         except InvalidInput as error:  # the set-up is done, and the other offers still stand
-            found["files"]["taken"] = False
+            found[name]["taken"] = False
             memory.notices.append(f"nothing was imported: {error}")
+
+    if files := memory.setup.importable():
+        offer_import("files", files, count(len(files), "task, role or history file"))
+    for other in memory.setup.other_memories():
+        first, more = memory.project.relative(other.files[0]), len(other.files) - 1
+        offer_import(other.format, other.files, f"{other.title} in {first}" + f" and {more:,} more" * bool(more))
     if (past := memory.reflection.count()) and offer(
         "transcripts",
         past,

@@ -1,57 +1,11 @@
 """Commands for the store as a whole."""
 
-from collections import Counter
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 import click
 
 from passdown.base import faults
 from passdown.base.errors import PassdownError
 from passdown.base.text import count
-from passdown.cli.kit import Call, Line, command, print_file, warn
-
-if TYPE_CHECKING:
-    from passdown.formats.importing import Imported
-
-
-def import_lines(done: Sequence["Imported"]) -> list[Line]:
-    formats = ", ".join(f"{name} ({times})" for name, times in Counter(entry.format for entry in done).items())
-    added = sum(entry.events for entry in done)
-    return [f"Read {formats}: {count(added, 'new event') if added else 'nothing new'}."]
-
-
-@command("import .tmp/sessions .omo/team-memory notes.jsonl", "import")
-@click.argument("paths", nargs=-1, required=True)
-def import_(call: Call, paths: tuple[str, ...]) -> None:
-    """Take in files or folders.
-
-    It reads context.md, task.json, a role's context.json, session.json, notes as JSONL, pm-cli's history, and
-    Passdown's own exports and backups. If one file is damaged, nothing is imported.
-    """
-    done = call.memory.storage.import_files(*paths)
-    call.show(done, import_lines(done))
-
-
-@command("export > history.jsonl\nexport --format context.md --to .tmp")
-@click.option(
-    "--format", default="history", help="history, notes, context.md, task.json, context.json, session.json or beads."
-)
-@click.option("--to", metavar="DIR", help="Without it, a single file is printed.")
-@click.option("--task", help="Only this task.")
-def export(call: Call, format: str, to: str | None, task: str | None) -> None:
-    """Write the memory as files."""
-    if to:
-        written = call.memory.storage.export(to, format, task=task)
-        call.show(written, written)
-        return
-    files = list(call.memory.storage.render(format, task=task))
-    if call.json:
-        call.show([{"path": path, "text": text} for path, text in files])
-    elif len(files) > 1:
-        raise click.UsageError(f"that is {len(files)} files: give --to DIR, or --task")
-    elif files:
-        print_file(files[0][1])
+from passdown.cli.kit import Call, command, warn
 
 
 @command("sync\nsync upstream")

@@ -12,6 +12,7 @@ from passdown.base.text import field_name
 from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
+from passdown.formats.tools import offers
 from passdown.formats.tools.known import TOOLS, reader_of
 from passdown.memory import artifacts, stepping
 from passdown.memory.workspace import Workspace
@@ -43,8 +44,7 @@ def usual_files(workspace: Workspace) -> list[str]:
     places = [os.path.join(project.root, *place.split("/")) for place in _USUAL_PLACES]
     places.append(os.environ.get("OPENCODE_TEAM_MEMORY_DIR", ""))
     found = dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place))
-    left = [file for tool in TOOLS for file in tool.left_in(project)]
-    return [*(file for file in found if _is_readable(workspace, file)), *left]
+    return [file for file in found if _is_readable(workspace, file)]
 
 
 def _is_readable(workspace: Workspace, path: str) -> bool:
@@ -140,7 +140,8 @@ def _history(workspace: Workspace, path: str, format: str) -> int:
     return workspace.log.receive(events)
 
 
-def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
+def import_paths(workspace: Workspace, paths: Sequence[str], *, dry_run: bool = False) -> list[Imported]:
+    """With `dry_run` nothing but the workspace's log is changed, so give it a copy."""
     files = []
     for path in paths:
         if not (found := list(_files(path))):
@@ -175,8 +176,9 @@ def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
             done.append(Imported(os.path.commonpath(streams), "pm-history", pm_history.take_in(workspace, streams)))
         if any(entry.format == "context.json" and entry.events for entry in done):
             role_json.close_answered(workspace)
-        for source, target in (copy for _, copies in documents.values() for copy in copies):
+        for source, target in (copy for _, copies in documents.values() for copy in copies if not dry_run):
             artifacts.keep(workspace.project.root, source, target)
         stepping.index_artifacts(workspace)
-    added = {file: tool.add_to_past(workspace, file, dry_run=False) for file, tool in tools.items()}
+        offers.note_taken(workspace, tools)
+    added = {file: tool.add_to_past(workspace, file, dry_run=dry_run) for file, tool in tools.items()}
     return [entry._replace(conversations=added.get(entry.path, 0)) for entry in done]

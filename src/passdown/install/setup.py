@@ -15,6 +15,7 @@ from passdown.past.indexing import Progress
 from passdown.store.upstream import Absent
 
 if TYPE_CHECKING:
+    from passdown.formats.tools.offers import Offer
     from passdown.install.doctor import Finding
     from passdown.install.installer import Change
 
@@ -107,6 +108,12 @@ class Setup:
         from passdown.formats.importing import usual_files
 
         return usual_files(self._workspace())
+
+    def other_memories(self) -> list["Offer"]:
+        """What other tools keep of this project, unless it has been imported since it last changed."""
+        from passdown.formats.tools.offers import waiting
+
+        return waiting(self._workspace())
 
     def uninstall(self, *, dry_run: bool = False) -> list["Change"]:
         """Undo `init` in every harness. The memory is kept."""

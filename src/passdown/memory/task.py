@@ -64,6 +64,10 @@ class Task(NamedTuple):
     titled: bool = False  # its feature's name is a title, however short
 
     @property
+    def is_open(self) -> bool:
+        return self.status in OPEN
+
+    @property
     def title(self) -> str:
         """The feature's name where it is a phrase, as in imported tasks; else the request says more."""
         return self.feature if self.titled or len(self.feature.split()) > 2 or not self.request else self.request
@@ -151,7 +155,7 @@ def marks(task: Task, obstacle: str | None = None) -> list[str]:
         *(clip(label, 30) for label in task.labels[:4]),
         criteria and f"{sum(each.done for each in criteria)}/{len(criteria)} met",
         task.claim and f"claimed by {task.claim.name}",
-        obstacle or (task.hold and task.status in OPEN and f"on hold: {clip(task.hold, 60)}"),
+        obstacle or (task.hold and task.is_open and f"on hold: {clip(task.hold, 60)}"),
     ]
     return [each for each in said if isinstance(each, str) and each]
 

@@ -113,6 +113,12 @@ class Workspace:
         parts = (self.project, self.settings, self.log, self.trail, self.index, self._call, self._followers)
         return Workspace(*parts, catches_up=False, does_chores=False)
 
+    def on(self, log: Log) -> "Workspace":
+        """The same project and caller with another log, which nothing follows."""
+        copy = Workspace(self.project, self.settings, log, self.trail, self.index, self._call, does_chores=False)
+        copy._git_until = self._git_until
+        return copy
+
     @property
     def current(self) -> Log:
         """The log, caught up for a read."""

@@ -12,7 +12,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, task_id_from
 from passdown.memory.record import Record, item_key
 from passdown.memory.task import Task, TaskStatus, read_priority
-from passdown.store.tasks import OPEN, USUAL_PRIORITY
+from passdown.store.tasks import USUAL_PRIORITY
 
 FORMAT = "beads"
 _STATUSES: dict[str, TaskStatus] = {
@@ -233,7 +233,7 @@ def write(task: Task, state: Record) -> Json:
     optional = {
         "created_by": kept.get("created_by") if kept else task.author,
         "assignee": task.claim.name if task.claim else kept.get("assignee"),
-        "closed_at": None if task.status in OPEN else issue["updated_at"] if changed else kept.get("closed_at"),
+        "closed_at": None if task.is_open else issue["updated_at"] if changed else kept.get("closed_at"),
         "close_reason": task.resolution if status == "closed" else None,
         "defer_until": task.not_before and rfc3339(task.not_before),
         "parent": task.parent if "parent" in kept else None,
