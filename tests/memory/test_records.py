@@ -53,4 +53,4 @@ def test_every_kind_has_a_place_in_the_brief_and_one_place_says_what_is_open():
     assert set(get_args(note.Kind)) == set(note.KINDS)
     files = [file for file in (ROOT / "src").rglob("*") if file.suffix in (".py", ".html")]
     spelling = {file.name for file in files if re.search(r"status(?: [=!]= |=)[\"']open", file.read_text())}
-    assert spelling == {"workflow.py"}  # a step, not a note
+    assert spelling == {"workflow.py", "beads_issue.py"}  # a step and an issue, not a note

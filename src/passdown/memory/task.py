@@ -141,7 +141,7 @@ def from_state(task_id: str, state: Record) -> Task | None:
 
 def read_priority(given: object) -> int:
     """`1`, or `P1`."""
-    if (number := str(given).strip().upper().removeprefix("P")) not in map(str, PRIORITIES):
+    if (number := str(given).strip().upper().removeprefix("P").removesuffix(".0")) not in map(str, PRIORITIES):
         raise InvalidInput(f"a priority is from 0, the most urgent, to {PRIORITIES[-1]}; not {str(given)[:40]!r}")
     return int(number)
 
