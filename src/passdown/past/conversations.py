@@ -67,6 +67,46 @@ def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
     )
 
 
+def kept_of(
+    workspace: Workspace,
+    transcript: Transcript,
+    root: str,
+    ended: float,
+    members: Membership,
+    kept_out: KeptOut,
+    forgotten: frozenset[str],
+) -> Talk | None:
+    """What may be kept of a conversation in the work tree at `root`, if anything."""
+    if not (privacy := Privacy(workspace.settings, root)).observes:
+        return None
+    agent = instance(transcript.harness, transcript.id)
+
+    def clean(text: str) -> str:
+        text = privacy.scrubbed(mask(text)[0]).replace(root + os.sep, "")
+        for said in (text, *re.split(r"\n|(?<=[.!?:]) |[\"`]", text)) if forgotten else ():
+            if len(said := said.strip()) > 12 and not forgotten.isdisjoint((mark(said), mark(said[:-1]))):
+                text = text.replace(said, FORGOTTEN)
+        return text
+
+    def place(path: str) -> str | None:
+        placed = members.place(path, transcript.project, root)
+        return whole(placed) if placed and not privacy.hides(placed) else None
+
+    def hidden(step: Step) -> bool:
+        lines = (step.line, step.answer.line) if step.answer else (step.line,)
+        return any(kept_out.hides(transcript.id, agent, line, _time(step.at, ended)) for line in lines)
+
+    edits = [step for sub in transcript.subagents for step in sub.steps if step.activity.tool == "edit"]
+    if edits and all(step.at for step in (*transcript.steps, *edits)):
+        transcript.steps = sorted([*transcript.steps, *edits], key=lambda step: step.at)
+    talk = distil(transcript, clean, place, hidden)
+    return talk._replace(branch=whole(talk.branch)) if any(turn.who != "error" for turn in talk.turns) else None
+
+
+def is_from_transcript(past: PastFile, id: str) -> bool:
+    return bool(past.get(_MARKS + id))
+
+
 class Conversations:
     """`missing` are the transcripts still to read, the latest first."""
 
@@ -132,29 +172,8 @@ class Conversations:
         root = members.root_of(folder)
         if root is None and members.may_be_lost_worktree(folder) and members.is_lost_worktree(transcript):
             root = folder
-        if root is None or not (privacy := Privacy(workspace.settings, root)).observes:
+        if root is None:
             return None
-        agent, ended = instance(transcript.harness, transcript.id), _time(source.ended_at, time.time())
-
-        def clean(text: str) -> str:
-            text = privacy.scrubbed(mask(text)[0]).replace(root + os.sep, "")
-            for said in (text, *re.split(r"\n|(?<=[.!?:]) |[\"`]", text)) if forgotten else ():
-                if len(said := said.strip()) > 12 and not forgotten.isdisjoint((mark(said), mark(said[:-1]))):
-                    text = text.replace(said, FORGOTTEN)
-            return text
-
-        def place(path: str) -> str | None:
-            placed = members.place(path, folder, root)
-            return whole(placed) if placed and not privacy.hides(placed) else None
-
-        def hidden(step: Step) -> bool:
-            lines = (step.line, step.answer.line) if step.answer else (step.line,)
-            return any(self._kept_out.hides(source.id, agent, line, _time(step.at, ended)) for line in lines)
-
-        edits = [step for sub in transcript.subagents for step in sub.steps if step.activity.tool == "edit"]
-        if edits and all(step.at for step in (*transcript.steps, *edits)):
-            transcript.steps = sorted([*transcript.steps, *edits], key=lambda step: step.at)
-        talk = distil(transcript, clean, place, hidden)
-        if not any(turn.who != "error" for turn in talk.turns):
-            return None
-        return entry(whole(source.id), ended, agent, talk._replace(branch=whole(talk.branch)))
+        transcript.project, ended = folder, _time(source.ended_at, time.time())
+        talk = kept_of(workspace, transcript, root, ended, members, self._kept_out, forgotten)
+        return talk and entry(whole(source.id), ended, instance(transcript.harness, transcript.id), talk)

@@ -90,12 +90,12 @@ def _pass(workspace: Workspace, past: PastFile, deadline: float, progress: Progr
         if progress:
             progress(done, total)
         if done < total and (late := time.monotonic() > deadline) | (time.monotonic() > told + 5):
-            _summarize(workspace, past, total - done)
+            summarize(workspace, past, total - done)
             told = time.monotonic()
             if late:
                 return False
     if past.db.changes() != changes or past.get("waiting") != "0":
-        _summarize(workspace, past, 0)
+        summarize(workspace, past, 0)
     if stricter or talks.erased:
         delete_database(project.file(access.VECTORS))
         past.scrub()
@@ -131,7 +131,7 @@ def _follow_settings(workspace: Workspace, past: PastFile) -> bool:
     return changed
 
 
-def _summarize(workspace: Workspace, past: PastFile, waiting: int) -> None:
+def summarize(workspace: Workspace, past: PastFile, waiting: int) -> None:
     recent = [(row, talk.from_body(past.body(row.n))) for row in past.newest("conversation", _RECENT)]
     passing = Counter(check for _, kept in recent for check, passed in kept.checks.items() if passed)
     checks: dict[str, str] = {}
