@@ -1,8 +1,11 @@
 """The tools whose memories are read."""
 
+from passdown.formats.tools.claude_mem import ClaudeMem
+from passdown.formats.tools.engram import Engram
+from passdown.formats.tools.memory_server import MemoryServer
 from passdown.formats.tools.tool import Tool
 
-TOOLS: tuple[Tool, ...] = ()
+TOOLS: tuple[Tool, ...] = (ClaudeMem(), Engram(), MemoryServer())
 
 
 def reader_of(path: str) -> Tool | None:
