@@ -35,10 +35,10 @@ def _said(row: Json, name: str) -> str:
 
 def _paths(project: Project, row: Json, name: str) -> list[str]:
     """From the project's root. Those outside it are dropped."""
-    placed = (
-        next(iter(project.own_paths([path] * os.path.isabs(path))), None) or split_path(row, path)[1]
-        for path in strings(row, name)
-    )
+    in_worktree, placed = "/" in as_text(row.get("project")), []  # which may lie inside the root
+    for path in strings(row, name):
+        by_name, by_root = split_path(row, path)[1], project.own_paths([path] if os.path.isabs(path) else [])
+        placed += [by_name] if (in_worktree and by_name) or not by_root else by_root
     return [path for path in (posixpath.normpath(path) for path in placed if path) if not path.startswith("..")]
 
 
