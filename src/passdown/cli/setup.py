@@ -85,7 +85,10 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
         offer_import("files", files, count(len(files), "task, role or history file"))
     for other in memory.setup.other_memories():
         first, more = memory.project.relative(other.files[0]), len(other.files) - 1
-        offer_import(other.format, other.files, f"{other.title} in {first}" + f" and {more:,} more" * bool(more))
+        private = ", which as notes `sync` would share" * os.path.isabs(first)
+        offer_import(
+            other.format, other.files, f"{other.title} in {first}{f' and {more:,} more' * bool(more)}{private}"
+        )
     if (past := memory.reflection.count()) and offer(
         "transcripts",
         past,

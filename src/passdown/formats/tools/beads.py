@@ -4,19 +4,20 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 
 from passdown.base.clock import epoch
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json
 from passdown.base.project import Project
-from passdown.base.text import check_text, count, field_name
+from passdown.base.text import check_text, count
 from passdown.base.values import Json, as_dict, as_list, as_text, encode, key_of
 from passdown.formats import notes_jsonl
 from passdown.formats.document import Document, forget_versions, located, merge, new_note
 from passdown.formats.tools import beads_issue
 from passdown.formats.tools.beads_issue import FORMAT, Others
+from passdown.formats.tools.entries import Entry, Importer
+from passdown.formats.tools.reading import named
 from passdown.formats.tools.tool import Tool
 from passdown.memory.note import Note, mark
 from passdown.memory.notes import Notes
@@ -35,28 +36,18 @@ _READ = {
 }
 
 
-@lru_cache(512)
-def _key(key: str) -> str:
-    """Keys that are read may be in any case. The others keep their spelling."""
-    return "_type" if key.lower() == "_type" else name if (name := field_name(key)) in _READ else key
-
-
-def _keyed(found: object) -> Json:
-    return {_key(key): value for key, value in as_dict(found).items()}
-
-
 def _records(path: str) -> Iterator[tuple[int, str, Json]]:
     for number, line in notes_jsonl.lines(path):
         if not isinstance(found := read_json(line, path, number), dict):
             raise InvalidInput(f"{path}, line {number}: an issue must be a JSON object")
-        record = _keyed(found)
+        record = named(found, _READ)
         for name in ("dependencies", "comments"):
             if not isinstance(listed := record.get(name) or [], list):
                 raise InvalidInput(f"{path}, line {number}: `{name}` must be a list")
             if listed:
-                record[name] = [_keyed(each) for each in listed]
+                record[name] = [named(as_dict(each), _READ) for each in listed]
         if "_schema" not in record:
-            yield number, beads_issue.word(record.get("_type")) or "issue", record
+            yield number, beads_issue.word(record.get("_type") or record.get("_TYPE")) or "issue", record
 
 
 def _others(path: str) -> Others:
@@ -68,6 +59,11 @@ def _others(path: str) -> Others:
             if type == "issue" and beads_issue.has_failed(issue):
                 failed.add(beads_issue.identity(issue))
     return Others(children, frozenset(failed))
+
+
+def _memory(record: Json) -> Entry:
+    text = check_text(record.get("value"), "a memory's `value`")
+    return Entry(f"{_MEMORY}{record.get('key') or key_of(text)}", Note("", "fact", text), content=text)
 
 
 def _as_comment(note: Note) -> str:
@@ -139,13 +135,13 @@ class Beads(Tool):
         return False
 
     def take_in(self, workspace: Workspace, path: str) -> int:
-        taking, added, memories, unknown = _Import(workspace, path), 0, list[tuple[int, object]](), 0
+        taking, added, memories, unknown = _Import(workspace, path), 0, list[Entry](), 0
         for number, type, record in _records(path):
             try:
                 if type == "issue":
                     added += taking.issue(record)
                 elif type == "memory":
-                    memories.append((number, {"text": record.get("value"), "id": f"{_MEMORY}{record.get('key')}"}))
+                    memories.append(_memory(record))
                 else:
                     unknown += 1
             except InvalidInput as error:
@@ -157,7 +153,7 @@ class Beads(Tool):
             )
         if unknown:
             workspace.tell(f"{path}: left out {count(unknown, 'line')} whose `_type` is neither issue nor memory")
-        return added + (notes_jsonl.take_in(workspace, path, memories) if memories else 0)
+        return added + Importer(workspace, "Beads", path).take(memories)
 
 
 def write(workspace: Workspace, task_ids: list[str], *, memories: bool) -> tuple[str, list[Document]]:

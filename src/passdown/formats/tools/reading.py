@@ -69,7 +69,7 @@ def objects(path: str) -> Iterator[tuple[int, Json]]:
 
 def named(found: Json, known: Collection[str]) -> Json:
     """The known keys as they are spelled here, and the others as they were."""
-    return {_name(key) if _name(key) in known else key: value for key, value in found.items()}
+    return {_name(key) if _name(key) in known and key[0] != "_" else key: value for key, value in found.items()}
 
 
 def listed(found: Json, name: str, known: Collection[str], path: str) -> list[Json]:
