@@ -11,6 +11,7 @@ LOCAL = "history.db"
 RESIDENCE = "residence"  # names the file that holds the history, once a server has been used
 SPOOL = "spool"
 INBOX = "inbox.db"
+LINKS = "links"
 FIRST_WORKTREE = "first-worktree"
 _IN_TABLES = "ref: refs/heads/.invalid"
 
@@ -112,13 +113,14 @@ def _owner(found: tuple[str, str, str], override: str | None) -> tuple[str, str,
 class Project:
     """`root` is the work tree, `common` the git folder that all worktrees share, `folder` the store's."""
 
-    def __init__(self, path: str | os.PathLike[str] = ".") -> None:
+    def __init__(self, path: str | os.PathLike[str] = ".", *, other: bool = False) -> None:
+        """PASSDOWN_DIR is about the project at work, and not about any `other`."""
         self.start = real_path(path)
         if not os.path.isdir(self.start):
             raise InvalidInput(f"{os.fspath(path)} is not a folder")
         self.git: str | None = None
         self.common: str | None = None
-        override = os.environ.get("PASSDOWN_DIR")
+        override = None if other else os.environ.get("PASSDOWN_DIR")
         if found := _repository(self.start):
             self.root, self.git, self.common = _owner(found, override)
             self.folder = os.path.join(self.common, "passdown")
@@ -152,6 +154,10 @@ class Project:
     def has_spooled(self) -> bool:
         folder = self.file(SPOOL)
         return os.path.isdir(folder) and any(name.endswith(".json") for name in os.listdir(folder))
+
+    @property
+    def has_links(self) -> bool:
+        return os.path.isdir(self.file(LINKS))
 
     @property
     def on_server(self) -> bool:

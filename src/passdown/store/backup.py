@@ -28,10 +28,16 @@ def write(log: Log, path: str) -> None:
             os.remove(draft)
 
 
-def read(path: str, validate: Callable[[Event], None]) -> list[wire.Checked]:
+def last_hash(path: str) -> str:
+    """Of another store's file. It changes with every event that arrives there."""
+    with inspecting(path, untouched=True) as db:
+        return str(db.execute("SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1").get)
+
+
+def read(path: str, validate: Callable[[Event], None], what: str = "backup") -> list[wire.Checked]:
     """The events of a backup, or of another store's file."""
     try:
-        with inspecting(path) as db:
+        with inspecting(path, untouched=True) as db:
             if (version := db.pragma("user_version")) > len(MIGRATIONS):
                 raise InvalidInput(f"it has format {version}, and this Passdown reads up to {len(MIGRATIONS)}")
             rows: list[Any] = db.execute("SELECT hash, body, payload FROM events ORDER BY seq").fetchall()
@@ -39,5 +45,5 @@ def read(path: str, validate: Callable[[Event], None]) -> list[wire.Checked]:
         for event, _ in events:
             validate(event)
     except (InvalidInput, TypeError, AttributeError) as error:
-        raise InvalidInput(f"{path} is not a sound Passdown backup: {error}") from error
+        raise InvalidInput(f"{path} is not a sound Passdown {what}: {error}") from error
     return events

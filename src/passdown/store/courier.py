@@ -25,20 +25,21 @@ _LOOSE = 8  # objects in one of git's 256 folders
 
 
 class Courier:
-    """`address` is where the remote is pushed to, which is also where it is read."""
+    """`address` is where the remote is pushed to, which is also where it is read. `own`: it is this project's."""
 
-    def __init__(self, root: str, common: str, remote: str, *, unattended: bool) -> None:
+    def __init__(self, root: str, common: str, remote: str, *, unattended: bool, own: bool = True) -> None:
         if remote.startswith("-"):
             raise InvalidInput(f"{remote!r} is not a git remote")
         self._root, self._path, self._unattended = root, os.path.join(common, "passdown-sync.git"), unattended
+        self._own = own
         fields = os.fsdecode(run_git(root, "config", "--list", "--show-scope", "-z")).split("\0")
         listed = [(scope, *entry.partition("\n")[::2]) for scope, entry in zip(fields[::2], fields[1::2], strict=False)]
         self._config = {key: value for _, key, value in listed}
         url = git_answer(root, "remote", "get-url", "--push", remote) or remote
         self.address = re.sub(r"(?<=://)[^/]*@", "", url)
-        own = [(key, value) for scope, key, value in listed if scope in ("local", "worktree")]
+        local = [(key, value) for scope, key, value in listed if scope in ("local", "worktree")]
         self._carried = [
-            *((key, value) for key, value in own if re.fullmatch(_CARRIED, key) and key != f"remote.{REMOTE}.url"),
+            *((key, value) for key, value in local if re.fullmatch(_CARRIED, key) and key != f"remote.{REMOTE}.url"),
             *((f"remote.{REMOTE}.{name}", url) for name in ("url", "pushurl")),
             ("core.logAllRefUpdates", "false"),
             *(
@@ -68,11 +69,20 @@ class Courier:
     def text(self, *arguments: str, feed: bytes = b"", variables: Mapping[str, str] = {}) -> str:
         return self.run(*arguments, feed=feed, variables=variables).decode(errors="replace").strip()
 
-    def tips(self, timeout: float = 600) -> dict[str, str]:
-        asked, variables = ("ls-remote", REMOTE, PREFIX + "*", BRANCHES + "*"), self._variables(inside=False)
+    def _listed(self, timeout: float, *patterns: str) -> str:
+        asked, variables = ("ls-remote", REMOTE, *patterns), self._variables(inside=False)
         listed = run_git(self._root, *asked, timeout=timeout, unattended=self._unattended, variables=variables)
+        return listed.decode(errors="replace")
+
+    def tips(self, timeout: float = 600) -> dict[str, str]:
+        listed = self._listed(timeout, PREFIX + "*", BRANCHES + "*")
         pattern = rf"(?m)^([0-9a-f]+)\t((?:{PREFIX}|{BRANCHES})[0-9a-f]+)$"
-        return {ref: commit for commit, ref in re.findall(pattern, listed.decode(errors="replace"))}
+        return {ref: commit for commit, ref in re.findall(pattern, listed)}
+
+    def heads(self, timeout: float) -> dict[str, str]:
+        """The commits of the remote's branches, by name, and of its HEAD."""
+        rows = (line.partition("\t") for line in self._listed(timeout, "HEAD", "refs/heads/*").splitlines())
+        return {ref.removeprefix("refs/heads/"): commit for commit, _, ref in rows}
 
     def commit(self, tree: str, parent: str | None, *, on_branch: bool) -> str:
         """A branch's commits are the user's, signed if theirs are, since the host's push rules apply to them."""
@@ -99,7 +109,8 @@ class Courier:
         shutil.rmtree(self._path, ignore_errors=True)  # one that a kill left half made
         kind = self._config.get("extensions.objectformat", "sha1")
         run_git(self._root, "init", "--quiet", "--bare", "--template=", f"--object-format={kind}", self._path)
-        if refs := git_text(self._root, "for-each-ref", "--format=delete %(refname)", PREFIX):  # version 1.0 kept them
+        # Version 1.0 kept its refs in the clone.
+        if self._own and (refs := git_text(self._root, "for-each-ref", "--format=delete %(refname)", PREFIX)):
             run_git(self._root, "update-ref", "--stdin", feed=f"{refs}\n".encode())
 
     def tidy(self, tips: Mapping[str, str], *, erase: bool) -> None:

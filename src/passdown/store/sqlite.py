@@ -248,12 +248,13 @@ class Disposable(Database):
 
 
 @contextmanager
-def inspecting(path: str) -> Iterator[apsw.Connection]:
-    """Someone else's database, read-only."""
+def inspecting(path: str, *, untouched: bool = False) -> Iterator[apsw.Connection]:
+    """Someone else's database, read-only. With `untouched`, not even the index of its write-ahead log is written."""
     from pathlib import Path
 
     # With no write-ahead log there is no writer, and SQLite must not make side files there.
     address = f"{Path(path).absolute().as_uri()}?mode=ro" + "&immutable=1" * (not os.path.exists(path + "-wal"))
+    address += "&readonly_shm=1" * (untouched and os.path.exists(path + "-shm"))
     try:
         with closing(apsw.Connection(address, flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)) as db:
             db.set_busy_timeout(2000)
