@@ -22,6 +22,7 @@ class Settings:
     mirror: bool = False
     project: str = ""
     roles: Mapping[str, str] = {}
+    links: Mapping[str, str] = {}  # only suggestions, in either file: `passdown link` turns one on
     lease_minutes: int = 120
     probes: Sequence[str] = ("transcript_model",)
     trail: bool = True
@@ -82,6 +83,8 @@ class Settings:
         held = getattr(self, name)
         if name == "trail_ignore":
             return [*held, *value]
+        if name == "links":
+            return {**value, **held}
         if name in ("trail", "past", "builtin_memories"):
             return value and held
         if name in ("trail_days", "past_days") and not trusted and name in self._own:

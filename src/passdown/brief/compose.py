@@ -1,7 +1,7 @@
 """From material to a brief. Pure, and the same from call to call while nothing changes."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 
 from passdown.base.errors import InvalidInput
@@ -10,7 +10,7 @@ from passdown.base.text import clip, count
 from passdown.base.tokens import estimate_tokens
 from passdown.brief import sections, stopped
 from passdown.brief.lines import ASIDE, ELSEWHERE, PINNED, Line
-from passdown.brief.material import Brief, Choice, Material
+from passdown.brief.material import Brief, Choice, Linked, Material
 from passdown.brief.packing import Packer, size_of
 from passdown.brief.quoting import CLOSE, OPEN, inert, note_line
 from passdown.brief.ranking import Ranked, rank
@@ -23,11 +23,13 @@ _RECORD = (
     "Record what the next agent must know with Passdown's `note` tool, or "
     "`passdown note decision|failure|constraint TEXT --why REASON`."
 )
+_RECORD_BRIEFLY = "Record for the next agent with the `note` tool."
 _EMPTY = (
     f"Passdown keeps this project's memory, and it is empty so far.\n{_RECORD}\nTo pass work on, use its `handoff` "
     "tool."
 )
 _NEAR_MISSES = 10
+_SMALL = 400  # tokens; a budget below it has a footer of a few words
 _MIXED = {PINNED: "Pinned", ELSEWHERE: "About other parts of the project", ASIDE: "From branches that are not merged"}
 
 
@@ -40,7 +42,7 @@ def check_budget(budget: int) -> int:
 def _footer(omitted: int, rules: Mapping[str, int], budget: int, role: str | None, unconfirmed: int) -> str:
     """`rules` counts those of the omitted that the agent is bound by, and `unconfirmed` the proposals left out."""
     among = ", ".join(count(number, name) for name, number in rules.items() if number)
-    if budget < 400:
+    if budget < _SMALL:
         if not omitted:
             return f"{unconfirmed} unconfirmed: passdown inbox" * bool(unconfirmed)
         return f"{omitted:,} more left out{', rules too' * bool(among)}: passdown search"
@@ -145,12 +147,13 @@ def compose(material: Material, files: Collection[str], budget: int, max_bytes: 
         if not any((rules := _rules(material, ranked, {*repeats.shown, *repeats.refused})).values()):
             break
     omitted = max(material.open_notes - len(repeats.shown) - len(repeats.refused), 0)
-    footer = _footer(omitted, rules, budget, material.role, len(taught) - len(repeats.unconfirmed))
-    text = "\n".join(filter(None, [OPEN, *preface, *body, footer, CLOSE]))
-    if not lines and not omitted and estimate_tokens(empty := f"{OPEN}\n{_EMPTY}\n{CLOSE}") <= budget:
+    ending = partial(_footer, budget=budget, role=material.role, unconfirmed=len(taught) - len(repeats.unconfirmed))
+    text = _framed([*preface, *body], ending(omitted, rules))
+    is_alone = material.linked == Linked()
+    if is_alone and not lines and not omitted and estimate_tokens(empty := _framed([], _EMPTY)) <= budget:
         text = empty
     task_id = material.task.id if material.task else None
-    return Brief(
+    brief = Brief(
         text,
         estimate_tokens(text),
         budget,
@@ -162,6 +165,49 @@ def compose(material: Material, files: Collection[str], budget: int, max_bytes: 
         rules["pin"],
         repeats.unconfirmed,
         material.waiting,
+    )
+    if is_alone:
+        return brief
+
+    def counting(notes: int, binding: int) -> str:
+        return ending(omitted + notes, {**rules, "linked rule": binding})
+
+    return _with_linked(brief, material, [*preface, *body], counting, max_bytes)
+
+
+def _framed(body: list[str], footer: str) -> str:
+    return "\n".join(filter(None, [OPEN, *body, footer, CLOSE]))
+
+
+def _with_linked(
+    brief: Brief, material: Material, body: list[str], footer: Callable[[int, int], str], max_bytes: int
+) -> Brief:
+    """`footer` is ours, with so many more notes and rules left out. In a full brief, it makes room for the count."""
+    from passdown.brief.linked import section
+
+    shown = set(brief.notes)
+    ours = [candidate.note for candidate in material.candidates if candidate.note.id in shown]
+    theirs = section(material, ours, brief.budget - brief.tokens, max_bytes - size_of(brief.text))
+    own, (tally, short) = footer(0, 0), theirs.tallies
+    if brief.budget < _SMALL:
+        footers = [
+            f"{tally}{own}".strip(),
+            footer(theirs.left, theirs.rules),
+            f"{brief.omitted + theirs.left} left out",
+        ]
+    else:
+        endings = (tally + _RECORD, tally + _RECORD_BRIEFLY, short + _RECORD_BRIEFLY, short.strip())
+        footers = [own.removesuffix(_RECORD) + ending for ending in endings]
+    texts = (_framed([*body, *theirs.lines], each) for each in footers)
+    fitting = (text for text in texts if estimate_tokens(text) <= brief.budget and size_of(text) <= max_bytes)
+    text = next(fitting, _framed([*body, *theirs.lines], own))
+    explain = [*brief.explain, *_explain(Material(), theirs.ranked, theirs.repeats)]
+    return brief._replace(
+        text=text,
+        tokens=estimate_tokens(text),
+        notes=[*brief.notes, *theirs.repeats.shown],
+        omitted=brief.omitted + theirs.left,
+        explain=sorted(explain, key=lambda choice: not choice.included),
     )
 
 

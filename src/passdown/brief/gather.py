@@ -167,6 +167,10 @@ def with_notes(
     )
     stale = {c.note.id: tree.staleness(c.note) for c in anchored[-_CHECKED_FOR_STALENESS:]}
     statuses = task_view.statuses(db, list({c.note.task for c in candidates if c.note.task}))
+    if workspace.project.has_links:
+        from passdown.brief import linked
+
+        material = material._replace(linked=linked.gather(workspace, about, bool(query), depth))
     return material._replace(
         candidates=[
             *(

@@ -8,7 +8,7 @@ from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.tokens import estimate_tokens
 from passdown.brief import timely
 from passdown.brief.compose import check_budget
-from passdown.memory import proposals, usage
+from passdown.memory import lookup, proposals, usage
 from passdown.memory.history import History
 from passdown.memory.moves import moves
 from passdown.memory.note import Note
@@ -67,6 +67,11 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
 def story(workspace: Workspace, history: History, id: str, budget: int | None) -> Story:
     try:
         told = Story(*history.story(id))
+    except lookup.LinkedNote:
+        from passdown.memory.linked import events_of
+
+        note = next(iter(lookup.linked_notes(workspace, id).values()))
+        told = Story(note, events_of(workspace, note))
     except NotFound:
         if (found := proposals.named(workspace, id) or _from_past(workspace, id, budget)) is None:
             raise

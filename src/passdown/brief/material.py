@@ -23,6 +23,15 @@ class Candidate(NamedTuple):
     rivals: Sequence[str] = ()  # notes that it disagrees with
 
 
+class Linked(NamedTuple):
+    """The notes of linked memories that could earn a place, and how many more there are."""
+
+    candidates: Sequence[Candidate] = ()
+    unread: int = 0
+    unread_rules: int = 0
+    unreadable: Sequence[str] = ()  # links whose copies are damaged
+
+
 class Material(NamedTuple):
     """`role_basis` and `task_basis` say how each was restored; they are empty where it was given."""
 
@@ -60,6 +69,7 @@ class Material(NamedTuple):
     past: Outline | None = None
     unconfirmed: "Sequence[Proposal]" = ()
     waiting: int = 0  # in the inbox
+    linked: Linked = Linked()
 
 
 class Choice(NamedTuple):

@@ -1,10 +1,12 @@
 """Where things stand, at a glance."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
 from passdown.memory.branches import Branches
+from passdown.memory.links import Link, Links, Suggestion
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes
 from passdown.memory.proposals import waiting
@@ -28,6 +30,8 @@ class Overview(NamedTuple):
     conversations: list[Conversation]
     next: str
     inbox: int = 0  # proposals that wait
+    links: Sequence[Link] = ()
+    suggested_links: Sequence[Suggestion] = ()
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
@@ -38,7 +42,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
     failures = [
         note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
     ][:limit]
-    inbox = waiting(workspace).number
+    inbox, links = waiting(workspace).number, Links(workspace)
     steps = {
         "`passdown init` sets Passdown up here.": not project.in_use,
         f"`passdown on`. It is off because {project.off_because}.": project.off_because,
@@ -62,4 +66,6 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         conversations,
         next(step for step, applies in steps.items() if applies),
         inbox,
+        links.list(),
+        links.suggested(),
     )

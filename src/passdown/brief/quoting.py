@@ -41,6 +41,8 @@ def listed(items: list[str], most: int, length: int = 100) -> str:
 def writer(note: Note) -> str:
     if note.personal:
         return f"{note.harness} memory" if note.origin else "personal"
+    if note.source:
+        return f"linked from {inert(note.source, 60)}"
     author = (note.author or "unknown").removeprefix("harness:")
     return inert(f"{note.role} via {author}" if note.role else author, 60)
 

@@ -68,6 +68,7 @@ def _judge(
         "recent": 0.7 * 0.5 ** (max(newest - candidate.at, 0) / _HALF_LIFE),
     }
     reasons = [f"open {note.kind}", *(name for name, weight in signals.items() if weight >= 0.35)]
+    reasons += [f"linked from {note.source}"] * bool(note.source)
     score = sum(signals.values())
     if candidate.stale:
         score = score * 0.4 - 1

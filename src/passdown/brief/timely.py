@@ -1,9 +1,10 @@
 """Notes for one moment: a prompt coming in, a file being touched, a command about to run."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from passdown.base.globs import matches
 from passdown.memory.note import KINDS, Note, from_view, is_one_path, path_key
+from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
 
@@ -78,6 +79,25 @@ def matching(db: Database, prompt: str) -> list[Note]:
     ruling, others = ([note for note, _, _ in each] for each in matched)
     ruling = _likeliest(prompt, view.all_in_force(db, rules)) if few and rules else ruling
     return [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
+
+
+def everywhere(workspace: Workspace, choose: Callable[[Database], list[Note]]) -> list[Note]:
+    """What is chosen of our notes, and then of linked memories, without their repeats of ours."""
+    ours = choose(workspace.log.db) if view.last_position(workspace.log.db) else []
+    if not workspace.project.has_links:
+        return ours
+    from passdown.memory import linked
+
+    if not (theirs := linked.notes(workspace, choose)):
+        return ours
+    from passdown.search.sameness import echoes
+
+    repeats = echoes(ours, theirs)
+    return [*ours, *(note for note in theirs if note.id not in repeats)]
+
+
+def has_notes(workspace: Workspace) -> bool:
+    return bool(view.last_position(workspace.log.db)) or workspace.project.has_links
 
 
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
 
 from passdown.base import faults
-from passdown.base.errors import PassdownError
+from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.text import count
 from passdown.cli.kit import Call, Line, command, print_file, warn
+from passdown.cli.links import link_lines
 
 if TYPE_CHECKING:
     from passdown.formats.importing import Imported
@@ -57,35 +59,49 @@ def export(call: Call, format: str, to: str | None, task: str | None) -> None:
 @command("sync\nsync upstream")
 @click.argument("remote", required=False)
 @click.option("--fetch-only", is_flag=True, help="Send nothing.")
+@click.option("--links", "only_links", is_flag=True, help="Only refresh the linked memories.")
 @click.option("--background", is_flag=True, hidden=True)
 @click.option("--chores", is_flag=True, hidden=True)
-def sync(call: Call, remote: str | None, fetch_only: bool, background: bool, chores: bool) -> None:
-    """Exchange the memory with other clones, through git."""
-    storage = call.memory.storage
+def sync(call: Call, remote: str | None, fetch_only: bool, only_links: bool, background: bool, chores: bool) -> None:
+    """Exchange the memory with other clones, through git, and refresh the links."""
     if chores:
-        storage.catch_up()
+        call.memory.storage.catch_up()
         return
+    if only_links and remote:
+        raise click.UsageError("--links takes no REMOTE")
     try:
+        problems = _refresh(call, background) if only_links else _sync(call, remote, fetch_only, background)
+        if problems:
+            raise PassdownError("\n".join(problems))
+    except PassdownError as error:
+        if background:
+            faults.record(call.memory.project, "sync", str(error))
+        raise
+
+
+def _refresh(call: Call, background: bool) -> list[str]:
+    links = call.memory.links.refresh(unattended=background)
+    call.show({"links": links}, link_lines(links) if links else ["No links."])
+    return [link.failure for link in links if link.problem]
+
+
+def _sync(call: Call, remote: str | None, fetch_only: bool, background: bool) -> list[str]:
+    storage = call.memory.storage
+    with suppress(InvalidInput):  # for want of a remote: the sync says so itself, unless there are links to refresh
         if not fetch_only and (address := storage.first_sync_with(remote)):
             warn(
                 "first sync: this project's tasks, notes, handoffs and their provenance are shared with everyone "
                 "who can read "
                 f"{address}, under refs/passdown/. Personal notes, the trail and reflections stay on this machine."
             )
-        synced = storage.sync(remote, send=not fetch_only, unattended=background)
-        call.show(
-            synced,
-            [
-                f"Received {count(synced.received, 'event')} and sent {synced.sent:,}."
-                + f" Rewrote {count(synced.rewritten, 'ref')} to erase forgotten text." * bool(synced.rewritten)
-            ],
-        )
-        if synced.problems:
-            raise PassdownError("\n".join(synced.problems))
-    except PassdownError as error:
-        if background:
-            faults.record(call.memory.project, "sync", str(error))
-        raise
+    synced, links = storage.sync(remote, send=not fetch_only, unattended=background), call.memory.links.list()
+    said = f"Received {count(synced.received, 'event')} and sent {synced.sent:,}."
+    said += f" Rewrote {count(synced.rewritten, 'ref')} to erase forgotten text." * bool(synced.rewritten)
+    call.show(
+        {**synced._asdict(), "links": links},
+        [said if synced.remote else "This project has no git remote, so only its links are read.", *link_lines(links)],
+    )
+    return synced.problems
 
 
 @command("move postgres")

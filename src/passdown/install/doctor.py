@@ -20,6 +20,8 @@ from passdown.base.values import Json
 from passdown.harnesses import builtin, registry
 from passdown.install import installer
 from passdown.install.plugin import has_run
+from passdown.memory.linked import REFRESH
+from passdown.memory.links import Links
 from passdown.memory.skew import clock_warning
 from passdown.memory.workspace import Workspace
 from passdown.provenance.analysis import resolver_advisories
@@ -62,6 +64,7 @@ def examine(
         )
     try:
         yield from _store(workspace(), crowding)
+        yield from _links(Links(workspace()))
     except PassdownError as error:
         yield Finding("store", "problem", str(error), "do as the message says, then run `passdown doctor` again")
     worker = installer.Installer(project, dry_run=True)
@@ -118,6 +121,21 @@ def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator
         yield Finding("store", "ok", f"{count(events, 'event')} verified in {log.path}")
     for advisory in resolver_advisories(islice(log.newest(None, 0, float("inf")), 5000)):
         yield Finding("provenance", "advice", advisory, "set PASSDOWN_AGENT_MODEL, or `probes = []` in the settings")
+
+
+def _links(links: Links) -> Iterator[Finding]:
+    for link in links.list():
+        check, since = f"link {link.name}", f"last refreshed {(link.refreshed_at or 'never')[:10]}"
+        if link.problem:
+            fix = f"`{REFRESH}` once the source can be read, or `passdown unlink {link.name}`"
+            yield Finding(check, "problem", f"{link.problem} ({since})", fix)
+        elif link.state == "stale":
+            yield Finding(check, "advice", f"its copy is stale: {since}", REFRESH)
+        else:
+            yield Finding(check, "ok", f"{count(link.notes, 'note')} from {link.source}, {since}")
+    for each in links.suggested():
+        detail = f"the settings suggest {each.source}, which is off: its notes would be told to your agents"
+        yield Finding(f"link {each.name}", "advice", detail, each.command)
 
 
 def _harness(project: Project, worker: installer.Installer, key: str, *, shared: bool) -> Iterator[Finding]:

@@ -1,14 +1,19 @@
 """From what someone typed to an id."""
 
-from passdown.base.errors import AmbiguousId, InvalidInput, NotFound
+from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
 from passdown.base.text import clip
 from passdown.base.values import whole
 from passdown.memory import note
+from passdown.memory.workspace import Workspace
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.log import Log
 
 _SHOWN = 5
+
+
+class LinkedNote(Conflict):
+    """The id is that of a note which another project keeps."""
 
 
 def _given(name: str) -> str:
@@ -55,8 +60,31 @@ def only(log: Log, name: str, ids: list[str], what: str) -> str:
     raise NotFound(f"no {what} has the id {name!r}{hint}")
 
 
-def note_id(log: Log, name: str) -> str:
-    return only(log, name, note_ids(log, name), "note")
+def linked_notes(workspace: Workspace, name: str) -> dict[str, note.Note]:
+    if not workspace.project.has_links:
+        return {}
+    from passdown.memory import linked
+
+    return {found.id: found for found in linked.starting_with(workspace, _given(name).lower(), _SHOWN + 1)}
+
+
+def only_own(workspace: Workspace, name: str, ids: list[str], what: str) -> str:
+    """Like `only`, where the name may also mean a linked note, which nothing here may change."""
+    theirs = {} if name in ids else linked_notes(workspace, name)
+    if (id := only(workspace.log, name, [*ids, *theirs], what)) in theirs:
+        from passdown.memory.linked import address_of
+
+        source = theirs[id].source or ""
+        where = address.shown if (address := address_of(workspace.project, source)) else "its source"
+        raise LinkedNote(
+            f"{id[:8]} lives in the linked memory {source}, and is read-only here. Change it in {where} and run "
+            "`passdown sync`, or record a note of this project's own, which comes first"
+        )
+    return id
+
+
+def note_id(workspace: Workspace, name: str) -> str:
+    return only_own(workspace, name, note_ids(workspace.log, name), "note")
 
 
 def task_id(log: Log, name: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from passdown.base import background
-from passdown.base.errors import InvalidInput
+from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import write_file
 from passdown.base.project import caches
 from passdown.memory.residence import settle
@@ -46,6 +46,31 @@ def exchange_with(workspace: Workspace, remote: str | None, *, unattended: bool 
 
 
 def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, unattended: bool = False) -> "Synced":
+    """Our own history first, so that no link delays it; then the links, whatever became of that."""
+    if not workspace.project.has_links:
+        return _sync_own(workspace, remote, send=send, unattended=unattended)
+    from passdown.memory.links import Links
+    from passdown.store.exchange import Synced
+
+    links, synced = Links(workspace), Synced("", 0, 0, 0, [])
+    try:
+        if remote or _has_remote(workspace):
+            synced = _sync_own(workspace, remote, send=send, unattended=unattended)
+    except PassdownError:
+        links.refresh(unattended=unattended)
+        raise
+    failures = [link.failure for link in links.refresh(unattended=unattended) if link.problem]
+    return synced._replace(problems=[*synced.problems, *failures])
+
+
+def _has_remote(workspace: Workspace) -> bool:
+    from passdown.base.git import git_text
+
+    project = workspace.project
+    return bool(project.common and (workspace.log.get("remote") or git_text(project.root, "remote")))
+
+
+def _sync_own(workspace: Workspace, remote: str | None, *, send: bool, unattended: bool) -> "Synced":
     exchange = exchange_with(workspace, remote, unattended=unattended)
     with workspace.write():  # takes in edits to mirrored files, so that they are sent too
         pass
@@ -77,17 +102,18 @@ def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, 
 
 
 def sync_in_background(workspace: Workspace, *, only_to_send: bool) -> None:
-    """Only after the user's own first sync, and without waiting for it."""
+    """Only after the user's own first sync, and without waiting for it. Until then, only links are refreshed."""
     project = workspace.project
     marker = project.file("auto-synced")
-    if not workspace.log.get("remote"):
+    only_links = not workspace.log.get("remote")
+    if only_links and (only_to_send or not project.has_links):
         return
     mark = str(workspace.log.last_seq())
     with suppress(OSError), open(marker) as file:
         if file.read() == mark and (only_to_send or os.path.getmtime(marker) > time.time() - _SYNC_EVERY):
             return
     write_file(marker, mark, durable=False)
-    background.start(project.root, "sync", "--background")
+    background.start(project.root, "sync", "--background", *["--links"] * only_links)
 
 
 def move(workspace: Workspace, local: Log, to: str) -> int:

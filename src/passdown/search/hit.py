@@ -20,6 +20,7 @@ class Hit(NamedTuple):
     stale: str | None = None
     personal: bool = False
     path: str | None = None
+    source: str | None = None  # the link that it came through
 
     @property
     def is_open(self) -> bool:

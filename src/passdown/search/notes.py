@@ -7,7 +7,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.globs import matches
 from passdown.memory import lookup, task
 from passdown.memory.artifacts import read_artifact
-from passdown.memory.note import Note, from_view
+from passdown.memory.note import KINDS, Note, from_view
 from passdown.memory.notes import kind_name
 from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace, role_name
@@ -73,6 +73,35 @@ def find(
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
 
 
+def find_linked(workspace: Workspace, query: str, limit: int, kind: str | None) -> list[Hit]:
+    """Each link's best, in their order, with no score."""
+    from passdown.memory import linked
+
+    if kind in ("task", "artifact"):
+        return []
+    kinds = [kind_name(kind)] if kind else list(KINDS)
+    notes = linked.notes(
+        workspace, lambda db: (note for note, _, _ in ranking.matching_notes(db, query, limit, ranking.THOROUGH, kinds))
+    )
+    return [_hit(note, 0.0, None)._replace(snippet=words.snippet(note.text, query)) for note in notes]
+
+
+def _hit(note: Note, score: float, stale: str | None) -> Hit:
+    return Hit(
+        note.id,
+        note.kind,
+        note.text,
+        "",
+        score,
+        note.status,
+        note.created_at,
+        note.why,
+        note.task,
+        stale,
+        source=note.source,
+    )
+
+
 def _best(workspace: Workspace, ranked: Ranking, limit: int, all: bool) -> dict[tuple[str, str | None], Hit]:
     """Reads on until no row that is left could displace one of the best."""
     best: dict[tuple[str, str | None], Hit] = {}
@@ -99,21 +128,7 @@ def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[tuple[fl
             for note in [found] if all else _current(workspace, found):
                 stale = tree.staleness(note)
                 weight = (1 if note.is_open else _RESOLVED) * (_STALE if stale else 1)
-                yield (
-                    score,
-                    Hit(
-                        note.id,
-                        note.kind,
-                        note.text,
-                        "",
-                        score * weight,
-                        note.status,
-                        note.created_at,
-                        note.why,
-                        note.task,
-                        stale,
-                    ),
-                )
+                yield score, _hit(note, score * weight, stale)
         elif row < 0:
             task_id, path = index.document(workspace.log.db, row)
             if path and (text := read_artifact(workspace.project.root, path)):

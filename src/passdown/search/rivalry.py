@@ -43,9 +43,11 @@ def _latest(db: Database) -> list[Note]:
 
 def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[str]]:
     """For those that have any, the ids of the notes in force that they disagree with."""
-    if not (own := [note for note in notes if note.kind in KINDS and not note.personal]):
-        return {}
     db, path = workspace.log.db, workspace.project.file(_FILE)
+    # A new note of ours would not mark a linked one, so those are compared each time.
+    linked = {note.id: [n.id for n in rivals] for note in notes if note.source and (rivals := rivals_of(db, note))}
+    if not (own := [note for note in notes if note.kind in KINDS and not (note.personal or note.source)]):
+        return linked
     kept = memo.load(path)
     due = {note.id: note for note in (*_latest(db), *own) if note.id not in kept and len(note.text) <= _LONGEST}
     for note in list(due.values())[: None if workspace.is_patient else _LATEST + _AT_ONCE]:
@@ -53,7 +55,7 @@ def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[s
     if due:
         memo.save(path, dict(list(kept.items())[-_KEPT:]))
     pairs = [(id, other) for id, others in kept.items() if others for other in as_list(others)]
-    return _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
+    return linked | _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
 
 
 def _in_force(db: Database, pairs: Iterable[tuple[str, str]], wanted: Mapping[str, Note]) -> dict[str, list[str]]:

@@ -1,6 +1,7 @@
 """When one note makes another needless. Pure."""
 
 import re
+from collections.abc import Iterable
 
 from passdown.memory.note import Note
 from passdown.search.words import wording
@@ -11,6 +12,19 @@ def covers(kept: Note, other: Note) -> bool:
     reason = not other.why or wording(other.why) == wording(kept.why or "")
     same_place = set(other.files) == set(kept.files) and (other.to, other.command) == (kept.to, kept.command)
     return reason and same_place and wording(kept.text) == wording(other.text)
+
+
+def echoes(ours: Iterable[Note], theirs: Iterable[Note]) -> dict[str, Note]:
+    """For each linked note that is in the words of one of ours or of an earlier one, by its id, that other note.
+
+    Two projects may file one rule under different kinds, and give reasons of their own.
+    """
+
+    def gist(note: Note) -> tuple[bool, tuple[str, ...]]:
+        return note.kind in ("failure", "exclusion"), wording(note.text)  # these kinds turn the words around
+
+    said = {gist(note): note for note in ours if not note.files}
+    return {note.id: first for note in theirs if (first := said.setdefault(gist(note), note)) is not note}
 
 
 def statements(document: str) -> frozenset[tuple[str, ...]]:

@@ -1,4 +1,4 @@
-"""Search over the project and the user's personal notes, by words and, if it is on, by meaning."""
+"""Search over the project, the user's personal notes and linked memories, by words and, if it is on, by meaning."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -11,8 +11,9 @@ from passdown.base.text import clip
 from passdown.memory.workspace import Workspace
 from passdown.search.corpus import Corpus, NoteCorpus
 from passdown.search.hit import Hit
-from passdown.search.notes import find
+from passdown.search.notes import find, find_linked
 from passdown.search.ranking import Ranking
+from passdown.search.words import stems
 
 if TYPE_CHECKING:
     from passdown.search.meaning import Meaning, Model
@@ -39,15 +40,18 @@ class Searcher:
     ) -> list[Hit]:
         refine = self.refiner(NoteCorpus(self._workspace.log), _VECTORS, query)
         hits = find(self._workspace, query, limit, kind=kind, task=task, role=role, all=all, files=files, refine=refine)
-        if task or role or files or not os.path.exists(self._personal.log.path):
+        if task or role or files:
             return hits
-        # Scores from two indexes do not compare, so a personal note is scored by its share of the query's words.
-        from passdown.search.words import stems
-
+        outside: list[Hit] = []
+        if os.path.exists(self._personal.log.path):
+            outside += [hit._replace(personal=True) for hit in find(self._personal, query, limit, kind=kind, all=all)]
+        if self._workspace.project.has_links:
+            outside += find_linked(self._workspace, query, limit, kind)
+        # Scores from two indexes do not compare, so these are scored by their share of the query's words.
         asked, best = stems(query), hits[0].score if hits else 1.0
-        own = find(self._personal, query, limit, kind=kind, all=all)
         hits += [
-            hit._replace(personal=True, score=best * len(asked & stems(hit.text)) / (len(asked) or 1)) for hit in own
+            hit._replace(score=best * len(asked & stems(f"{hit.text} {hit.why or ''}")) / (len(asked) or 1))
+            for hit in outside
         ]
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
