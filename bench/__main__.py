@@ -13,6 +13,7 @@ NAMES = (
     "search",
     "writers",
     "sync",
+    "links",
     "reflect",
     "quality",
     "decisions",

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from passdown.brief.inquiry import Why
     from passdown.brief.material import Brief
     from passdown.learn.learning import Estimate, Learned
+    from passdown.memory.links import Link
     from passdown.memory.note import Note
     from passdown.memory.proposal import Proposal
     from passdown.memory.roles import RoleMemory
@@ -36,6 +37,7 @@ _HOMES = {
     "search.hit": "Hit",
     "brief.inquiry": "Why",
     "past.item": "PastItem",
+    "memory.links": "Link",
     "memory.note": "Note",
     "memory.proposal": "Proposal",
     "learn.learning": "Estimate Learned",
@@ -57,6 +59,7 @@ __all__ = [
     "Hit",
     "InvalidInput",
     "Learned",
+    "Link",
     "NotFound",
     "Note",
     "Passdown",

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from passdown.learn.review import Concern
     from passdown.memory.claims import Claims
     from passdown.memory.history import History
+    from passdown.memory.links import Links
     from passdown.memory.note import Note
     from passdown.memory.notes import Notes
     from passdown.memory.roles import Roles
@@ -195,6 +196,13 @@ class Passdown:
         from passdown.api.storage import Storage
 
         return Storage(self._workspace)
+
+    @cached_property
+    def links(self) -> Links:
+        """Other projects' memories, which are read-only here."""
+        from passdown.memory.links import Links
+
+        return Links(self._workspace)
 
     @cached_property
     def setup(self) -> Setup:

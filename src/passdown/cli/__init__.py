@@ -26,7 +26,7 @@ _COMMANDS = {
     },
     "Learn": {"learning": "learn inbox accept reject"},
     "Reflect": {"reflection": "reflect judge prune lesson", "history": "log episodes coverage whoami"},
-    "Keep and share": {"storage": "import export sync move backup verify rebuild"},
+    "Keep and share": {"storage": "import export sync move backup verify rebuild", "links": "link unlink"},
 }
 _MODULES = {
     name: module for modules in _COMMANDS.values() for module, names in modules.items() for name in names.split()

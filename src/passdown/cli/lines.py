@@ -16,6 +16,7 @@ def note_line(note: "Note", length: int = 200) -> Line:
         not note.is_open and note.status,
         note.pinned and "pinned",
         note.personal and "personal",
+        note.source and f"linked from {note.source}",
         note.role,
         note.to and f"to {note.to}",
     ]
@@ -31,6 +32,7 @@ def note_lines(note: "Note") -> Iterator[Line]:
     yield from fields(
         {
             "Why": note.why,
+            "Linked from": note.source and f"{note.source} (read-only here)",
             "Task": note.task,
             "Role": note.role,
             "To": note.to,

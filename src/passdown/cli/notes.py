@@ -80,13 +80,26 @@ def note(
 @click.option("--role")
 @click.option("--all", is_flag=True, help="Also resolved and superseded notes.")
 @click.option("--user", is_flag=True, help="Your personal notes.")
+@click.option("--linked", is_flag=True, help="The notes of linked memories.")
 @click.option("--limit", type=click.IntRange(1, 1 << 31))
 def notes(
-    call: Call, kind: str | None, task: str | None, role: str | None, all: bool, user: bool, limit: int | None
+    call: Call,
+    kind: str | None,
+    task: str | None,
+    role: str | None,
+    all: bool,
+    user: bool,
+    linked: bool,
+    limit: int | None,
 ) -> None:
     """List notes, the newest first."""
-    found = (call.memory.personal if user else call.memory.notes).list(
-        kind=kind, task=task, role=role, all=all, limit=limit
+    if linked and (task or role or all or user):
+        raise click.UsageError("--linked goes only with --kind and --limit")
+    own = call.memory.personal if user else call.memory.notes
+    found = (
+        call.memory.links.notes(kind=kind, limit=limit)
+        if linked
+        else own.list(kind=kind, task=task, role=role, all=all, limit=limit)
     )
     call.show(found, map(note_line, found))
 

@@ -19,6 +19,7 @@ from passdown.cli.lines import (
     task_line,
     task_lines,
 )
+from passdown.cli.links import link_lines
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
         "Handoffs waiting": map(note_line, now.handoffs),
         "Open failures": map(note_line, now.failures),
         "Where work stopped": map(_conversation_line, now.conversations),
+        "Links": chain(link_lines(now.links), (each.offer for each in now.suggested_links)),
     }
     for heading, found in groups.items():
         if lines := list(found):
@@ -129,6 +131,7 @@ def search(
             hit.created_at and hit.created_at[:10],
             not hit.is_open and hit.status,
             hit.personal and "personal",
+            hit.source and f"linked from {hit.source}",
             hit.stale and f"possibly stale: {hit.stale}",
             hit.path != hit.id and hit.path,
         )

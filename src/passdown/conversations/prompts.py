@@ -29,7 +29,7 @@ def recall(workspace: Workspace, prompt: str) -> tuple[Reply, list[str]]:
     if prompt.lstrip().startswith("<"):  # a harness's own message
         return Reply(), []
     seen = workspace.trail.shown(workspace.caller().key)
-    matched = timely.matching(workspace.log.db, prompt)
+    matched = timely.everywhere(workspace, lambda db: timely.matching(db, prompt))
     if matched:  # also those that the brief has shown: they mattered
         from passdown.memory import usage
 

@@ -9,6 +9,7 @@ from passdown.base.project import FIRST_WORKTREE, Project
 from passdown.harnesses import registry
 from passdown.install.plugin import HARNESSES, is_wired
 from passdown.install.switch import switch, unmark
+from passdown.memory.links import Links
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive, PastStatus
 from passdown.past.indexing import Progress
@@ -80,6 +81,8 @@ class Setup:
             steps.append(
                 "Commit these files. Each teammate needs `passdown` on their PATH, and runs `passdown init` once"
             )
+        if not dry_run:
+            steps += [each.offer for each in Links(self._workspace()).suggested()]
         return Installed(
             self._project.folder,
             keys,

@@ -108,7 +108,7 @@ class History:
             }
         if not found and any(log.is_forgotten(whole(f"{kind}:{id}")) for kind in ("note", "task")):
             raise NotFound(f"{id} was forgotten")
-        name = lookup.only(log, id, list(found), "note or task")
+        name = lookup.only_own(self._workspace, id, list(found), "note or task")
         return *found[name], name
 
     def story(self, id: str) -> Story:
@@ -117,6 +117,10 @@ class History:
             return Story(Tasks(workspace).get(name), self.log(task=name)[::-1])
         note = Notes(workspace, personal=workspace is self._personal).get(name)
         return Story(note, workspace.log.events_of(f"note:{name}"), Tree.of(self._workspace).staleness(note))
+
+    def _note(self, id: str) -> Note | None:
+        found = note_view.get(self._workspace.log.db, id) or note_view.get(self._personal.log.db, id)
+        return from_view(found[2]) if found else lookup.linked_notes(self._workspace, id).get(id)
 
     def describe(self, event: Event) -> str:
         """What an event did, in a line."""
@@ -127,10 +131,8 @@ class History:
             return clip(": ".join(filter(None, (str(data["op"]).replace("_", " "), as_text(data.get("message"))))), 160)
         fields = {**as_dict(data.get("init")), **as_dict(data.get("set"))}
         verb = event.type.partition(".")[2]
-        if kind == "note" and (
-            found := note_view.get(self._workspace.log.db, name) or note_view.get(self._personal.log.db, name)
-        ):
-            note, why = from_view(found[2]), as_text(fields.get("resolution"))
+        if kind == "note" and (note := self._note(name)):
+            why = as_text(fields.get("resolution"))
             return clip(
                 (
                     f"{'' if verb == 'added' else verb + ' '}{note.kind}: {clip(note.text, 120)}"

@@ -73,6 +73,7 @@ class Note(NamedTuple):
     confirmed_at: str | None = None
     personal: bool = False
     similar: Sequence[str] = ()  # only on a decision just recorded: open ones that it may replace
+    source: str | None = None  # the link that it came through
 
     @property
     def short_id(self) -> str:

@@ -203,8 +203,7 @@ class Notes:
         return note._replace(personal=True) if self._personal else note
 
     def get(self, id: str) -> Note:
-        log = self._workspace.current
-        found = view.get(log.db, lookup.note_id(log, id))
+        found = view.get(self._workspace.current.db, lookup.note_id(self._workspace, id))
         assert found is not None
         return self._read(found)
 
