@@ -121,6 +121,7 @@ def test_a_link_never_costs_one_of_our_lines_and_what_is_left_out_is_counted(org
         for n in range(70):
             theirs.notes.add("constraint", f"Services of tier {n} page the team on call", pinned=n == 3)
         theirs.notes.add("decision", "Use tabs for indentation")
+        theirs.notes.add("constraint", RULE, pinned=True)
     memory.notes.add("decision", f"{RULE}.")
     memory.notes.add("decision", "Never use tabs for indentation")
     for n in range(25):
@@ -138,6 +139,7 @@ def test_a_link_never_costs_one_of_our_lines_and_what_is_left_out_is_counted(org
         assert not left or any(said in brief.text for said in counts), brief.text
         assert "linked from" not in brief.text or "tier 3 " in brief.text
     assert brief.text.count(RULE) == 1 and brief.text.count("DISAGREES") == 1
+    assert "project's own note holds" in told(memory, "prompt", text="should I use tabs for indentation here?")
     assert brief.text.index("Worker 0") < brief.text.index("linked from")
 
 

@@ -183,12 +183,12 @@ def _with_linked(
     brief: Brief, material: Material, body: list[str], footer: Callable[[int, int], str], max_bytes: int
 ) -> Brief:
     """`footer` is ours, with so many more notes and rules left out. In a full brief, it makes room for the count."""
-    from passdown.brief.linked import section
+    from passdown.brief.linked import section, tallies
 
     shown = set(brief.notes)
     ours = [candidate.note for candidate in material.candidates if candidate.note.id in shown]
     theirs = section(material, ours, brief.budget - brief.tokens, max_bytes - size_of(brief.text))
-    own, (tally, short) = footer(0, 0), theirs.tallies
+    own, (tally, short) = footer(0, 0), tallies(theirs.left, theirs.rules, material.linked.unreadable)
     if brief.budget < _SMALL:
         footers = [
             f"{tally}{own}".strip(),

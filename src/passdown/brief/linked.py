@@ -1,7 +1,7 @@
 """Linked memories in a brief. They get the room that ours leave, so a link never costs one of our lines."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from passdown.base.clock import epoch
@@ -10,7 +10,7 @@ from passdown.base.tokens import estimate_tokens
 from passdown.brief.lines import Line
 from passdown.brief.material import Candidate, Linked, Material
 from passdown.brief.packing import Packer, size_of
-from passdown.brief.quoting import inert, note_line
+from passdown.brief.quoting import listed, note_line
 from passdown.brief.ranking import Ranked, rank
 from passdown.brief.remarks import remarks_on
 from passdown.brief.repeats import Repeats
@@ -18,13 +18,12 @@ from passdown.memory import linked
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
 from passdown.search import ranking
-from passdown.search.rivalry import disagreeing
+from passdown.search.rivalry import rivals_among
 from passdown.search.sameness import echoes
 from passdown.store import notes as view
 
 _HEADING = "From linked memories (read-only; where they differ, this project's own notes hold)"
 _FACTS = 5  # of a link, beside those that are pinned or match: most are about the other project
-_COMPARED = 20
 
 
 class Section(NamedTuple):
@@ -35,16 +34,17 @@ class Section(NamedTuple):
     repeats: Repeats
     left: int
     rules: int
-    unreadable: Sequence[str]
 
-    @property
-    def tallies(self) -> list[str]:
-        """What is not shown, at length and then in fewer words."""
-        among = f" ({count(self.rules, 'rule')})" * bool(self.rules)
-        left = f"{count(self.left, 'linked note')}{among} left out: `passdown notes --linked`.\n" * bool(self.left)
-        names = ", ".join(inert(name, 40) for name in self.unreadable)
-        broken = f"Left out, since its copy cannot be read: the linked memory {names} (`{linked.REFRESH}`).\n"
-        return [left + broken * bool(names), "Linked notes left out: `passdown link`.\n" if names else left]
+
+def tallies(left: int, rules: int, unreadable: Sequence[str]) -> tuple[str, str]:
+    """What is not shown, at length and then in fewer words."""
+    among = f" ({count(rules, 'rule')})" * bool(rules)
+    said = f"{count(left, 'linked note')}{among} left out: `passdown notes --linked`.\n" * bool(left)
+    if not unreadable:
+        return said, said
+    names = listed(list(unreadable), 3, 40)
+    broken = f"Left out, since its copy cannot be read: the linked memory {names} (`{linked.REFRESH}`).\n"
+    return said + broken, "Linked notes left out: `passdown link`.\n"
 
 
 def _from(copy: linked.Copy, about: str, asked: bool, depth: int) -> Linked:
@@ -73,20 +73,22 @@ def gather(workspace: Workspace, about: str, asked: bool, depth: int) -> Linked:
     for name in unreadable:
         workspace.tell(linked.unreadable(name))
     found = {each.note.id: each for part in parts[::-1] for each in part.candidates}
-    first = sorted((each.note for each in found.values()), key=lambda note: (not note.pinned, not _is_rule(note)))
-    rivals = disagreeing(workspace, first[:_COMPARED])
     return Linked(
-        [each._replace(rivals=rivals.get(id, ())) for id, each in found.items()],
+        list(found.values()),
         sum(part.unread for part in parts),
         sum(part.unread_rules for part in parts),
         unreadable,
     )
 
 
-def _line(entry: Ranked) -> Line:
+def _line(entry: Ranked, ours: Sequence[Note]) -> Line:
     note = entry.candidate.note
-    remarks = remarks_on(None, entry.candidate.rivals)
-    return Line(entry.priority, _HEADING, partial(note_line, note, remarks=remarks, kind=True), key=note.id)
+
+    @cache  # only for the few lines that may fit
+    def remarks() -> str:
+        return remarks_on(None, [rival.id for rival in rivals_among(ours, note)], linked=True)
+
+    return Line(entry.priority, _HEADING, lambda size: note_line(note, size, remarks=remarks(), kind=True), key=note.id)
 
 
 def section(material: Material, ours: Sequence[Note], tokens: int, size: int) -> Section:
@@ -94,7 +96,7 @@ def section(material: Material, ours: Sequence[Note], tokens: int, size: int) ->
     theirs = material.linked
     ranked = rank(material._replace(candidates=theirs.candidates, role=None), ())
     notes = {entry.candidate.note.id: entry.candidate.note for entry in ranked}
-    said, lines = echoes(ours, notes.values()), [_line(entry) for entry in ranked]
+    said, lines = echoes(ours, notes.values()), [_line(entry, ours) for entry in ranked]
 
     def packed(tally: str) -> Section:
         repeats = Repeats(notes, material.loaded)
@@ -103,10 +105,9 @@ def section(material: Material, ours: Sequence[Note], tokens: int, size: int) ->
         told = {*repeats.shown, *repeats.refused}
         left = [note for id, note in notes.items() if id not in told]
         rules = sum(map(_is_rule, left)) + theirs.unread_rules
-        return Section(body, ranked, repeats, len(left) + theirs.unread, rules, theirs.unreadable)
+        return Section(body, ranked, repeats, len(left) + theirs.unread, rules)
 
-    whole = packed("")
-    if not whole.tallies[0]:
+    if not (theirs.unread or theirs.unreadable or (whole := packed("")).left):
         return whole
     most = len(notes) + theirs.unread
-    return packed(whole._replace(left=most, rules=most).tallies[0])
+    return packed(tallies(most, most, theirs.unreadable)[0])

@@ -10,8 +10,9 @@ from passdown.memory.workspace import Workspace
 from passdown.search.rivalry import disagreeing
 
 
-def remarks_on(aside: str | None, rivals: Sequence[str]) -> str:
-    disputed = f", DISAGREES with {' and '.join(id[:8] for id in rivals[:2])}: ask which holds" * bool(rivals)
+def remarks_on(aside: str | None, rivals: Sequence[str], *, linked: bool = False) -> str:
+    advice = "this project's own note holds" if linked else "ask which holds"
+    disputed = f", DISAGREES with {' and '.join(id[:8] for id in rivals[:2])}: {advice}" * bool(rivals)
     return (f", from the {inert(aside, 100)}" if aside else "") + disputed
 
 
@@ -23,7 +24,7 @@ def lines_of(workspace: Workspace, notes: Sequence[Note]) -> list[str]:
             tree.followed(note),
             400,
             kind=True,
-            remarks=remarks_on(aside.get(note.id), rivals.get(note.id, ())),
+            remarks=remarks_on(aside.get(note.id), rivals.get(note.id, ()), linked=bool(note.source)),
             stale=tree.staleness(note),
         )
         for note in notes

@@ -18,17 +18,29 @@ _NEAREST, _LATEST, _KEPT, _AT_ONCE = 6, 10, 1500, 12
 def _can_clash(one: Note, other: Note) -> bool:
     same_task = None in (one.task, other.task) or one.task == other.task
     same_place = not (one.files and other.files) or not set(one.files).isdisjoint(other.files)
-    return one.id != other.id and same_task and same_place and len(other.text) <= _LONGEST
+    return one.id != other.id and same_task and same_place and _takes_a_side(other)
+
+
+def _takes_a_side(note: Note) -> bool:
+    return note.kind in KINDS and len(note.text) <= _LONGEST
 
 
 def rivals_of(db: Database, note: Note) -> list[Note]:
-    if note.kind not in KINDS or len(note.text) > _LONGEST:
+    if not _takes_a_side(note):
         return []
-    from passdown.search import ranking, words
+    from passdown.search import ranking
+
+    found = ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS)
+    return rivals_among([other for other, _, _ in found], note)
+
+
+def rivals_among(others: Sequence[Note], note: Note) -> list[Note]:
+    if not _takes_a_side(note):
+        return []
+    from passdown.search import words
 
     own = words.stems(note.text)
-    found = (other for other, _, _ in ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS))
-    alike = ((other, words.stems(other.text)) for other in found if _can_clash(note, other))
+    alike = ((other, words.stems(other.text)) for other in others if _can_clash(note, other))
     if not (near := [other for other, theirs in alike if 4 * len(own & theirs) >= min(len(own), len(theirs), 12)]):
         return []
     from passdown.search.agreement import contradicts
