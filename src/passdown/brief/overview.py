@@ -30,6 +30,7 @@ class Overview(NamedTuple):
     conversations: list[Conversation]
     next: str
     inbox: int = 0  # proposals that wait
+    backlog: int = 0  # of the open tasks, those that are not started
     links: Sequence[Link] = ()
     suggested_links: Sequence[Suggestion] = ()
 
@@ -37,7 +38,8 @@ class Overview(NamedTuple):
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
     project, notes = workspace.project, Notes(workspace)
     counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)[:limit]
-    tasks, failures = Tasks(workspace).list(limit=limit), notes.list(kind="failure", limit=limit + 200)
+    tasks = [task for task in Tasks(workspace).list(limit=limit) if task.status != view.LATER]
+    failures, backlog = notes.list(kind="failure", limit=limit + 200), view.count(workspace.log.db, [view.LATER])
     aside = Branches(workspace).aside(failures)
     failures = [
         note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
@@ -49,7 +51,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         "start an agent to take up a handoff; `passdown brief` shows what it will be told.": handoffs,
         "fix an open failure, then `passdown resolve ID`.": failures,
         "`passdown inbox` shows what is proposed; accept or reject each.": inbox,
-        "`passdown task ready` lists what is free to start.": tasks,
+        "`passdown task ready` lists what is free to start.": tasks or backlog,
         "work as usual. `passdown learn` finds what you taught, and `passdown reflect` what keeps going wrong.": counts,
         "start an agent and type `remember: …`, or run `passdown note decision TEXT --why REASON`.": True,
     }
@@ -58,7 +60,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         project.branch,
         project.folder,
         project.off_because,
-        len(view.ids(workspace.log.db, open_only=True)),
+        view.count(workspace.log.db, view.OPEN),
         counts,
         tasks,
         handoffs,
@@ -66,6 +68,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         conversations,
         next(step for step, applies in steps.items() if applies),
         inbox,
+        backlog,
         links.list(),
         links.suggested(),
     )
