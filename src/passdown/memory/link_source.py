@@ -10,6 +10,7 @@ from typing import NamedTuple
 from passdown.base import refs
 from passdown.base.address import Address
 from passdown.base.errors import InvalidInput
+from passdown.base.git import GitError
 from passdown.base.project import LOCAL, Project, caches
 from passdown.base.quickgit import Unanswered
 from passdown.base.values import key_of
@@ -77,7 +78,12 @@ class Source:
 
     @cached_property
     def _tips(self) -> dict[str, str]:
-        return self._courier.tips(self._wait) if self._courier else {}
+        try:
+            return self._courier.tips(self._wait) if self._courier else {}
+        except GitError:
+            if self._stores:  # git refuses another user's clone, whose store can be read all the same
+                return {}
+            raise
 
     @cached_property
     def _open_branches(self) -> set[str]:

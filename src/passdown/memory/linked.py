@@ -77,7 +77,7 @@ def unreadable(name: str) -> str:
     return f"the copy of the linked memory {name} cannot be read, so its notes are left out: `{REFRESH}` mends it"
 
 
-def each(workspace: Workspace, reader: Callable[[Copy], list[_Read]]) -> list[_Read]:
+def _of_each(workspace: Workspace, reader: Callable[[Copy], list[_Read]]) -> list[_Read]:
     """What all the copies give."""
     found: list[_Read] = []
     for name in names(workspace.project):
@@ -90,7 +90,7 @@ def each(workspace: Workspace, reader: Callable[[Copy], list[_Read]]) -> list[_R
 def notes(workspace: Workspace, choose: Callable[[Database], Iterable[Note]]) -> list[Note]:
     """Each once, though two links lead to it."""
     found: dict[str, Note] = {}
-    for note in each(workspace, lambda copy: copy.marked(choose(copy.db))):
+    for note in _of_each(workspace, lambda copy: copy.marked(choose(copy.db))):
         found.setdefault(note.id, note)
     return list(found.values())
 
