@@ -28,6 +28,7 @@ _EMPTY = (
     f"Passdown keeps this project's memory, and it is empty so far.\n{_RECORD}\nTo pass work on, use its `handoff` "
     "tool."
 )
+_RULES_TOO = ", rules too"
 _NEAR_MISSES = 10
 _SMALL = 400  # tokens; a budget below it has a footer of a few words
 _MIXED = {PINNED: "Pinned", ELSEWHERE: "About other parts of the project", ASIDE: "From branches that are not merged"}
@@ -45,7 +46,7 @@ def _footer(omitted: int, rules: Mapping[str, int], budget: int, role: str | Non
     if budget < _SMALL:
         if not omitted:
             return f"{unconfirmed} unconfirmed: passdown inbox" * bool(unconfirmed)
-        return f"{omitted:,} more left out{', rules too' * bool(among)}: passdown search"
+        return f"{omitted:,} more left out{_RULES_TOO * bool(among)}: passdown search"
     own = f", `passdown role load {inert(role, 60)}`" if role else ""
     more = f"{count(omitted, 'more note')} left out: `passdown search QUERY`, `passdown show ID`{own}.\n"
     more += f"Among them, still in force: {among}. `passdown notes --kind KIND` lists them.\n" * bool(among)
@@ -193,7 +194,7 @@ def _with_linked(
         footers = [
             f"{tally}{own}".strip(),
             footer(theirs.left, theirs.rules),
-            f"{brief.omitted + theirs.left} left out",
+            f"{brief.omitted + theirs.left} left out" + _RULES_TOO * (_RULES_TOO in own),
         ]
     else:
         endings = (tally + _RECORD, tally + _RECORD_BRIEFLY, short + _RECORD_BRIEFLY, short.strip())
