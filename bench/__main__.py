@@ -14,6 +14,7 @@ NAMES = (
     "writers",
     "sync",
     "beads",
+    "links",
     "reflect",
     "quality",
     "decisions",

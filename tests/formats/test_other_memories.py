@@ -25,6 +25,10 @@ from tests.support.teams import settle, team
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
+def offered(memory):
+    return [path for offer in memory.setup.other_memories() for path in offer.files]
+
+
 def take(memory, *paths):
     """How many events it took, and what the user was told."""
     memory.notices.clear()
@@ -57,7 +61,7 @@ def deletion(id, day):
 
 def test_a_real_engram_chunk_comes_whole_and_reads_well(repo, memory, unpacked):
     shutil.copytree(unpacked("other-tools") / ".engram", repo.path / ".engram")
-    (found,) = memory.setup.importable()
+    (found,) = offered(memory)
     with gzip.open(found) as file:
         source = {f"engram:{row['sync_id']}": row for row in json.load(file)["observations"]}
     assert (take(memory, found)[0], take(memory, repo.path)[0]) == (len(source), 0)
@@ -188,7 +192,7 @@ def test_the_real_memory_servers_file(repo, memory, home):
             await client.call_tool("create_entities", {"entities": entities})
             await client.call_tool("create_relations", {"relations": [relation]})
             before = path.read_bytes()
-            assert memory.setup.importable() == [str(path)]
+            assert offered(memory) == [str(path)]
             assert "1 fact about default_user" in take(memory, path)[1]
             old, new = ({"entityName": "Ledger", key: [f"Listens on {port}"]} for key, port in edit)
             await client.call_tool("delete_observations", {"deletions": [old]})
@@ -252,7 +256,7 @@ def worker(home):
 
 def test_claude_mem_gives_this_projects_notes(repo, memory, worker, tmp_path):
     worker.session("blog-1", "blog", "Write a post")
-    assert memory.setup.importable() == []
+    assert offered(memory) == []
     fix = {"type": "bugfix", "title": "Refunds fixed", "subtitle": "They round down", "facts": '["In cents"]'}
     files = json.dumps([str(repo.path / "pay.py"), "/etc/hosts"])
     worker.session(
@@ -269,7 +273,7 @@ def test_claude_mem_gives_this_projects_notes(repo, memory, worker, tmp_path):
     files = [worker.path, worker.path.with_name("claude-mem.db-wal")]
     before, stale = [file.read_bytes() for file in files], repo.write("export.json", worker.export())
     with repo.open() as memory:
-        assert memory.setup.importable() == [str(worker.path)]
+        assert offered(memory) == [str(worker.path)]
         events, told = take(memory, worker.path)
         assert (events, take(memory, worker.path, stale)[0], [file.read_bytes() for file in files]) == (2, 0, before)
         reasons = ("blog, project in another folder", "sensitive", "trail_ignore", "4 conversations since there is no")

@@ -1,10 +1,12 @@
 """Where things stand, at a glance."""
 
 import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
 from passdown.memory.branches import Branches
+from passdown.memory.links import Link, Links, Suggestion
 from passdown.memory.note import Note
 from passdown.memory.notes import Notes
 from passdown.memory.proposals import waiting
@@ -29,6 +31,8 @@ class Overview(NamedTuple):
     next: str
     inbox: int = 0  # proposals that wait
     backlog: int = 0  # of the open tasks, those that are not started
+    links: Sequence[Link] = ()
+    suggested_links: Sequence[Suggestion] = ()
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
@@ -40,7 +44,7 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
     failures = [
         note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
     ][:limit]
-    inbox = waiting(workspace).number
+    inbox, links = waiting(workspace).number, Links(workspace)
     steps = {
         "`passdown init` sets Passdown up here.": not project.in_use,
         f"`passdown on`. It is off because {project.off_because}.": project.off_because,
@@ -65,4 +69,6 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         next(step for step, applies in steps.items() if applies),
         inbox,
         backlog,
+        links.list(),
+        links.suggested(),
     )

@@ -18,17 +18,29 @@ _NEAREST, _LATEST, _KEPT, _AT_ONCE = 6, 10, 1500, 12
 def _can_clash(one: Note, other: Note) -> bool:
     same_task = None in (one.task, other.task) or one.task == other.task
     same_place = not (one.files and other.files) or not set(one.files).isdisjoint(other.files)
-    return one.id != other.id and same_task and same_place and len(other.text) <= _LONGEST
+    return one.id != other.id and same_task and same_place and _takes_a_side(other)
+
+
+def _takes_a_side(note: Note) -> bool:
+    return note.kind in KINDS and len(note.text) <= _LONGEST
 
 
 def rivals_of(db: Database, note: Note) -> list[Note]:
-    if note.kind not in KINDS or len(note.text) > _LONGEST:
+    if not _takes_a_side(note):
         return []
-    from passdown.search import ranking, words
+    from passdown.search import ranking
+
+    found = ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS)
+    return rivals_among([other for other, _, _ in found], note)
+
+
+def rivals_among(others: Sequence[Note], note: Note) -> list[Note]:
+    if not _takes_a_side(note):
+        return []
+    from passdown.search import words
 
     own = words.stems(note.text)
-    found = (other for other, _, _ in ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS))
-    alike = ((other, words.stems(other.text)) for other in found if _can_clash(note, other))
+    alike = ((other, words.stems(other.text)) for other in others if _can_clash(note, other))
     if not (near := [other for other, theirs in alike if 4 * len(own & theirs) >= min(len(own), len(theirs), 12)]):
         return []
     from passdown.search.agreement import contradicts
@@ -43,9 +55,11 @@ def _latest(db: Database) -> list[Note]:
 
 def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[str]]:
     """For those that have any, the ids of the notes in force that they disagree with."""
-    if not (own := [note for note in notes if note.kind in KINDS and not note.personal]):
-        return {}
     db, path = workspace.log.db, workspace.project.file(_FILE)
+    # A new note of ours would not mark a linked one, so those are compared each time.
+    linked = {note.id: [n.id for n in rivals] for note in notes if note.source and (rivals := rivals_of(db, note))}
+    if not (own := [note for note in notes if note.kind in KINDS and not (note.personal or note.source)]):
+        return linked
     kept = memo.load(path)
     due = {note.id: note for note in (*_latest(db), *own) if note.id not in kept and len(note.text) <= _LONGEST}
     for note in list(due.values())[: None if workspace.is_patient else _LATEST + _AT_ONCE]:
@@ -53,7 +67,7 @@ def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[s
     if due:
         memo.save(path, dict(list(kept.items())[-_KEPT:]))
     pairs = [(id, other) for id, others in kept.items() if others for other in as_list(others)]
-    return _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
+    return linked | _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
 
 
 def _in_force(db: Database, pairs: Iterable[tuple[str, str]], wanted: Mapping[str, Note]) -> dict[str, list[str]]:
