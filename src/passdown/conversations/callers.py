@@ -122,7 +122,10 @@ def resolve(workspace: Workspace, origin: Origin) -> Caller:
         return _identify(workspace, origin, name, seen, agent, state)
 
     who = author or name or os.environ.get("USER") or os.environ.get("USERNAME") or "a user"
-    return Caller(key, f"{who} ({', '.join(filter(None, (role, key[:8])))})", name, role or None, parent, identify)
+    called = f"{who} ({', '.join(filter(None, (role, key[:8])))})"
+    return Caller(
+        key, called, name, role or None, parent, identify, origin.activity.agent_type if origin.activity else ""
+    )
 
 
 def _identify(

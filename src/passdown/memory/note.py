@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Kind = Literal["handoff", "exclusion", "constraint", "failure", "scope", "decision", "risk", "lesson", "fact"]
 Status = Literal["open", "resolved", "superseded"]
 OPEN: Final = view.OPEN
+INSTRUCTIONS = "rules: "  # begins the origin of a note from instruction files, whose names follow
 
 # Each kind's heading in a brief, and its priority there: the lowest is placed first.
 KINDS: dict[Kind, tuple[str, int]] = {
@@ -131,6 +132,10 @@ def to_view(note: Note) -> str:
 
 def from_view(value: str) -> Note:
     return Note(**dict(zip(_COLUMNS, json.loads(value), strict=True)))
+
+
+def is_from_instructions(note: Note) -> bool:
+    return (note.origin or "").startswith(INSTRUCTIONS)
 
 
 def mark(text: str) -> str:

@@ -36,6 +36,7 @@ class Caller(NamedTuple):
     role: str | None
     parent: str | None
     identify: Callable[[], "Identity"]
+    agent_type: str = ""  # a sub-agent's, where a hook names it
 
 
 class CurrentCall(Protocol):

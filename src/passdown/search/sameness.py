@@ -2,6 +2,7 @@
 
 import re
 
+from passdown.base.values import key_of
 from passdown.memory.note import Note
 from passdown.search.words import wording
 
@@ -11,6 +12,11 @@ def covers(kept: Note, other: Note) -> bool:
     reason = not other.why or wording(other.why) == wording(kept.why or "")
     same_place = set(other.files) == set(kept.files) and (other.to, other.command) == (kept.to, kept.command)
     return reason and same_place and wording(kept.text) == wording(other.text)
+
+
+def rule_key(text: str) -> str:
+    """Equal for one rule, however each instruction file spells it."""
+    return key_of("rule", *wording(text))
 
 
 def statements(document: str) -> frozenset[tuple[str, ...]]:
