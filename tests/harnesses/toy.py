@@ -4,13 +4,14 @@ import os
 
 from passdown.activity.activity import Activity
 from passdown.harnesses.plan import Plan, hook_entries
-from passdown.harnesses.protocol import Sighting
+from passdown.harnesses.protocol import Loading, Sighting
 
 EVENTS = {"hello": "start", "ask": "prompt", "saved": "after"}
 
 
 class Toy:
     key, name, title, mcp_client = "toy", "toy-agent", "Toy", "toy-client"
+    loading = Loading()
 
     def folder(self, payload):
         roots = payload.get("roots")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.harnesses.protocol import Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.memory.note import Note
@@ -99,6 +99,7 @@ class CommandHooks:
 
     key: str
     hooks: Mapping[str, str | None] = {}
+    loading = Loading()
 
     def home(self) -> str:
         return os.path.join(os.path.expanduser("~"), f".{self.key}")

@@ -35,6 +35,16 @@ class Headless(NamedTuple):
     files: Mapping[str, str] = {}
 
 
+class Loading(NamedTuple):
+    """How a harness treats instruction files. The defaults claim nothing, so no rule is kept from it."""
+
+    nested: Sequence[str] = ()  # of a folder between the root and where it started, it loads the first of these
+    on_demand: bool = False  # it loads a folder's file, or one with globs, once it works on a file there
+    imports: bool = False  # it follows `@file`
+    bare_agents: Sequence[str] | None = None  # the types of sub-agent that get none of them; None for all
+    limit: int = 0  # bytes of a file
+
+
 class Transcripts(Protocol):
     def discover(self) -> Iterator["Source"]:
         """Those of every project, without reading more of each than it must."""
@@ -52,6 +62,7 @@ class Harness(Protocol):
     name: str  # in provenance
     title: str  # for people
     mcp_client: str  # in its MCP `clientInfo`
+    loading: Loading
 
     def folder(self, payload: Json) -> str | None:
         """Where the agent is working; None for the folder that the hook was started in."""
@@ -68,7 +79,7 @@ class Harness(Protocol):
     def in_mcp(self, meta: Json) -> Sighting: ...
 
     def instructions(self, root: str) -> list[str]:
-        """The files that the harness loads by itself."""
+        """The files that the harness loads by itself, when started in the root. Their front matter may narrow them."""
 
     def is_present(self, project: Project) -> bool:
         """Whether this user or project seems to use it."""
