@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 from passdown.brief.lines import Line
-from passdown.memory.note import Note
+from passdown.memory.note import Note, is_from_instructions
 from passdown.search.sameness import covers, statements
 from passdown.search.words import wording
 
@@ -26,6 +26,8 @@ class Repeats:
     def _is_loaded(self, note: Note) -> bool:
         """A failure's or an exclusion's meaning is in its kind, and an instruction file has no reason or files."""
         if note.kind in ("failure", "exclusion") or note.why or note.files or len(note.text) < 12:
+            return False
+        if is_from_instructions(note):  # `InContext` has judged it, with the heading that it stands below
             return False
         longest = max(wording(note.text), key=len, default="")
         return longest.lower() in self._lowered and statements(note.text) - {()} <= self._statements

@@ -1,13 +1,12 @@
 """What the project already tells its agents, for comparing a teaching with."""
 
-import glob
-import os
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
-from passdown.harnesses import builtin, registry
-from passdown.harnesses.prompts import SIGNATURE
+from passdown.base.errors import InvalidInput
+from passdown.harnesses.instructions import loading, phrasing
+from passdown.harnesses.instructions.scope import Scope
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
 from passdown.search import ranking
@@ -15,7 +14,6 @@ from passdown.search.agreement import contradicts, matter, says
 from passdown.store import notes as view
 
 LASTING = ("constraint", "decision", "exclusion", "lesson", "fact", "scope", "risk")
-_RULE_FILES = (".*/rules/*.md", ".*/rules/*.mdc", ".github/copilot-instructions.md")
 _NEAREST, _NEWEST = 30, 60
 
 
@@ -48,15 +46,8 @@ class Known:
 
     @cached_property
     def _instructions(self) -> list[tuple[str, str, frozenset[str]]]:
-        project = self._workspace.project
-        texts = {
-            project.relative(path): builtin.read(path)
-            for pattern in _RULE_FILES
-            for path in sorted(glob.glob(os.path.join(glob.escape(project.root), pattern)))[:200]
-        }
-        for harness in registry.in_use(project):
-            texts[f"{harness.title}'s instruction file"] = builtin.instruction_text(harness, project.root)
-        kept = {part: name for name, text in texts.items() if SIGNATURE not in text for part in _parts(text)}
+        files = loading.of_any_harness(self._workspace.project)
+        kept = {part: name for name, scope in files.items() for part in _said_in(scope)}
         return [(name, part, matter(part)) for part, name in kept.items()]
 
     def file_saying(self, text: str) -> str | None:
@@ -65,8 +56,15 @@ class Known:
         return next((name for name, part in near if says(part, text)), None)
 
 
-def _parts(text: str) -> Iterator[str]:
-    """Its items and paragraphs, however they are wrapped, and their sentences."""
-    for item in re.split(r"\n\s*(?:\n|(?:[-*+>#]+|\d+[.)])\s)", f"\n{text}"):
-        lines = item.strip().splitlines()
-        yield from filter(None, {" ".join(lines), *lines, *re.split(r"(?<=[.!])\s+", " ".join(lines))})
+def _parts(text: str) -> set[str]:
+    """The whole, its lines and its sentences."""
+    whole = " ".join(text.split())
+    return {whole, *text.splitlines(), *phrasing.sentences(whole)} - {""}
+
+
+def _said_in(scope: Scope) -> Iterator[str]:
+    from passdown.harnesses.instructions.rules import split
+
+    with suppress(InvalidInput):
+        for rule in split(scope).rules:
+            yield from sorted({rule.text, *_parts(rule.core)})

@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -79,6 +79,7 @@ def _latest_refusal(transcript: str) -> str:
 class Claude(common.CommandHooks):
     key, name, title, mcp_client = "claude", NAME, "Claude Code", "claude-code"
     hooks = HOOKS
+    loading = Loading(("CLAUDE.md",), on_demand=True, imports=True, bare_agents=("explore", "plan"))
 
     def home(self) -> str:
         return home()
@@ -132,10 +133,18 @@ class Claude(common.CommandHooks):
         return Sighting(os.environ.get("CLAUDE_CODE_SESSION_ID"), call=as_text(meta.get("claudecode/toolUseId")))
 
     def instructions(self, root: str) -> list[str]:
+        from passdown.harnesses.instructions.files import under
+
         names = ("CLAUDE.md", "CLAUDE.local.md", os.path.join(".claude", "CLAUDE.md"))
         own = [os.path.join(root, name) for name in names]
-        instead = [] if os.path.exists(own[0]) or os.path.exists(own[2]) else [os.path.join(root, "AGENTS.md")]
-        return [os.path.join(home(), "CLAUDE.md"), *own, *instead]
+        instead = [] if any(map(os.path.exists, own)) else [os.path.join(root, "AGENTS.md")]
+        return [
+            os.path.join(home(), "CLAUDE.md"),
+            *own,
+            *instead,
+            *under(home(), "rules", ".md"),
+            *under(root, ".claude/rules", ".md"),
+        ]
 
     def plan(self, target: "Target") -> "Plan":
         from passdown.harnesses.claude.setup import plan

@@ -9,7 +9,7 @@ from passdown.activity.activity import Activity, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -63,6 +63,7 @@ def _latest(transcript: str, *marks: str) -> Json:
 class Codex(common.CommandHooks):
     key, name, title, mcp_client = "codex", NAME, "Codex", "codex-mcp-client"
     hooks = HOOKS
+    loading = Loading(("AGENTS.override.md", "AGENTS.md"), limit=32 << 10)
 
     def home(self) -> str:
         return home()

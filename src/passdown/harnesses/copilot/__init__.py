@@ -10,7 +10,7 @@ from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.copilot.session import Recent, await_writing, todos
 from passdown.harnesses.copilot.tools import SHELL_READERS, describe, exit_failed
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -74,6 +74,7 @@ def _with_tool(activity: Activity, payload: Json) -> Activity | None:
 class Copilot(common.CommandHooks):
     key, name, title, mcp_client = "copilot", NAME, "Copilot CLI", "copilot-cli"
     hooks = HOOKS
+    loading = Loading(("AGENTS.md",), imports=True)
 
     def home(self) -> str:
         return home()
@@ -117,8 +118,11 @@ class Copilot(common.CommandHooks):
         return Sighting(os.environ.get("COPILOT_AGENT_SESSION_ID"))
 
     def instructions(self, root: str) -> list[str]:
+        from passdown.harnesses.instructions.files import under
+
         names = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", os.path.join(".github", "copilot-instructions.md"))
-        return [os.path.join(home(), "copilot-instructions.md"), *(os.path.join(root, name) for name in names)]
+        rules = [*under(root, ".github/instructions", ".instructions.md"), *under(root, ".claude/rules", ".md")]
+        return [os.path.join(home(), "copilot-instructions.md"), *(os.path.join(root, name) for name in names), *rules]
 
     def is_present(self, project: Project) -> bool:
         """VS Code keeps files in the same folder, and puts a `copilot` on PATH that only offers to install it."""

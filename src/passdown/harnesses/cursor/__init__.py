@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting
+from passdown.harnesses.protocol import Harness, Loading, Sighting
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -75,6 +75,7 @@ def _with_tool(activity: Activity, payload: Json) -> Activity | None:
 class Cursor(common.CommandHooks):
     key, name, title, mcp_client = "cursor", "cursor", "Cursor", "cursor-vscode"
     hooks = HOOKS
+    loading = Loading(("AGENTS.md",), on_demand=True)
 
     def folder(self, payload: Json) -> str | None:
         """A user's hooks run in `~/.cursor`, and a workspace may have several roots."""
@@ -114,7 +115,10 @@ class Cursor(common.CommandHooks):
         return Sighting(environ.get("CURSOR_CONVERSATION_ID")) if environ.get("CURSOR_AGENT") else None
 
     def instructions(self, root: str) -> list[str]:
-        return [os.path.join(root, name) for name in ("AGENTS.md", "CLAUDE.md", ".cursorrules")]
+        from passdown.harnesses.instructions.files import under
+
+        named = [os.path.join(root, name) for name in ("AGENTS.md", "CLAUDE.md", ".cursorrules")]
+        return [*named, *under(root, ".cursor/rules", ".mdc")]
 
     def is_present(self, project: Project) -> bool:
         from shutil import which

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Moment, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -75,6 +75,7 @@ def _compaction(transcript: str) -> str:
 class Gemini(common.CommandHooks):
     key, name, title, mcp_client = "gemini", NAME, "Gemini CLI", "gemini-cli-mcp-client"
     hooks = HOOKS
+    loading = Loading(("GEMINI.md",), on_demand=True, imports=True)
 
     def home(self) -> str:
         return home()

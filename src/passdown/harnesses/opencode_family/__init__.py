@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -45,6 +45,7 @@ class Family(common.CommandHooks):
 
     name: str
     hooks = HOOKS
+    loading = Loading(("AGENTS.md",), on_demand=True, bare_agents=())
 
     def home(self) -> str:
         return os.path.join(common.folder("XDG_CONFIG_HOME", ".config"), self.key)

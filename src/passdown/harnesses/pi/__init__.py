@@ -8,7 +8,7 @@ from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -48,6 +48,7 @@ def was_aborted(output: str) -> bool:
 class Pi(common.CommandHooks):
     key, name, title, mcp_client = "pi", NAME, "Pi", "pi"
     hooks = HOOKS
+    loading = Loading(_CONTEXT_FILES)
 
     def parse(self, payload: Json) -> Activity | None:
         activity = common.envelope(payload, {**common.EVENTS, "Load": "load"})

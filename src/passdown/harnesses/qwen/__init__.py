@@ -8,7 +8,7 @@ from passdown.activity.activity import Activity, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
+from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -68,6 +68,7 @@ def _typed(payload: Json) -> str:
 class Qwen(common.CommandHooks):
     key, name, title, mcp_client = "qwen", NAME, "Qwen Code", "qwen-cli-mcp-client-passdown"
     hooks = HOOKS
+    loading = Loading(("QWEN.md", "AGENTS.md"), imports=True, bare_agents=())
 
     def home(self) -> str:
         return home()

@@ -9,7 +9,7 @@ from passdown.activity.activity import Activity, Moment, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Sighting
+from passdown.harnesses.protocol import Harness, Loading, Sighting
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -66,6 +66,7 @@ def _exit_failed(output: str) -> bool | None:
 class VSCode(common.CommandHooks):
     key, name, title, mcp_client = "vscode", "vscode-copilot", "Copilot in VS Code", "Visual Studio Code"
     hooks = HOOKS
+    loading = Loading(on_demand=True)
 
     def parse(self, payload: Json) -> Activity | None:
         if (activity := common.envelope(payload, KINDS)) is None:
@@ -86,8 +87,13 @@ class VSCode(common.CommandHooks):
         return Sighting() if ours else None
 
     def instructions(self, root: str) -> list[str]:
+        """It applies a file in `.github/instructions` unasked only if that says to what."""
+        from passdown.harnesses.builtin import read
+        from passdown.harnesses.instructions.files import under
+
         names = ("AGENTS.md", "CLAUDE.md", os.path.join(".github", "copilot-instructions.md"))
-        return [os.path.join(root, name) for name in names]
+        applied = [path for path in under(root, ".github/instructions", ".instructions.md") if "applyTo" in read(path)]
+        return [*(os.path.join(root, name) for name in names), *applied, *under(root, ".claude/rules", ".md")]
 
     def is_present(self, project: Project) -> bool:
         """Many use VS Code without Copilot."""
