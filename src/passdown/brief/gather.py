@@ -126,9 +126,17 @@ def _paths_near(db: Database, material: Material, moves: Mapping[str, str]) -> s
 
 
 def with_notes(
-    workspace: Workspace, material: Material, query: str | None, budget: int, outside: Sequence[Note]
+    workspace: Workspace,
+    material: Material,
+    query: str | None,
+    budget: int,
+    outside: Sequence[Note],
+    loaded: Mapping[str, str],
 ) -> Material:
-    """Adds the notes that could earn a place. `outside` are those from beyond the project's store."""
+    """Adds the notes that could earn a place. `outside` are those from beyond the project's store.
+
+    `loaded` has the kind of each note that the harness tells by itself: those take no place, and are not left out.
+    """
     db, depth, counts = (workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db))
     pins, unread = note_view.flagged(db, note_view.PINNED), Counter[str]()
     tree = Tree.of(workspace)
@@ -137,9 +145,11 @@ def with_notes(
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
         for task_id in [None, *material.affinity]:
             most = depth * (4 if kind == "exclusion" else 2 if task_id else 1)
-            rows += (newest := note_view.newest_open(db, kind, task_id, most))
+            told = 0 if task_id else sum(each == kind for each in loaded.values())
+            newest = note_view.newest_open(db, kind, task_id, most + told)
+            rows += (newest := [row for row in newest if not told or from_view(row[2]).id not in loaded][:most])
             if len(newest) == most and kind in ("exclusion", "constraint", "failure"):
-                unread[kind] += note_view.count_open(db, kind, task_id) - most
+                unread[kind] += note_view.count_open(db, kind, task_id) - most - told
         if material.folder and counts[kind] > depth:  # the newest may all be about other parts
             rows += note_view.newest_on_no_file(db, kind, depth)
         if kind in ("failure", "decision", "lesson") and not material.task:
@@ -159,7 +169,7 @@ def with_notes(
         else []
     )
     found |= {note.id: Candidate(note, at, score / matched[0][2]) for note, at, score in matched}
-    candidates = [candidate for candidate in found.values() if candidate.note.kind != "handoff"]
+    candidates = [each for id, each in found.items() if each.note.kind != "handoff" and id not in loaded]
     notes = [candidate.note for candidate in candidates]
     aside, rivals = Branches(workspace).aside(notes), disagreeing(workspace, notes)
     anchored = sorted(
@@ -178,7 +188,7 @@ def with_notes(
             *(Candidate(n, epoch(n.created_at)) for n in outside),
         ],
         open_tasks=frozenset(id for id, status in statuses.items() if status in task_view.OPEN),
-        open_notes=sum(counts.values()) + len(outside),
+        open_notes=sum(counts.values()) + len(outside) - len(loaded),
         unread=+unread,
         latest=time.time() + DAY,
         asked=bool(query),

@@ -7,6 +7,7 @@ from passdown.base.errors import StoreError
 from passdown.base.project import INBOX
 from passdown.brief import gather
 from passdown.brief.compose import check_budget, compose
+from passdown.brief.loaded import InContext
 from passdown.brief.material import Brief
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note, from_view
@@ -51,7 +52,7 @@ def make_brief(
     present = registry.in_use(workspace.project, {*registry.WITH_MEMORIES, *own})
     memories = builtin.memories(present, workspace.project) if workspace.settings.builtin_memories else []
     loaded = [note.text for note in memories if note.harness == harness]
-    loaded += [builtin.instruction_text(each, workspace.project.root) for each in present if each.name == harness]
+    loaded.append((in_context := InContext(workspace)).text)
     outside = [*personal_notes(personal), *(note for note in memories if note.harness != harness)]
     log = workspace.current
     if workspace.project.has_spooled:
@@ -62,7 +63,7 @@ def make_brief(
         material = gather.with_surroundings(
             workspace, gather.situation(workspace, role, task), own_work=own_work, step=step
         )
-        material = gather.with_notes(workspace, material, query, budget, outside)
+        material = gather.with_notes(workspace, material, query, budget, outside, in_context.notes(log.db))
     warning = (
         "The team's server is out of reach: this may be out of date, and writes will fail."
         if workspace.log.unreachable

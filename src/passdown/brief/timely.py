@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from passdown.base.globs import matches
-from passdown.memory.note import KINDS, Note, from_view, is_one_path, path_key
+from passdown.memory.note import KINDS, Note, from_view, is_from_instructions, is_one_path, path_key
+from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
 
@@ -78,6 +79,16 @@ def matching(db: Database, prompt: str) -> list[Note]:
     ruling, others = ([note for note, _, _ in each] for each in matched)
     ruling = _likeliest(prompt, view.all_in_force(db, rules)) if few and rules else ruling
     return [*_strong(db, prompt, rules, ruling), *_strong(db, prompt, rest, others)[:PER_PROMPT]]
+
+
+def not_loaded(workspace: Workspace, notes: Sequence[Note], paths: Sequence[str] = ()) -> list[Note]:
+    """Without the rules that the caller's harness tells it by itself, from an instruction file."""
+    if not any(map(is_from_instructions, notes)):
+        return [*notes]
+    from passdown.brief.loaded import InContext
+
+    in_context = InContext(workspace)
+    return [note for note in notes if not in_context.holds(note, paths)]
 
 
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:

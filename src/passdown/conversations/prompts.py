@@ -34,7 +34,7 @@ def recall(workspace: Workspace, prompt: str) -> tuple[Reply, list[str]]:
         from passdown.memory import usage
 
         usage.count(workspace.project, "fetched", [note.id for note in matched])
-    notes = timely.unseen(matched, seen)
+    notes = timely.unseen(timely.not_loaded(workspace, matched), seen)
     lines = _unconfirmed(workspace, prompt, seen)
     if notes:
         from passdown.brief.remarks import lines_of

@@ -1,4 +1,4 @@
-"""What harnesses remember and load by themselves. It is only ever read."""
+"""What harnesses remember by themselves. It is only ever read."""
 
 import os
 from collections.abc import Iterable
@@ -39,13 +39,3 @@ def memory(harness: str, path: str, text: str) -> Note:
 def memories(harnesses: Iterable[Harness], project: Project) -> list[Note]:
     """Their own memories of this project, as they are now."""
     return [note for harness in harnesses for note in harness.memories(project)]
-
-
-def instruction_text(harness: Harness, root: str) -> str:
-    """The instruction files that a harness loads, with those that they import as `@file`."""
-    texts = []
-    for path in harness.instructions(root):
-        texts.append(text := read(path))
-        imported = [word[1:] for word in text.split() if word.startswith("@") and word.endswith(".md")]
-        texts += [read(os.path.join(os.path.dirname(path), os.path.expanduser(name))) for name in imported[:20]]
-    return "\n".join(texts)

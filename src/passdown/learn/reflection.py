@@ -12,7 +12,8 @@ from passdown.base.ids import the_one
 from passdown.base.project import user_folder
 from passdown.base.text import clip
 from passdown.base.values import as_list, whole
-from passdown.harnesses import builtin, registry, sources
+from passdown.harnesses import builtin, sources
+from passdown.harnesses.instructions import loading
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.learn import library, report
 from passdown.learn.cache import Cache, trends
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from passdown.search.hit import Hit
 
 DEFAULT_LAST, MAX_LAST = 50, 100
-_OWN_FILES = ("*/commands/*.md", "*/commands/*.toml", "*/command/*.md", "*/skills/*/SKILL.md", "*/rules/*.md")
+_OWN_FILES = ("*/commands/*.md", "*/commands/*.toml", "*/command/*.md", "*/skills/*/SKILL.md")
 
 
 class Reflection:
@@ -97,13 +98,13 @@ class Reflection:
         from passdown.memory.notes import Notes
 
         root = self._workspace.project.root
-        paths = [path for harness in registry.known() for path in harness.instructions(root)]
-        paths += [
+        paths = [
             path
             for pattern in _OWN_FILES
             for path in sorted(glob.glob(os.path.join(glob.escape(root), f".{pattern}")))[:200]
         ]
-        texts = {self._workspace.project.relative(path): builtin.read(path) for path in paths}
+        texts = {name: scope.body for name, scope in loading.of_any_harness(self._workspace.project).items()}
+        texts |= {self._workspace.project.relative(path): builtin.read(path) for path in paths}
         notes = (note for kind in ("lesson", "constraint", "fact") for note in Notes(self._workspace).list(kind=kind))
         texts |= {f"note {note.short_id}": f"{note.text} {' '.join(note.files)}" for note in notes if not note.task}
         return {name: text for name, text in texts.items() if text and SIGNATURE not in text}
