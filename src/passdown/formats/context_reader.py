@@ -18,11 +18,36 @@ from passdown.memory.task import LISTS
 from passdown.memory.tasks import entry_key, field_name
 
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d+[.)])[ \t]")
+_TELLING = frozenset({"request", "context_files", "reference_files", "files", "criteria"})  # few other texts have two
+
+
+def has_header(text: str) -> bool:
+    """Whether it opens as only a context.md does. Every export does."""
+    opening = re.split(r"(?m)^##|^```", text[:4000], maxsplit=1)[0].replace("\xa0", " ")
+    named = any((layout.header_of(line) or ("",))[0] == "session" for line in opening.split("\n"))
+    return named or bool(re.search(r"(?im)^ {0,3}#\s+task context\b", opening) or layout.VERSION.search(text))
+
+
+def _check_is_context(text: str, path: str) -> None:
+    """Any Markdown could be read as a request, so under another name it must show what it is."""
+    if os.path.basename(path).lower() == "context.md" or not text.strip() or has_header(text):
+        return
+    lines = text.split("\n")
+    headings = [lines[start] for start in layout.structure(text)[0]]
+    if len(_TELLING.intersection(map(layout.section_of, headings))) < 2 and not any(
+        "current request" in heading.lower() for heading in headings
+    ):
+        raise InvalidInput(
+            f"{path}, line 1: this Markdown is neither a task's context.md (it has no `# Task Context:`, `Session ID:` "
+            "or `## Current Request`) nor named as an instruction file, such as AGENTS.md. To take it as rules, one "
+            "note each, use `passdown import --as rules`; to take it as a task, name it context.md"
+        )
 
 
 def read(text: str, path: str) -> Document:
     if "\xa0" in text:  # pasted from a web page, it would hide a heading or a list from the parser
         text = re.sub(r"(?m)^[ \xa0#>*+\d.\[\]xX-]+", lambda start: start[0].replace("\xa0", " "), text)
+    _check_is_context(text, path)
     version = layout.VERSION.search(text)
     return _Reader(layout.VERSION.sub("", text), path).read()._replace(version=version[1] if version else None)
 
