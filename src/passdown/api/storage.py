@@ -31,11 +31,11 @@ class Storage:
     def _path(self, path: StrPath) -> str:
         return os.path.normpath(os.path.join(self._workspace.project.start, path))
 
-    def import_files(self, *paths: StrPath) -> list["Imported"]:
-        """Take in files or folders of any known format, all or nothing."""
+    def import_files(self, *paths: StrPath, read_as: str | None = None) -> list["Imported"]:
+        """Take in files or folders of any known format, all or nothing. With `read_as="rules"`, any Markdown."""
         from passdown.formats.importing import import_paths
 
-        return import_paths(self._workspace, [self._path(path) for path in paths])
+        return import_paths(self._workspace, [self._path(path) for path in paths], read_as)
 
     def render(self, format: str = "history", *, task: str | None = None) -> Iterator[tuple[str, str]]:
         """Each file of an export: its relative path and its text."""

@@ -23,13 +23,14 @@ def import_lines(done: Sequence["Imported"]) -> list[Line]:
 
 @command("import .tmp/sessions .omo/team-memory notes.jsonl", "import")
 @click.argument("paths", nargs=-1, required=True)
-def import_(call: Call, paths: tuple[str, ...]) -> None:
+@click.option("--as", "read_as", metavar="FORMAT", help="`rules` reads Markdown of any name as rules, one note each.")
+def import_(call: Call, paths: tuple[str, ...], read_as: str | None) -> None:
     """Take in files or folders.
 
     It reads context.md, task.json, a role's context.json, session.json, notes as JSONL, pm-cli's history, and
     Passdown's own exports and backups. If one file is damaged, nothing is imported.
     """
-    done = call.memory.storage.import_files(*paths)
+    done = call.memory.storage.import_files(*paths, read_as=read_as)
     call.show(done, import_lines(done))
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text
+from passdown.base.project import Project
 from passdown.base.values import as_dict
 from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
@@ -42,8 +43,8 @@ def usual_files(workspace: Workspace) -> list[str]:
     project = workspace.project
     places = [os.path.join(project.root, *place.split("/")) for place in _USUAL_PLACES]
     places.append(os.environ.get("OPENCODE_TEAM_MEMORY_DIR", ""))
-    found = dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(place))
-    left = [file for tool in TOOLS for file in tool.left_in(project)]
+    found = dict.fromkeys(file for place in places if os.path.exists(place) for file in _files(project, place))
+    left = [file for tool in TOOLS for file in tool.left_in(project) if tool.is_offered(workspace, file)]
     return [*(file for file in found if _is_readable(workspace, file)), *left]
 
 
@@ -57,7 +58,7 @@ def _is_readable(workspace: Workspace, path: str) -> bool:
     return True
 
 
-def _files(path: str) -> Iterator[str]:
+def _files(project: Project, path: str) -> Iterator[str]:
     """A file that is named is taken whatever its name. In a folder, only the formats' own files are."""
     if not os.path.isdir(path):
         yield path
@@ -67,7 +68,9 @@ def _files(path: str) -> Iterator[str]:
         for name in sorted(names):
             file = os.path.join(folder, name)
             if os.path.isfile(file) and (
-                name.lower() in _NAMES or reader_of(file) or (name.lower().endswith(".jsonl") and _is_ours(file))
+                name.lower() in _NAMES
+                or ((tool := reader_of(file)) and tool.takes_unnamed(project, file))
+                or (name.lower().endswith(".jsonl") and _is_ours(file))
             ):
                 yield file
 
@@ -140,13 +143,16 @@ def _history(workspace: Workspace, path: str, format: str) -> int:
     return workspace.log.receive(events)
 
 
-def import_paths(workspace: Workspace, paths: Sequence[str]) -> list[Imported]:
+def import_paths(workspace: Workspace, paths: Sequence[str], read_as: str | None = None) -> list[Imported]:
+    """`read_as` is a tool's format, for the files that are named, whatever they are called."""
+    if read_as not in (None, *(known := [tool.format for tool in TOOLS])):
+        raise InvalidInput(f"a file can be read as {', '.join(known)}, not as {read_as!r}")
     files = []
     for path in paths:
-        if not (found := list(_files(path))):
+        if not (found := list(_files(workspace.project, path))):
             raise InvalidInput(f"{path} holds nothing to import: no {', '.join(_NAMES)} or JSONL of notes or history")
         files += found
-    formats = {file: _format(file) for file in files}
+    formats = {file: read_as if read_as and file in paths else _format(file) for file in files}
     documents = {
         file: read_document(workspace, read_text(file), file)
         for file, format in formats.items()

@@ -1,8 +1,9 @@
 """The tools whose memories are read."""
 
+from passdown.formats.tools.instructions import Instructions
 from passdown.formats.tools.tool import Tool
 
-TOOLS: tuple[Tool, ...] = ()
+TOOLS: tuple[Tool, ...] = (Instructions(),)
 
 
 def reader_of(path: str) -> Tool | None:

@@ -19,6 +19,14 @@ class Tool(ABC):
     def recognises(self, path: str) -> bool:
         """Asked of every file in a folder that is imported, so it looks at little, and raises nothing."""
 
+    def takes_unnamed(self, project: Project, path: str) -> bool:
+        """Whether a file that it recognises comes with the folder around it."""
+        return True
+
+    def is_offered(self, workspace: Workspace, path: str) -> bool:
+        """Whether `init` offers a file that was left in the project."""
+        return True
+
     @abstractmethod
     def take_in(self, workspace: Workspace, path: str) -> int:
         """Returns how many events it took. It is called inside a write, and changes nothing but the history."""
