@@ -13,7 +13,7 @@ from passdown.brief.work import RECENT_WORK, Work
 from passdown.memory import task
 from passdown.memory.branches import Branches
 from passdown.memory.claims import Claims
-from passdown.memory.note import KINDS, Note, from_view, path_key, paths_in
+from passdown.memory.note import INSTRUCTIONS, KINDS, Note, from_view, path_key, paths_in
 from passdown.memory.situation import restore
 from passdown.memory.staleness import Tree
 from passdown.memory.task import Task
@@ -30,6 +30,7 @@ _LIVE = 12
 _LISTED_TASKS = 8
 _CHECKED_FOR_STALENESS = 60
 _PATHS_IN_AN_AREA = 500
+_IMPORTED_RULES = 200
 
 
 def _task(workspace: Workspace, task_id: str | None) -> Task | None:
@@ -125,6 +126,20 @@ def _paths_near(db: Database, material: Material, moves: Mapping[str, str]) -> s
     return near | {old for old, new in moves.items() if new in near}
 
 
+def _newest(
+    db: Database, kind: str, task_id: str | None, most: int, loaded: Mapping[str, str]
+) -> tuple[list[note_view.Found], bool]:
+    """Those that are not loaded, and whether there may be more. An import makes many rules at once, of which the
+    newest are no better than the rest, so more are read where it has.
+    """
+    rows = note_view.newest_open(db, kind, task_id, most + len(loaded))
+    if kind == "constraint" and len(rows) >= most and any(INSTRUCTIONS in row[2] for row in rows):
+        most += _IMPORTED_RULES
+        rows = note_view.newest_open(db, kind, task_id, most + len(loaded))
+    rows = [row for row in rows if not loaded or from_view(row[2]).id not in loaded][:most]
+    return rows, len(rows) == most
+
+
 def with_notes(
     workspace: Workspace,
     material: Material,
@@ -146,10 +161,10 @@ def with_notes(
         for task_id in [None, *material.affinity]:
             most = depth * (4 if kind == "exclusion" else 2 if task_id else 1)
             told = 0 if task_id else sum(each == kind for each in loaded.values())
-            newest = note_view.newest_open(db, kind, task_id, most + told)
-            rows += (newest := [row for row in newest if not told or from_view(row[2]).id not in loaded][:most])
-            if len(newest) == most and kind in ("exclusion", "constraint", "failure"):
-                unread[kind] += note_view.count_open(db, kind, task_id) - most - told
+            newest, is_cut = _newest(db, kind, task_id, most, loaded if told else {})
+            rows += newest
+            if is_cut and kind in ("exclusion", "constraint", "failure"):
+                unread[kind] += note_view.count_open(db, kind, task_id) - len(newest) - told
         if material.folder and counts[kind] > depth:  # the newest may all be about other parts
             rows += note_view.newest_on_no_file(db, kind, depth)
         if kind in ("failure", "decision", "lesson") and not material.task:

@@ -7,7 +7,7 @@ from passdown.base.clock import DAY
 from passdown.base.globs import fixed_start, matches
 from passdown.brief.lines import ASIDE, ASKED_FOR, DEAD_ENDS, ELSEWHERE, PERSONAL, PINNED
 from passdown.brief.material import Candidate, Material
-from passdown.memory.note import KINDS, Note, path_key
+from passdown.memory.note import KINDS, Note, is_from_instructions, path_key
 from passdown.memory.team import CROSS_READS
 
 _HALF_LIFE = 30 * DAY
@@ -78,7 +78,9 @@ def _judge(
         score -= 2
         reasons.append(f"from the {candidate.aside}")
         priority = priority if is_sure or (note.kind == "constraint" and "unmerged" in candidate.aside[:8]) else ASIDE
-    elif material.folder and own and not (nearby or on_files or is_sure or note.personal):
+    elif (
+        (material.folder or is_from_instructions(note)) and own and not (nearby or on_files or is_sure or note.personal)
+    ):
         reasons.append("about another part of the project")
         priority = max(priority, ELSEWHERE)
     return Ranked(priority, score, reasons + ["pinned"] * note.pinned, candidate)

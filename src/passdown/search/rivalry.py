@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from passdown.base import memo
 from passdown.base.values import as_list
-from passdown.memory.note import Note, from_view
+from passdown.memory.note import Note, from_view, is_from_instructions
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
@@ -18,6 +18,8 @@ _NEAREST, _LATEST, _KEPT, _AT_ONCE = 6, 10, 1500, 12
 def _can_clash(one: Note, other: Note) -> bool:
     same_task = None in (one.task, other.task) or one.task == other.task
     same_place = not (one.files and other.files) or not set(one.files).isdisjoint(other.files)
+    if is_from_instructions(one) and one.origin == other.origin:  # written side by side, so both are meant
+        return False
     return one.id != other.id and same_task and same_place and len(other.text) <= _LONGEST
 
 
