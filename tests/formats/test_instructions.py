@@ -111,6 +111,7 @@ def test_each_rule_becomes_a_note_that_stands_alone(memory, repo, saved):
         ("- Never:\n  - use tabs\n- Use spaces", ["Never: use tabs", "Use spaces"]),
         ("<never>\nUse tabs.\n</never>\n\nUse spaces.", ["never: Use tabs.", "Use spaces."]),
         ("Never:\n\nUse tabs.\n\nSkip tests.", ["Never: Use tabs.", "Never: Skip tests."]),
+        ("Never do any of this:\n### Git\n- Push to main", ["Never do any of this > Git: Push to main"]),
         ("No tabs\n\nUse spaces.", ["No tabs", "Use spaces."]),
         ("## Niemals\n- Tabs verwenden", ["Niemals: Tabs verwenden"]),
         ("## Go\n- Use tabs\n## Python\n- Use spaces", ["Go: Use tabs", "Python: Use spaces"]),
@@ -211,7 +212,7 @@ def test_personal_files_come_only_when_named_and_a_file_is_offered_once(memory, 
     (own := home / ".claude" / "CLAUDE.md").parent.mkdir()
     own.write_text("- Use my own key\n")
     (repo.path / "GEMINI.md").symlink_to(own)
-    for name in ("CLAUDE.local.md", "ignored/AGENTS.md", "node_modules/x/AGENTS.md"):
+    for name in ("CLAUDE.local.md", "ignored/AGENTS.md", "node_modules/x/AGENTS.md", "docs/gemini.md"):
         repo.write(name, "- Use my own port\n")
     repo.write(".gitignore", "ignored/\n")
     repo.write("CLAUDE.md", "@AGENTS.md\n@~/.claude/CLAUDE.md\n")
@@ -288,3 +289,10 @@ def test_rules_that_do_not_fit_are_counted_and_loaded_ones_crowd_out_nothing(mem
     assert text.index("m0 ") < text.index("m1 ") and f"still in force: {121 - shown} constraints" in text
     text = briefed(memory, "claude")
     assert "By hand" in text and "left out" not in text and "Keep module" not in text
+
+
+def test_rules_for_other_files_come_last_and_one_file_does_not_dispute_itself(memory, repo):
+    take(memory, repo.write("AGENTS.md", "## Packages\n- ONLY use uv, NEVER pip\n- FORBIDDEN: `uv pip install`\n"))
+    take(memory, repo.write("web/AGENTS.md", "".join(f"- Keep widget w{n} small\n" for n in range(60))))
+    text = memory.brief().text
+    assert text.index("FORBIDDEN") < text.index("Keep widget") and "DISAGREES" not in text

@@ -14,9 +14,7 @@ from passdown.base.files import too_deep
 from passdown.harnesses.prompts import SIGNATURE
 
 MAX_NESTING = 20  # lists within lists
-_CODE_OR_COMMENT = re.compile(
-    r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`|(?P<comment><!--.*?-->|^ *<!--.*)|(?P<open><!--[^\n]*)"
-)
+_CODE_OR_COMMENT = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`|(?P<comment><!--(?:(?!<!--).)*?-->)")
 _TAG = re.compile(r"(?i) {0,3}<(/?)([a-z][\w-]*)((?: [^<>]*)?)>\s*")
 _MARKER = re.compile(r"(?i)\s*<!--(.{0,200})-->\s*")
 _EDGE = re.compile(r"(?i)(?<![a-z])(?:(begin|start)|end)(?![a-z])")

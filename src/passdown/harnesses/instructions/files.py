@@ -15,6 +15,7 @@ _NAMED = re.compile(
     r"|(?:\.github/instructions/(?:.+/)?)?[^/]+\.instructions\.md|[^/]+\.mdc"
     r"|(?:\.\w+/)?(?:claude|gemini|qwen|agents)\.(?:local|override)\.md)"
 )
+_OF_OTHERS = ("node_modules", "vendor", "third_party", "site-packages")
 _PERSONAL = (".local.md", ".local.mdc", ".override.md")
 
 
@@ -46,13 +47,21 @@ def under(root: str, folder: str, ending: str | tuple[str, ...]) -> list[str]:
 def of_team(project: Project, within: str = ".") -> list[str]:
     """Those in the work tree that git does not ignore and that are no one's own; the root's first."""
     names = {name: folder for name in _listed(project, within) if (folder := folder_of(name)) is not None}
-    ordered = sorted((name for name in names if "node_modules/" not in name), key=lambda name: (names[name], name))
+    ordered = sorted((name for name in names if _is_in_place(name, names[name])), key=lambda name: (names[name], name))
     paths = (os.path.join(project.root, *name.split("/")) for name in ordered)
     return [
         path
         for path in paths
         if os.path.isfile(path) and is_within(project.root, os.path.realpath(path)) and not is_personal(project, path)
     ]
+
+
+def _is_in_place(name: str, folder: str) -> bool:
+    """Not a page such as `docs/gemini.md`, a collection of samples, or part of a skill or a dependency."""
+    if any(part.startswith(".") or part in _OF_OTHERS for part in folder.split("/") if part != ".github"):
+        return False
+    rest = name[len(folder) :]
+    return rest.startswith(".") or (rest.count(".") == 1 and rest.endswith(".md") and rest[:-3].isupper()) or not folder
 
 
 def _listed(project: Project, within: str) -> Sequence[str]:

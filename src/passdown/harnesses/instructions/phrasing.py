@@ -9,17 +9,19 @@ _VERBS = """add adhere aim allow annotate apply ask assume avoid be break build 
     implement import include install keep leave let leverage limit lint log maintain make mark match mention minimize
     mock move name note open optimize organize pass pin place prefix preserve prioritize provide push put raise read
     rebase refer regenerate register remember remove rename reply report respect respond return reuse review run
-    search separate set skip sort split squash start stay stick stop store structure test think throw treat try update
-    use utilize validate verify wait wrap write"""
+    search separate set skip sort split squash start state stay stick stop store structure test think throw treat try
+    update use utilize validate verify wait wrap write"""
 _GENERIC = """a about additional agent agents ai an and assistant basic best claude code codebase codex coding
     considerations convention conventions copilot core critical cursor dev developer development for gemini general
-    guidance guide guideline guidelines here important in instruction instructions key md misc miscellaneous note notes
-    of other our overview practice practices principle principles project repo repository requirement requirements rule
-    rules standard standards style summary team the these this tips to with work working follow following please are"""
+    guidance guide guideline guidelines here important in instruction instructions key md misc miscellaneous note
+    notes of other our overview practice practices principle principles project repo repository requirement
+    requirements rule rules standard standards style summary team the these this tips to with work working workflows
+    follow following please are"""
 _IMPERATIVE, _GENERIC_WORDS = frozenset(_VERBS.split()), frozenset(_GENERIC.split())
 _BINDING = re.compile(
     r"(?i)\b(?:never|always|must(?:n't)?|shall|should(?:n't)?|do not|don'?ts?|avoid|prefer(?:red)?|forbidden|required"
     r"|prohibited|banned|mandatory|not allowed|make sure|ha(?:ve|s) to|needs? to|requires?|please|off.limits|at most"
+    r"|cannot|may not"
     r"|nunca|siempre|sempre|deben?|devem?|jamais|toujours|doit|niemals|immer|muss|никогда|всегда|нельзя|долж\w+)\b"
     r"|[❌🚫⛔✅]|必须|禁止|不要|不得|务必|してください|しないこと|すること|必ず|금지|반드시"
 )
@@ -35,15 +37,21 @@ _DESCRIBING = re.compile(
     r"(?i)overview|architect|structure|stack|layout|about|command|director|features|technolog|dependenc|\bbuild"
     r"|set ?up|background|purpose|glossary|key (?:files|classes|components)|roadmap|架构|结构|功能|概述"
 )
-_STEPS = re.compile(r"(?i)\bsteps?\b|\border\b|flow|process|procedure|\bhow to\b|\badding\b|releas|set ?up|^to \w+")
+_STEPS = re.compile(
+    r"(?i)\bsteps?\b|\border\b|flow|process|procedure|\bhow to\b|\badding\b|releas|set ?up|pattern$|^to \w+"
+)
 _REFERS_BACK = re.compile(
     r"(?i)\W*(?:this|that|these|those|it|its|they|otherwise|instead|except\w*|but|however|then|so|also|unless|where"
     r"|if (?:so|not|it)|for example|e\.g|in (?:that|this|particular)|see|why|reason|because)\b"
 )
+_QUALIFIES = re.compile(
+    r"(?i)\W*(?:(?:except\w*|unless|otherwise|instead(?! of)|this (?:makes|ensures|keeps|avoids|prevents))\b"
+    r"|(?:examples?|why|reason):)"
+)
 _EXAMPLE = re.compile(r"(?i)\W*(?:(?:for )?examples?|good|bad|(?:in)?correct|wrong|right|(?:in)?valid|usage)\b.{0,24}")
 _FILES = r"(?:claude|agents|gemini|copilot-instructions)\.md"
 _IDLE = re.compile(
-    r"(?i)\W*(?:@\S+\s*)+|(?:\W*!?\[[^\]]*\]\([^)]*\))+\W*|[\W\d]*|\[!\w+\]|\W*(?:none|n/a|tbd|todo)\W*"
+    r"(?i)@\S+(?: @\S+)*|(?:[^\w\[]*\[[^\]]*\]\([^)]*\))+\W*|[\W\d]*|\[!\w+\]|\W*(?:none|n/a|tbd|todo)\W*"
     r"|\W*last (?:updated|modified)\b.{0,40}|you are an? (?:\w+ ){0,2}(?:expert|senior|assistant)\b[^.]*\.?"
     r"|this (?:file|document) (?:provides|contains|gives|describes) [^.]*(?:guid|instruct|information|context)"
     r"(?:[^.]|\.\S)*\.?|follow these \w+(?: \w+ly)?\.?"
@@ -104,7 +112,7 @@ def is_order(text: str) -> bool:
         for said in sentences(text)
         for start in (
             said,
-            said.partition(": ")[2],
+            *re.split(r": |; (?=[a-z])| [—–] (?=only)", said)[1:3],
             *re.findall(r"(?i)^(?:when|if|for|before|after|in)\b.*?, (.*)", said),
         )
     )
@@ -131,8 +139,13 @@ def refers_back(text: str) -> bool:
     return bool(_REFERS_BACK.match(text))
 
 
-def is_exception(text: str) -> bool:
-    return bool(re.match(r"(?i)\W*(?:except\w*|unless|otherwise|instead)\b", text))
+def qualifies(text: str) -> bool:
+    """Whether it is an exception to what came before, an example of it or its reason."""
+    return bool(_QUALIFIES.match(text))
+
+
+def names_plans(label: str) -> bool:
+    return bool(re.fullmatch(r"(?i)\W*(?:road ?map|to.?do(?:s| list)?|phases|backlog|next steps|future \w+)\W*", label))
 
 
 def is_example(label: str) -> bool:
@@ -146,5 +159,7 @@ def is_label(text: str) -> bool:
 
 def leads_in(text: str) -> bool:
     """Whether a sentence that stands before a list is about that list."""
-    ahead = re.search(r"(?i)\b(?:following|these|below|as follows)\b", text)
+    ahead = re.search(r"(?i)\b(?:following|below|as follows)\b", text) or (
+        re.search(r"(?i)\bthese\b", text) and (is_order(text) or turns(text))
+    )
     return bool(ahead) or not text.endswith((".", "!", "?", "。", "`", ")")) or is_label(text)

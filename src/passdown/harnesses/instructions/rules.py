@@ -73,6 +73,8 @@ def _rule(piece: _Piece) -> Rule:
 
 def _binds(piece: _Piece) -> bool:
     prose = piece.body.partition("\n")[0]
+    if any(map(phrasing.names_plans, piece.labels)):
+        return phrasing.is_binding(prose)
     if phrasing.is_order(prose) or any(map(phrasing.is_binding, piece.labels)):
         return True
     if piece.labels and len(piece.labels[-1].split()) > 3 and phrasing.is_order(piece.labels[-1]):
@@ -153,12 +155,18 @@ class _Splitter:
                 section.append(block)
                 continue
             labels = (*outer, *(_label(heading.text) for heading in headings if heading.text))
+            over = _over_headings(section, headings, block)
             if section and not (labels and " ".join(phrasing.words_of(labels[-1])) in _CONTENTS):
                 yield from self._section(section, labels, listed)
-            elif headings and not (block and block.level > headings[-1].level) and _is_sentence(headings[-1].text):
+            elif (
+                headings
+                and not over
+                and not (block and block.level > headings[-1].level)
+                and _is_sentence(headings[-1].text)
+            ):
                 yield _Piece(labels[:-1], labels[-1], headings[-1].lines)  # a rule written as a heading
             if block:
-                headings, section = [*(each for each in headings if each.level < block.level), block], []
+                headings, section = [*(each for each in headings if each.level < block.level), *over, block], []
 
     def _section(self, section: Sequence[Block], labels: tuple[str, ...], listed: bool) -> list[_Piece]:
         done: list[_Piece] = []
@@ -203,7 +211,7 @@ class _Splitter:
         done: list[_Piece] = []
         for item in block.parts:
             pieces = [*self._item(item, labels)]
-            if done and len(pieces) == 1 and len(done[-1].body) < _STEPS and phrasing.is_exception(pieces[0].body):
+            if done and len(pieces) == 1 and len(done[-1].body) < _STEPS and phrasing.qualifies(pieces[0].body):
                 done[-1] = _extended(done[-1], pieces.pop().body, item)
             done += pieces
         yield from done
@@ -229,6 +237,19 @@ class _Splitter:
             yield from self.pieces(item.parts, labels, listed=True)
 
 
+def _over_headings(section: list[Block], headings: Sequence[Block], following: Block | None) -> list[Block]:
+    """Takes from a section's end a sentence that introduces the sub-sections, and makes it a heading above them."""
+    if not (following and section and section[-1].kind == "text") or (
+        headings and headings[-1].level >= following.level
+    ):
+        return []
+    text = phrasing.plain(section[-1].text)
+    if not text.endswith(":") or len(phrasing.sentences(text)) > 1:
+        return []
+    occasion = re.match(r"(When [^,]+), (?:always )?(?:follow|adhere|apply|use)\b", text)
+    return [section.pop()._replace(kind="heading", text=occasion[1] if occasion else text, level=following.level - 1)]
+
+
 def _is_example(labels: Sequence[str]) -> bool:
     return bool(labels) and phrasing.is_example(labels[-1])
 
@@ -247,10 +268,11 @@ def _is_one(block: Block, whole: _Piece, items: Sequence[str]) -> bool:
         return False
     if re.search(r"(?i)\b(?:one of|either|any of)\b", last):
         return True
-    if any(map(phrasing.is_order, items)):
+    described = False in map(phrasing.prescribes, whole.labels)  # where "Search results" is no order
+    if any(phrasing.is_order(item) and not (described and len(item.split()) < 3) for item in items):
         return False
     fragments = len(last.split()) > 1 and phrasing.is_order(last) and all(len(item.split()) <= 5 for item in items)
-    return fragments or not _binds(whole)
+    return fragments or not _binds(whole._replace(body=""))
 
 
 def _lead_in(said: list[_Piece], after: Block) -> str:
@@ -270,7 +292,8 @@ def _lead_in(said: list[_Piece], after: Block) -> str:
 
 
 def _continues(piece: _Piece, following: _Piece, before: Block) -> bool:
-    return before.kind == "code" and len(piece.body) < _STEPS and phrasing.refers_back(following.body)
+    explains_code = before.kind == "code" and phrasing.refers_back(following.body)
+    return len(piece.body) < _STEPS and (explains_code or phrasing.qualifies(following.body))
 
 
 def _extended(piece: _Piece, more: str, block: Block) -> _Piece:
