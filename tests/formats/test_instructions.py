@@ -217,9 +217,10 @@ def test_personal_files_come_only_when_named_and_a_file_is_offered_once(memory, 
     repo.write(".gitignore", "ignored/\n")
     repo.write("CLAUDE.md", "@AGENTS.md\n@~/.claude/CLAUDE.md\n")
     shared = repo.write("AGENTS.md", "- Use tabs\n")
-    assert memory.setup.importable() == [str(shared)]
+    assert [offer.files for offer in memory.setup.other_memories()] == [[str(shared)]]
     take(memory, ".")
-    assert list(held(memory)) == ["Use tabs"] and memory.setup.importable() == []
+    repo.write("AGENTS.md", "- Use something else\n")
+    assert list(held(memory)) == ["Use tabs"] and memory.setup.other_memories() == []
     with pytest.raises(InvalidInput, match="nothing to import"):
         take(memory, home)
     assert take(memory, own) == 1 and str(home) not in json.dumps(list(memory.storage.render()))

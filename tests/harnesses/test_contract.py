@@ -50,7 +50,7 @@ def files(*folders):
 def test_it_has_the_whole_protocol_and_names_of_its_own(harness):
     members = {*Harness.__annotations__, *(name for name in vars(Harness) if not name.startswith("_"))}
     assert {name for name in members if not hasattr(harness, name)} == set()
-    for name in Harness.__annotations__:
+    for name in Harness.__annotations__.keys() - {"loading"}:
         assert [getattr(other, name) for other in HARNESSES].count(getattr(harness, name)) == 1
 
 

@@ -1,9 +1,10 @@
 """The tools whose memories are read."""
 
+from passdown.formats.tools.beads import Beads
 from passdown.formats.tools.instructions import Instructions
 from passdown.formats.tools.tool import Tool
 
-TOOLS: tuple[Tool, ...] = (Instructions(),)
+TOOLS: tuple[Tool, ...] = (Beads(), Instructions())
 
 
 def reader_of(path: str) -> Tool | None:
