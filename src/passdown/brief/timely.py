@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from passdown.base.globs import matches
-from passdown.memory.note import KINDS, Note, from_view, is_one_path, path_key
+from passdown.memory.note import KINDS, Note, from_view, is_from_instructions, is_one_path, path_key
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
@@ -98,6 +98,16 @@ def everywhere(workspace: Workspace, choose: Callable[[Database], list[Note]]) -
 
 def has_notes(workspace: Workspace) -> bool:
     return bool(view.last_position(workspace.log.db)) or workspace.project.has_links
+
+
+def not_loaded(workspace: Workspace, notes: Sequence[Note], paths: Sequence[str] = ()) -> list[Note]:
+    """Without the rules that the caller's harness tells it by itself, from an instruction file."""
+    if not any(map(is_from_instructions, notes)):
+        return [*notes]
+    from passdown.brief.loaded import InContext
+
+    in_context = InContext(workspace)
+    return [note for note in notes if not in_context.holds(note, paths)]
 
 
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:

@@ -52,7 +52,8 @@ def preview_lines(coming: "Preview", most: int) -> Iterator[Line]:
 @command("import .beads CLAUDE.md notes.jsonl\nimport --dry-run", "import")
 @click.argument("paths", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Only show what would come: with no PATHS, of all that `init` offers.")
-def import_(call: Call, paths: tuple[str, ...], dry_run: bool) -> None:
+@click.option("--as", "read_as", metavar="FORMAT", help="`rules` reads Markdown of any name as rules, one note each.")
+def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | None) -> None:
     """Take in files or folders, from Passdown or another tool.
 
     It reads Beads, Engram, claude-mem, the MCP memory server's file and instruction files such as CLAUDE.md; also
@@ -62,10 +63,10 @@ def import_(call: Call, paths: tuple[str, ...], dry_run: bool) -> None:
     setup, storage = call.memory.setup, call.memory.storage
     if dry_run:
         files = paths or (*setup.importable(), *(file for offer in setup.other_memories() for file in offer.files))
-        coming = storage.preview_import(*files)
+        coming = storage.preview_import(*files, read_as=read_as if paths else None)
         call.show(coming, preview_lines(coming, 40) if files else ["Nothing new was found to import."])
     elif paths:
-        done = storage.import_files(*paths)
+        done = storage.import_files(*paths, read_as=read_as)
         call.show(done, import_lines(done))
     else:
         raise click.UsageError("give the files or folders to import; --dry-run shows what can be found here")

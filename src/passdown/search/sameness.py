@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from passdown.base.values import key_of
 from passdown.memory.note import Note
 from passdown.search.words import wording
 
@@ -25,6 +26,11 @@ def echoes(ours: Iterable[Note], theirs: Iterable[Note]) -> dict[str, Note]:
 
     said = {gist(note): note for note in ours if not note.files}
     return {note.id: first for note in theirs if (first := said.setdefault(gist(note), note)) is not note}
+
+
+def rule_key(text: str) -> str:
+    """Equal for one rule, however each instruction file spells it."""
+    return key_of("rule", *wording(text))
 
 
 def statements(document: str) -> frozenset[tuple[str, ...]]:

@@ -30,5 +30,8 @@ def note_taken(workspace: Workspace, paths: Iterable[str]) -> None:
 
 
 def waiting(workspace: Workspace) -> list[Offer]:
-    found = (Offer(tool.format, tool.title, list(tool.left_in(workspace.project))) for tool in TOOLS)
+    left = ((tool, tool.left_in(workspace.project)) for tool in TOOLS)
+    found = (
+        Offer(tool.format, tool.title, [f for f in files if tool.is_offered(workspace, f)]) for tool, files in left
+    )
     return [each for each in found if any(workspace.log.get(_name(path)) != _version(path) for path in each.files)]
