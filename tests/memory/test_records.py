@@ -23,7 +23,8 @@ def test_a_record_is_stored_under_the_released_keys_and_comes_back_equal(repo, m
 
 def test_a_note_may_gain_and_reorder_fields_without_touching_the_disk(memory, monkeypatch):
     written = memory.notes.add("decision", "Sign with RS256", why="Others verify", files=["a.py"])
-    row, later = note.to_view(written), namedtuple("Later", [*reversed(note.Note._fields), "new"], defaults=[None])
+    names = [*reversed(note.Note._fields), "new"]
+    row, later = note.to_view(written), namedtuple("Later", names, defaults=[None] * len(names))
     monkeypatch.setattr(note, "Note", later)
     assert note.from_view(row)._asdict() == written._asdict() | {"new": None}
     assert note.to_view(note.from_view(row)) == row

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.activity.conversation import Conversation
 from passdown.base.text import count
+from passdown.memory.branches import Aside
 from passdown.memory.note import Note
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
@@ -19,7 +20,7 @@ class Candidate(NamedTuple):
     at: float
     match: float = 0.0  # how well its words fit the task or query; the best fit is 1
     stale: str | None = None
-    aside: str | None = None  # the unmerged or abandoned branch that it is from
+    aside: Aside | None = None
     rivals: Sequence[str] = ()  # notes that it disagrees with
 
 

@@ -33,17 +33,17 @@ class Overview(NamedTuple):
     backlog: int = 0  # of the open tasks, those that are not started
     links: Sequence[Link] = ()
     suggested_links: Sequence[Suggestion] = ()
+    waiting_handoffs: int = 0  # of which `handoffs` has the latest
+    open_failures: int = 0  # the same; without dead ends and those of abandoned branches
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
     project, notes = workspace.project, Notes(workspace)
-    counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)[:limit]
+    counts, handoffs = notes.counts(), waiting_handoffs(workspace, everywhere=True)
     tasks = [task for task in Tasks(workspace).list(limit=limit) if task.status != view.LATER]
-    failures, backlog = notes.list(kind="failure", limit=limit + 200), view.count(workspace.log.db, [view.LATER])
-    aside = Branches(workspace).aside(failures)
-    failures = [
-        note for note in failures if not note.is_dead_end and not aside.get(note.id, "").startswith("abandoned")
-    ][:limit]
+    failures = [note for note in notes.list(kind="failure") if not note.is_dead_end]
+    gone, backlog = Branches(workspace).abandoned(failures), view.count(workspace.log.db, [view.LATER])
+    failures = [note for note in failures if note.id not in gone]
     inbox, links = waiting(workspace).number, Links(workspace)
     steps = {
         "`passdown init` sets Passdown up here.": not project.in_use,
@@ -63,12 +63,14 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         view.count(workspace.log.db, view.OPEN),
         counts,
         tasks,
-        handoffs,
-        failures,
+        handoffs[:limit],
+        failures[:limit],
         conversations,
         next(step for step, applies in steps.items() if applies),
         inbox,
         backlog,
         links.list(),
         links.suggested(),
+        len(handoffs),
+        len(failures),
     )

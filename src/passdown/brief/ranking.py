@@ -77,8 +77,8 @@ def _judge(
     is_sure = note.pinned or note.kind == "exclusion" or asked_for or closeness == 1
     if candidate.aside:
         score -= 2
-        reasons.append(f"from the {candidate.aside}")
-        priority = priority if is_sure or (note.kind == "constraint" and "unmerged" in candidate.aside[:8]) else ASIDE
+        reasons.append(f"from the {candidate.aside.words}")
+        priority = priority if is_sure or (note.kind == "constraint" and not candidate.aside.is_abandoned) else ASIDE
     elif (
         (material.folder or is_from_instructions(note)) and own and not (nearby or on_files or is_sure or note.personal)
     ):

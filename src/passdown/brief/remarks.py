@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from passdown.brief.quoting import inert, note_line
-from passdown.memory.branches import Branches
+from passdown.memory.branches import Aside, Branches
 from passdown.memory.note import Note
 from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace
 from passdown.search.rivalry import disagreeing
 
 
-def remarks_on(aside: str | None, rivals: Sequence[str], *, linked: bool = False) -> str:
+def remarks_on(aside: Aside | None, rivals: Sequence[str], *, linked: bool = False) -> str:
     advice = "this project's own note holds" if linked else "ask which holds"
     disputed = f", DISAGREES with {' and '.join(id[:8] for id in rivals[:2])}: {advice}" * bool(rivals)
-    return (f", from the {inert(aside, 100)}" if aside else "") + disputed
+    return (f", from the {inert(aside.words, 100)}" if aside else "") + disputed
 
 
 def lines_of(workspace: Workspace, notes: Sequence[Note]) -> list[str]:

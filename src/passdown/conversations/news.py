@@ -27,7 +27,7 @@ def _bearing(workspace: Workspace, notes: Sequence[Note]) -> list[Note]:
 
     situation, caller = restore(workspace), workspace.caller()
     tasks = {None, situation.task, *situation.workset.claims, *Claims(workspace).ancestors(situation.task or "")}
-    files, aside = workspace.trail.get(caller.parent or caller.key).work.files, Branches(workspace).aside(notes)
+    files, gone = workspace.trail.get(caller.parent or caller.key).work.files, Branches(workspace).abandoned(notes)
 
     def bears(note: Note) -> bool:
         if note.kind == "handoff":  # one for a role is not for an agent that has none, or for a sub-agent
@@ -40,7 +40,7 @@ def _bearing(workspace: Workspace, notes: Sequence[Note]) -> list[Note]:
             return True
         # A rule on files that it has not changed reaches it when it opens one.
         on_its_files = any(matches(file, path_key(path)) for path in note.files[:50] for file in files)
-        return note.task in tasks and (on_its_files or not note.files) and "abandoned" not in aside.get(note.id, "")[:9]
+        return note.task in tasks and (on_its_files or not note.files) and note.id not in gone
 
     return list(filter(bears, notes))
 

@@ -67,9 +67,9 @@ def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> li
 
 def _of_ended_branches(workspace: Workspace, notes: list[Note]) -> list[Concern]:
     branches = Branches(workspace)
-    aside, found = branches.aside(notes), []
+    gone, found = branches.abandoned(notes), []
     for note in notes:
-        if aside.get(note.id, "").startswith("abandoned"):
+        if note.id in gone:
             found.append(Concern(note.id, "abandoned", f"{note.branch} was deleted without being merged", note))
         elif note.kind == "handoff" and branches.has_merged(note.branch, note.created_at):
             found.append(Concern(note.id, "merged", f"{note.branch} is merged, so it no longer waits", note))

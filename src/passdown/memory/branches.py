@@ -7,7 +7,7 @@ is everyone's.
 import time
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from passdown.base import memo, refs
 from passdown.base.clock import stamp
@@ -18,6 +18,17 @@ from passdown.memory.workspace import Workspace
 Standing = Literal["here", "under", "merged", "unknown", "unmerged", "abandoned"]
 _FILE = "branches.json"
 _MOST = 2000
+
+
+class Aside(NamedTuple):
+    """A branch whose work is not here."""
+
+    branch: str
+    is_abandoned: bool
+
+    @property
+    def words(self) -> str:
+        return f"{'abandoned' if self.is_abandoned else 'unmerged'} branch {self.branch}"
 
 
 class Branches:
@@ -99,13 +110,16 @@ class Branches:
                 return found
         return []
 
-    def aside(self, notes: Iterable[Note]) -> dict[str, str]:
-        """Those from a branch whose work is not here, each with the words for that."""
+    def aside(self, notes: Iterable[Note]) -> dict[str, Aside]:
+        """By id, those from a branch whose work is not here."""
         written = [note for note in notes if note.branch not in (None, self.current) and not note.personal]
         self.look(note.branch for note in written)
         standings = ((note, self.standing(note.branch, note.created_at)) for note in written)
         return {
-            note.id: f"{standing} branch {self.name_of(note.branch or '')}"
+            note.id: Aside(self.name_of(note.branch or ""), standing == "abandoned")
             for note, standing in standings
             if standing in ("unmerged", "abandoned") and not (standing == "abandoned" and note.confirmed_at)
         }
+
+    def abandoned(self, notes: Iterable[Note]) -> set[str]:
+        return {id for id, aside in self.aside(notes).items() if aside.is_abandoned}
