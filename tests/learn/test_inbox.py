@@ -74,7 +74,7 @@ def test_one_wrong_id_accepts_nothing(proposal, memory):
 def test_a_rejection_holds_against_other_wordings_and_time_until_it_is_undone(
     proposal, taught, talk, memory, answer, monkeypatch
 ):
-    with pytest.raises(Conflict, match="not rejected"):
+    with pytest.raises(Conflict, match="neither accepted nor rejected"):
         memory.inbox.undo(proposal.id)
     taught.run("reject", proposal.short_id)
     talk("bbbb2222", "don't call the payment gateway in unit tests")

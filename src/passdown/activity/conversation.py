@@ -1,10 +1,13 @@
 """Where a conversation stopped, as people and agents are shown it. Pure."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from passdown.activity.state import Check, ConversationState, Liveness
 from passdown.base.clock import stamp
+from passdown.base.facts import Fact, given
+
+Verdict = Literal["failing", "unchecked", "passed"]
 
 
 class Conversation(NamedTuple):
@@ -42,6 +45,10 @@ class Conversation(NamedTuple):
     afterwards: str | None = None
     cut_short: bool = False
 
+    @property
+    def subject(self) -> str:
+        return self.goal or ", ".join(self.files) or self.message or ""
+
 
 def conversation(id: str, state: ConversationState) -> Conversation:
     work, check = state.work, state.work.check or Check()
@@ -73,27 +80,43 @@ def result(work: Conversation, failed: str = "failed") -> str:
     return outcome + "; files were edited after it" * work.edited_since + since
 
 
-def account(work: Conversation, *, private: bool = False) -> str:
+def verdict(work: Conversation) -> Verdict | None:
+    """Of all its checks. One that passed says nothing for another that failed, or for later edits."""
+    if work.passed is False or work.also_failing:
+        return "failing"
+    if work.passed:
+        return "unchecked" if work.edited_since else "passed"
+    return None
+
+
+def facts(work: Conversation, *, private: bool = False) -> list[Fact]:
     """Where a conversation stopped, in full.
 
-    Only a `private` one has prompts and output, which the history never holds.
+    Only `private` ones have prompts and output, which the history never holds.
     """
-    asked = [
-        work.goal and f"Goal: {work.goal}",
-        work.offer and f"The agent had said: {work.offer}",
-        work.request and f"Latest request: {work.request}",
-        *(f"Ruled out: {said}" for said in work.ruled_out),
-        work.plan and f"Plan: {work.plan}",
-    ]
-    lines = [
+    asked = given(
+        Fact("Goal", work.goal),
+        Fact("The agent had said", work.offer),
+        Fact("Latest request", work.request),
+        Fact("Ruled out", work.ruled_out),
+        Fact("Plan", work.plan),
+    )
+    return given(
         *(asked if private else ()),
-        work.message,
-        private and work.afterwards and f"Afterwards: {work.afterwards}",
-        f"Edited{', then committed' * work.committed}: {', '.join(work.files)}" if work.files else None,
-        work.command and f"Last check: {work.command} ({result(work)})",
-        *(f"  {line}" for line in work.failure if private),
-        *(f"Also failed when last run: {name}" for name in work.also_failing),
-        *(f"To do: {todo}" for todo in work.todos),
-        work.summary and f"Summary at its last compaction: {work.summary}",
-    ]
-    return "\n".join(line for line in lines if isinstance(line, str) and line)
+        Fact("Before its latest edits it said" * work.message_outdated, work.message),
+        Fact("Afterwards", work.afterwards if private else None),
+        Fact(f"Edited{', then committed' * work.committed}", work.files, "file"),
+        Fact("Last check", work.command and f"{work.command} ({result(work)})"),
+        Fact("It failed with", work.failure if private else None, "trouble"),
+        Fact("Also failed when last run", work.also_failing, "trouble"),
+        Fact("To do", work.todos, "todo"),
+        Fact("Summary at its last compaction", work.summary),
+    )
+
+
+def account(work: Conversation, *, private: bool = False) -> str:
+    return "\n".join(
+        f"{fact.label}: {value}" if fact.label else value
+        for fact in facts(work, private=private)
+        for value in ([", ".join(fact.values)] if fact.of == "file" else fact.values)
+    )

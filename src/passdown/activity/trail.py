@@ -28,10 +28,13 @@ class Trail(TrailFile):
         found = self.active_since(since, branch, AN_INVESTIGATION, limit)
         return [(id, ConversationState.from_json(state)) for id, state in found]
 
+    def heard_from(self, since: float, limit: int) -> list[tuple[str, ConversationState]]:
+        """All, the latest first."""
+        return [(id, ConversationState.from_json(state)) for id, state in self.active_since(since, None, 0, limit)]
+
     def live(self, limit: int) -> list[tuple[str, ConversationState]]:
         """Those that may still be running, without their sub-agents."""
-        found = self.active_since(time.time() - LIVE_SECONDS, None, 0, limit)
-        states = ((id, ConversationState.from_json(state)) for id, state in found)
+        states = self.heard_from(time.time() - LIVE_SECONDS, limit)
         return [(id, state) for id, state in states if state.harness and not (state.ended or state.parent)]
 
     def adopt(self, conversation: str, state: ConversationState) -> None:

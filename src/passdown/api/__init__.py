@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from passdown.brief.material import Brief
     from passdown.brief.overview import Overview
     from passdown.conversations.recent import Conversations
+    from passdown.conversations.rehearsal import Rehearsal
     from passdown.install.setup import Setup
     from passdown.learn.inbox import Inbox
     from passdown.learn.learning import Learning
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
     from passdown.memory.task import Task
     from passdown.memory.tasks import Tasks
     from passdown.memory.workspace import Workspace
+    from passdown.past.looking_up import Found
     from passdown.search.hit import Hit
     from passdown.search.searcher import Searcher
 
@@ -158,7 +160,12 @@ class Passdown:
     def conversations(self) -> Conversations:
         from passdown.conversations.recent import Conversations
 
-        return Conversations(self._workspace)
+        return Conversations(self._workspace, self._subject)
+
+    def _subject(self, id: str) -> object:
+        from passdown.brief.inquiry import story
+
+        return story(self._workspace, self.history, id, None, asked=False).subject
 
     @cached_property
     def reflection(self) -> Reflection:
@@ -211,12 +218,60 @@ class Passdown:
         return Setup(self.project, lambda: self._workspace, lambda: self.brief().crowding)
 
     def brief(
-        self, *, role: str | None = None, task: str | None = None, query: str | None = None, budget: int | None = None
+        self,
+        *,
+        role: str | None = None,
+        task: str | None = None,
+        query: str | None = None,
+        budget: int | None = None,
+        explain: bool = False,
     ) -> Brief:
-        """What an agent should know, within the budget. A role or task that is not given is restored, never guessed."""
+        """What an agent should know, within the budget. A role or task that is not given is restored, never guessed.
+
+        With `explain` it also says why notes that were never weighed are out.
+        """
         from passdown.brief.make import make_brief
 
-        return make_brief(self._workspace, self._personal, role=role, task=task, query=query, budget=budget)
+        made = make_brief(self._workspace, self._personal, role=role, task=task, query=query, budget=budget)
+        if not explain:
+            return made
+        from passdown.brief.absent import explained
+
+        return explained(self._workspace, made)
+
+    def rehearse(
+        self,
+        harness: str,
+        prompt: str = "",
+        *,
+        role: str | None = None,
+        task: str | None = None,
+        query: str | None = None,
+        budget: int | None = None,
+    ) -> Rehearsal:
+        """What a new conversation in that harness would be told at its start, and at that first prompt."""
+        from passdown.conversations.rehearsal import Asked, rehearse
+
+        return rehearse(self._workspace, self._personal, self._calls, harness, prompt, Asked(role, task, query, budget))
+
+    def look_up(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        kind: str | None = None,
+        task: str | None = None,
+        role: str | None = None,
+        closed: bool = False,
+    ) -> Found:
+        """Search as a person expects it: also by id and by part of a word, titles first, and by default only what is
+        open.
+        """
+        from passdown.past.looking_up import Narrowed, look_up
+
+        return look_up(
+            self._workspace, self._personal, self._searcher, query, limit, Narrowed(kind, task, role, closed)
+        )
 
     def search(
         self,

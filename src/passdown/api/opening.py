@@ -50,7 +50,7 @@ def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
     with TemporaryDirectory() as folder:
         shared.current.db.copy_to(path := os.path.join(folder, LOCAL))
         with closing(Log(path, Views(shared.index.words), lambda _: None)) as log:
-            yield shared.on(log)
+            yield shared.on(log, shared.trail)
 
 
 def _views(project: Project, trail: Trail, index: WordIndex) -> ViewKeeper:

@@ -15,3 +15,10 @@ class Past:
     def update(self, progress: Progress | None = None, *, patient: bool = True) -> PastStatus:
         """Index all that is new. Unless `patient`, it is left to another process that is already at it."""
         return self._archive.update(progress, patient=patient)
+
+    def mark(self, id: str, *, helpful: bool = False) -> str:
+        """Never quote this item unasked, or with `helpful` do so again. It can still be found. Returns its whole id."""
+        return self._archive.judge(id, helpful=helpful)
+
+    def unhelpful(self) -> set[str]:
+        return self._archive.unhelpful()

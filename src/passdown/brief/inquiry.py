@@ -64,7 +64,8 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
     return Why(place.path, place.line, place.function, notes, items, more)
 
 
-def story(workspace: Workspace, history: History, id: str, budget: int | None) -> Story:
+def story(workspace: Workspace, history: History, id: str, budget: int | None, *, asked: bool = True) -> Story:
+    """A note that someone `asked` for has been of use."""
     try:
         told = Story(*history.story(id))
     except lookup.LinkedNote:
@@ -76,7 +77,7 @@ def story(workspace: Workspace, history: History, id: str, budget: int | None) -
         if (found := proposals.named(workspace, id) or _from_past(workspace, id, budget)) is None:
             raise
         told = Story(found, [])
-    if isinstance(told.subject, Note | Proposal):
+    if asked and isinstance(told.subject, Note | Proposal):
         usage.count(workspace.project, "fetched", [told.subject.id])
     return told
 

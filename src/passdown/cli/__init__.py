@@ -10,27 +10,37 @@ from passdown import __version__
 from passdown.base.errors import PassdownError
 from passdown.cli.kit import COMMON, discard_output, warn
 
-# Each heading in the help, the module that holds its commands, and their names. Only the module in use is imported.
+# The help's headings, and the commands under each.
 _COMMANDS = {
-    "Set up": {"setup": "init doctor on off uninstall", "serving": "mcp ui hook completion"},
-    "Record": {
-        "notes": "note notes resolve pin forget",
-        "tasks": "task claim release focus",
-        "roles": "role handoff",
-        "workflows": "workflow",
-    },
-    "Recall": {
-        "recall": "status brief search show resume memories",
-        "past": "why past",
-        "upkeep": "review confirm merge semantic",
-    },
-    "Learn": {"learning": "learn inbox accept reject"},
-    "Reflect": {"reflection": "reflect judge prune lesson", "history": "log episodes coverage whoami"},
-    "Keep and share": {"files": "import export", "storage": "sync move backup verify rebuild", "links": "link unlink"},
+    "Every day": "status note search why show brief task handoff inbox ui",
+    "Set up": "init doctor on off uninstall import link unlink completion",
+    "Notes": "notes resolve pin review confirm merge forget",
+    "Work": "claim release focus resume role workflow",
+    "Learn from the past": "learn accept reject past reflect lesson judge prune memories semantic",
+    "Share and keep": "sync export move backup verify rebuild",
+    "Who wrote what": "log episodes coverage whoami",
+    "For harnesses": "mcp hook",
 }
-_MODULES = {
-    name: module for modules in _COMMANDS.values() for module, names in modules.items() for name in names.split()
+# Only the module in use is imported.
+_HOMES = {
+    "conversations": "resume memories",
+    "files": "import export",
+    "history": "log episodes coverage whoami",
+    "learning": "learn inbox accept reject",
+    "links": "link unlink",
+    "notes": "note notes resolve pin forget",
+    "past": "why past",
+    "recall": "status brief search show",
+    "reflection": "reflect judge prune lesson",
+    "roles": "role handoff",
+    "serving": "mcp ui hook completion",
+    "setup": "init doctor on off uninstall",
+    "storage": "sync move backup verify rebuild",
+    "tasks": "task claim release focus",
+    "upkeep": "review confirm merge semantic",
+    "workflows": "workflow",
 }
+_MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 
 
 class _App(click.Group):
@@ -56,8 +66,8 @@ class _App(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, modules in _COMMANDS.items():
-            commands = (self.get_command(ctx, name) for names in modules.values() for name in names.split())
+        for heading, names in _COMMANDS.items():
+            commands = (self.get_command(ctx, name) for name in names.split())
             with formatter.section(heading):
                 formatter.write_dl([(c.name or "", c.get_short_help_str(70)) for c in commands if c])
 

@@ -156,7 +156,7 @@ def accept(call: Call, ids: tuple[str, ...], text: str | None, keep_both: bool) 
 
 @command("reject 7c1e\nreject 7c1e --undo")
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--undo", is_flag=True, help="Take the rejection back.")
+@click.option("--undo", is_flag=True, help="Take a rejection or an acceptance back.")
 def reject(call: Call, ids: tuple[str, ...], undo: bool) -> None:
     """Drop proposals, never to be proposed again."""
     done = call.memory.inbox.undo(*ids) if undo else call.memory.inbox.reject(*ids)

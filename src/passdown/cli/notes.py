@@ -107,9 +107,13 @@ def notes(
 @command('resolve 3f9a --why "Fixed by clearing the cookie"')
 @click.argument("id")
 @click.option("--why")
-def resolve(call: Call, id: str, why: str | None) -> None:
+@click.option("--undo", is_flag=True, help="Open it again.")
+def resolve(call: Call, id: str, why: str | None, undo: bool) -> None:
     """Take a note out of briefs; the history keeps it."""
-    resolved = call.memory.notes_with(id).resolve(id, why and text_of(why))
+    if undo and why:
+        raise click.UsageError("--undo takes no reason")
+    notes = call.memory.notes_with(id)
+    resolved = notes.reopen(id) if undo else notes.resolve(id, why and text_of(why))
     call.show(resolved, [note_line(resolved)])
 
 

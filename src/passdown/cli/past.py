@@ -51,10 +51,19 @@ def kept_line(status: "PastStatus") -> str:
     )
 
 
-@command("past")
+@command("past\npast --unhelpful 7c1e04b2")
+@click.option("--unhelpful", metavar="ID", help="Never quote this item unasked.")
+@click.option("--helpful", metavar="ID", help="Take that back.")
 @click.option("--background", is_flag=True, hidden=True)
-def past(call: Call, background: bool) -> None:
+def past(call: Call, unhelpful: str | None, helpful: str | None, background: bool) -> None:
     """Bring the index of commits, conversations and documents up to date."""
+    if unhelpful and helpful:
+        raise click.UsageError("give one of --unhelpful and --helpful")
+    if given := unhelpful or helpful:
+        id = call.memory.past.mark(given, helpful=not unhelpful)
+        said = "may be quoted again" if helpful else "will not be quoted unasked; `search` and `why` still find it"
+        call.show({"id": id, "helpful": not unhelpful}, [f"{id} {said}."])
+        return
     try:
         with progress_bar() as progress:
             status = call.memory.past.update(progress, patient=not background)

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from passdown.base.text import clip, count
 from passdown.base.values import plain
+from passdown.cli.conversations import conversation_line
 from passdown.cli.kit import Call, Line, command, text_of
 from passdown.cli.lines import (
     event_line,
+    hit_line,
     item_lines,
     note_line,
     note_lines,
     proposal_lines,
-    shortened,
     task_line,
     task_lines,
 )
@@ -23,19 +24,11 @@ from passdown.cli.links import link_lines
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
-    from passdown.activity.conversation import Conversation
     from passdown.brief.overview import Overview
 
 
-def _conversation_line(work: "Conversation") -> Line:
-    about = ", ".join(filter(None, (work.harness, work.branch, work.last_active[:16].replace("T", " "), work.state)))
-    failing = "; the last check failed" if work.passed is False else ""
-    return [
-        (work.id[:8], "id"),
-        f"  {clip(work.goal or ', '.join(work.files) or work.message or '', 70)}",
-        (failing, "bad"),
-        (f"  ({about})", "dim"),
-    ]
+def _of(heading: str, shown: int, all: int) -> str:
+    return heading + f" (the latest {shown} of {all:,})" * (all > shown)
 
 
 def _status_lines(now: "Overview") -> Iterator[Line]:
@@ -48,9 +41,9 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
     ]
     groups = {
         "Tasks": map(task_line, now.tasks),
-        "Handoffs waiting": map(note_line, now.handoffs),
-        "Open failures": map(note_line, now.failures),
-        "Where work stopped": map(_conversation_line, now.conversations),
+        _of("Handoffs waiting", len(now.handoffs), now.waiting_handoffs): map(note_line, now.handoffs),
+        _of("Open failures", len(now.failures), now.open_failures): map(note_line, now.failures),
+        "Where work stopped": map(conversation_line, now.conversations),
         "Links": chain(link_lines(now.links), (each.offer for each in now.suggested_links)),
     }
     for heading, found in groups.items():
@@ -71,10 +64,20 @@ def status(call: Call) -> None:
 @click.option("--task")
 @click.option("--query", help="Favour notes about this.")
 @click.option("--budget", type=int, help="Tokens. Default: 1500.")
-@click.option("--explain", is_flag=True, help="Say why each note is in, and which just missed.")
-def brief(call: Call, role: str | None, task: str | None, query: str | None, budget: int | None, explain: bool) -> None:
+@click.option("--explain", is_flag=True, help="Say why each note is in or out.")
+@click.option("--harness", help="As a new conversation there would get it.")
+@click.option("--prompt", help="Also what would be added at this first prompt. It needs --harness.")
+def brief(call: Call, explain: bool, harness: str | None, prompt: str | None, query: str | None, **asked: Any) -> None:
     """Print what an agent would be told now."""
-    made = call.memory.brief(role=role, task=task, query=query and text_of(query), budget=budget)
+    if prompt and not harness:
+        raise click.UsageError("--prompt needs --harness")
+    query, more = query and text_of(query), dict[str, str | None]()
+    if harness:
+        trial = call.memory.rehearse(harness, text_of(prompt or ""), query=query, **asked)
+        made, more = trial.brief, {"at_prompt": trial.at_prompt, "silent": trial.silent}
+        call.memory.notices += [f"a real conversation is told nothing: {trial.silent}"] * bool(trial.silent)
+    else:
+        made = call.memory.brief(query=query, explain=explain, **asked)
     reasons: list[Line] = [f"\n{made.tokens} of {made.budget} tokens"]
     for choice in made.explain:
         reasons.append(
@@ -86,8 +89,8 @@ def brief(call: Call, role: str | None, task: str | None, query: str | None, bud
             ]
         )
     call.show(
-        {k: v for k, v in made._asdict().items() if explain or k != "explain"},
-        [made.text, *(reasons if explain else ())],
+        {k: v for k, v in made._asdict().items() if explain or k != "explain"} | more,
+        [made.text, *filter(None, [more.get("at_prompt")]), *(reasons if explain else ())],
     )
 
 
@@ -106,6 +109,9 @@ def brief(call: Call, role: str | None, task: str | None, query: str | None, bud
 @click.option("--role")
 @click.option("--all", is_flag=True, help="Show superseded notes instead of what replaced them.")
 @click.option("--file", "files", multiple=True, metavar="PATH", help="Favour what touches a file, folder or glob.")
+@click.option(
+    "--loose", is_flag=True, help="As on the page: by id and part of a word too; closed ones only with --all."
+)
 @click.option("--transcripts", is_flag=True, help="Read this repository's transcripts in place, commands too.")
 @click.option("--sessions", is_flag=True, help="The same, for every project.")
 def search(
@@ -117,6 +123,7 @@ def search(
     role: str | None,
     all: bool,
     files: tuple[str, ...],
+    loose: bool,
     transcripts: bool,
     sessions: bool,
 ) -> None:
@@ -124,28 +131,14 @@ def search(
     query = text_of(" ".join(words))
     if transcripts or sessions:
         hits = call.memory.reflection.search(query, limit, sessions=sessions)
+    elif loose:
+        if files:
+            raise click.UsageError("--loose does not go with --file")
+        found = call.memory.look_up(query, limit, kind=kind, task=task, role=role, closed=all)
+        hits = [*found.written, *found.past]
     else:
         hits = call.memory.search(query, limit, kind=kind, task=task, role=role, all=all, files=files)
-    lines: list[Line] = []
-    for hit in hits:
-        marks = (
-            hit.created_at and hit.created_at[:10],
-            not hit.is_open and hit.status,
-            hit.personal and "personal",
-            hit.source and f"linked from {hit.source}",
-            hit.stale and f"possibly stale: {hit.stale}",
-            hit.path != hit.id and hit.path,
-        )
-        about = ", ".join(mark for mark in marks if isinstance(mark, str))
-        lines.append(
-            [
-                (shortened(hit.id, hit.kind), "id"),
-                (f"  {hit.kind:<10} ", "bold"),
-                hit.snippet,
-                (f"  ({about})", "dim"),
-            ]
-        )
-    call.show(hits, lines)
+    call.show(hits, map(hit_line, hits))
 
 
 @command("show 3f9a\nshow 03a1382e:45 --budget 800")
@@ -163,49 +156,13 @@ def show(call: Call, id: str, budget: int | None) -> None:
     if isinstance(subject, Proposal):
         call.show(subject, proposal_lines(subject, quotes=len(subject.evidence)))
         return
-    head = note_lines(subject) if isinstance(subject, Note) else task_lines(subject)
+    head = (
+        note_lines(subject)
+        if isinstance(subject, Note)
+        else task_lines(subject, call.memory.tasks.children(subject.id))
+    )
     warning: list[Line] = [(f"Possibly stale: {stale}", "warn")] if stale else []
     story = (event_line(event, call.memory.history.describe(event)) for event in events)
     call.show(
         {**plain(subject), "stale": stale, "events": events}, chain(head, warning, [("\nHistory", "bold")], story)
     )
-
-
-@command("resume\nresume 7c1e --task login-fix\nresume 7c1e --handoff tester")
-@click.argument("id", required=False)
-@click.option(
-    "--task", "feature", metavar="FEATURE", is_flag=False, flag_value="", help="Turn it into a task for the team."
-)
-@click.option("--handoff", "receiver", metavar="ROLE", help="Turn it into a handoff to this role.")
-def resume(call: Call, id: str | None, feature: str | None, receiver: str | None) -> None:
-    """List recent conversations, or show where one stopped."""
-    from passdown.activity.conversation import account
-
-    conversations = call.memory.conversations
-    if (feature is not None and receiver) or (id is None and (feature is not None or receiver)):
-        raise click.UsageError("give a conversation's id, and one of --task and --handoff")
-    if id is None:
-        recent = conversations.list()
-        call.show(recent, map(_conversation_line, recent))
-    elif feature is not None:
-        task = conversations.to_task(id, feature)
-        call.show(task, [task_line(task)])
-    elif receiver:
-        note = conversations.to_handoff(id, receiver)
-        call.show(note, [note_line(note)])
-    else:
-        work = conversations.get(id)
-        call.show(work, [_conversation_line(work), account(work, private=True)])
-
-
-@command("memories\nmemories --share 9b2d")
-@click.option("--share", metavar="ID", help="Copy one into the team's notes.")
-@click.option("--kind", type=click.Choice(list(KINDS)), default="fact", help="The kind of note to share it as.")
-def memories(call: Call, share: str | None, kind: str) -> None:
-    """List what the harnesses remember by themselves."""
-    if share:
-        note = call.memory.conversations.share_memory(share, kind)
-        call.show(note, [note_line(note)])
-    else:
-        found = call.memory.conversations.memories()
-        call.show(found, (note_line(note._replace(role=note.harness)) for note in found))

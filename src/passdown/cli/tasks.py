@@ -130,7 +130,7 @@ def next_(call: Call, label: str | None, minutes: float | None) -> None:
 def show(call: Call, id: str) -> None:
     """Show all of a task."""
     found = call.memory.tasks.get(id)
-    call.show(found, task_lines(found))
+    call.show(found, task_lines(found, call.memory.tasks.children(found.id)))
 
 
 @command("task summary auth", group=task)

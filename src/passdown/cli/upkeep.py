@@ -6,6 +6,16 @@ from passdown.base.text import count
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import note_line
 
+_REMEDIES = {
+    "merge": "passdown merge {other} {id}",
+    "choose": "passdown resolve {id}, or passdown resolve {other}",
+    "differ": "if both hold, passdown confirm {id}",
+    "unpin": "passdown pin --off {id}",
+    "reword": "reword it with `passdown note {kind} TEXT --supersedes {id}`",
+    "confirm": "passdown confirm {id}",
+    "resolve": "passdown resolve {id}",
+}
+
 
 @command("review")
 @click.option("--limit", type=click.IntRange(1, 100_000), default=50, help="Of each sort.")
@@ -14,20 +24,8 @@ def review(call: Call, limit: int) -> None:
     concerns = call.memory.review(limit)
     lines: list[Line] = []
     for concern in concerns:
-        id = concern.note.short_id
-        action = (
-            f"passdown merge {concern.other[:8]} {id}"
-            if concern.other
-            else f"passdown pin --off {id}, or passdown resolve {id}"
-            if concern.reason == "crowded"
-            else f"reword it with `passdown note {concern.note.kind} TEXT --supersedes {id}`, or passdown confirm {id}"
-            if concern.reason == "repeated"
-            else f"passdown resolve {id}"
-            if concern.reason == "merged"
-            else f"passdown resolve {id}, or passdown resolve {concern.rival[:8]}"
-            if concern.rival
-            else f"passdown confirm {id}, or passdown resolve {id}"
-        )
+        names = {"id": concern.note.short_id, "other": (concern.other or concern.rival or "")[:8]}
+        action = ", or ".join(_REMEDIES[each].format(**names, kind=concern.note.kind) for each in concern.remedies)
         lines += [
             note_line(concern.note, 120),
             [(f"          {concern.reason.replace('_', ' ')}: {concern.detail}", "warn"), (f"  ({action})", "dim")],

@@ -9,6 +9,7 @@ import click
 from passdown.base.files import read_text
 from passdown.base.text import clip, count
 from passdown.base.values import plain
+from passdown.brief.shown import variables
 from passdown.cli.kit import Call, Line, command, command_group, pairs, print_file, text_of, warn
 
 if TYPE_CHECKING:
@@ -35,14 +36,8 @@ def _checklist(found: "Workflow") -> Iterator[Line]:
             (f"  ({', '.join(part for part in about if isinstance(part, str))})", "dim"),
         ]
         yield from (f"       {artifact['path']}" for artifact in step.artifacts)
-    for name, value in (found.variables | found.variables["tech_stack"]).items():
-        if value and name != "tech_stack":
-            words = clip(" | ".join(found.evidence.get(name, [])), 70)
-            yield [
-                (f"{name}: ", "dim"),
-                clip("; ".join(value) if isinstance(value, list) else value, 200),
-                (f'  (from "{words}")', "dim"),
-            ]
+    for name, value, words in variables(found):
+        yield [(f"{name}: ", "dim"), clip(value, 200), (f'  (from "{clip(words, 70)}")', "dim")]
 
 
 @command(

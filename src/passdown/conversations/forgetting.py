@@ -23,6 +23,7 @@ def forget(workspace: Workspace, history: History, id: str) -> list[str]:
             row = archive.forget(id)
         if row is None:
             raise
+    workspace.trail.told.blank()
     if row.kind == "conversation":
         workspace.trail.drop(row.instance or "")
         Reflection(workspace).cache.drop(row.id)

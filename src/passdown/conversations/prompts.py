@@ -24,13 +24,13 @@ def _unconfirmed(workspace: Workspace, prompt: str, seen: Collection[str]) -> di
     return {note.id: proposal_line(fresh[note.id], 400) for note in found}
 
 
-def recall(workspace: Workspace, prompt: str) -> tuple[Reply, list[str]]:
+def recall(workspace: Workspace, prompt: str, *, is_trial: bool = False) -> tuple[Reply, list[str]]:
     """The reply, and the ids of what it shows."""
     if prompt.lstrip().startswith("<"):  # a harness's own message
         return Reply(), []
     seen = workspace.trail.shown(workspace.caller().key)
     matched = timely.everywhere(workspace, lambda db: timely.matching(db, prompt))
-    if matched:  # also those that the brief has shown: they mattered
+    if matched and not is_trial:  # also those that the brief has shown: they mattered
         from passdown.memory import usage
 
         usage.count(workspace.project, "fetched", [note.id for note in matched])

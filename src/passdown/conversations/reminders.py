@@ -11,6 +11,7 @@ from passdown.activity.state import ConversationState
 from passdown.base.errors import StoreError
 from passdown.memory.workspace import Workspace
 from passdown.past import access
+from passdown.past.kept_out import KeptOut
 from passdown.past.quotation import Listener, Quotation, key_of
 from passdown.store.past import PastFile, Row
 
@@ -29,7 +30,7 @@ class Reminder(NamedTuple):
 
 def _listener(workspace: Workspace, own: Sequence[str | None] = ()) -> Listener:
     since = time.time() - workspace.settings.past_days * 86400
-    return Listener(workspace.project.branch, own, workspace.observes, since)
+    return Listener(workspace.project.branch, own, workspace.observes, since, KeptOut(workspace.project).unhelpful)
 
 
 def _this_listener(workspace: Workspace) -> Listener:
@@ -128,9 +129,7 @@ def _on_place(
 
     listener, seen = _this_listener(workspace), workspace.trail.shown(workspace.caller().key)
     rows = [
-        r
-        for r in rows
-        if listener.may_hear(r) and key_of(r.id) not in seen and not _is_held(past, r, activity.transcript)
+        r for r in rows if listener.wants(r) and key_of(r.id) not in seen and not _is_held(past, r, activity.transcript)
     ]
     if not rows or (workspace.settings.trail_ignore and workspace.privacy.hides(path)):
         return Reminder()

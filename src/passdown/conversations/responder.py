@@ -1,11 +1,9 @@
 """What Passdown does at each moment of an agent's conversation."""
 
 import os
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-from passdown.activity.activity import LIVE_SECONDS, Activity, Reply
+from passdown.activity.activity import Activity, Reply
 from passdown.activity.prompt import to_remember
 from passdown.activity.state import ConversationState
 from passdown.base.errors import PassdownError
@@ -13,14 +11,11 @@ from passdown.base.project import Project
 from passdown.base.values import key_of
 from passdown.conversations.callers import Origin, word_marks
 from passdown.conversations.calls import Calls
-from passdown.conversations.scratch import Scratch
+from passdown.conversations.keeper import OWED, Keeper
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
 from passdown.store import notes as view
 
-HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
-_HEARTBEAT = 60
-_OWED = "owed"  # as a compaction: it was announced when no brief could be given
 _SWITCHES = ("/memory-on", "$memory-on", "passdown on", "/memory-off", "$memory-off", "passdown off")
 
 Opener = Callable[[], Workspace]
@@ -59,7 +54,8 @@ def respond(
             return remembered[0]
     with calls.of(origin):
         workspace = shared() if activity.kind == "start" else shared().cached()
-        return _Responder(workspace, personal, calls, origin, activity).respond(remembered)
+        keeper = Keeper(workspace, harness, activity)
+        return keeper.told(_Responder(keeper, personal, calls).respond(remembered))
 
 
 def excuse(activity: Activity, error: PassdownError) -> Reply | None:
@@ -84,17 +80,11 @@ def _followed_by(reply: Reply, text: str) -> Reply:
     return reply._replace(context="\n".join(filter(None, (reply.context, text))))
 
 
-def _storable(value: str | None) -> str | None:
-    return value[:1000].encode(errors="replace").decode() if value else None
-
-
 class _Responder:
-    def __init__(
-        self, workspace: Workspace, personal: Opener, calls: Calls, origin: Origin, activity: Activity
-    ) -> None:
-        self.workspace, self.personal, self.calls = workspace, personal, calls
-        self.origin, self.activity = origin, activity
-        self._scratch = Scratch(workspace.project, activity)
+    def __init__(self, keeper: Keeper, personal: Opener, calls: Calls) -> None:
+        workspace = keeper.workspace
+        self.workspace, self.activity, self.personal, self.calls = workspace, keeper.activity, personal, calls
+        self._keeper = keeper
         self._has_past = workspace.settings.past and os.path.exists(workspace.project.file(AGREED))
 
     def respond(self, remembered: tuple[Reply, str | None] | None) -> Reply:
@@ -104,15 +94,15 @@ class _Responder:
         if activity.kind == "before":
             return self._with_news(self._before())
         if activity.kind == "compacted" and activity.speaks_late:
-            with self._excused(), self._conversation() as state:
-                state.compaction = _OWED
+            with self._keeper.excused(), self._keeper.conversation() as state:
+                state.compaction = OWED
             return Reply()
         state = self.workspace.trail.get(self.workspace.caller().key)
         compacted = bool(activity.compaction) and activity.compaction != state.compaction
-        compacted |= state.compaction == _OWED and activity.kind in ("prompt", "after")
+        compacted |= state.compaction == OWED and activity.kind in ("prompt", "after")
         brief = self._start("compact") if compacted or (activity.kind == "prompt" and self._was_off(state)) else Reply()
         if activity.kind == "prompt":
-            self._alive(state)
+            self._keeper.alive(state)
             reply = self._remembered(*remembered) if remembered else self._prompt(state)
         else:
             reply = self._record(state)
@@ -122,13 +112,13 @@ class _Responder:
     def _with_news(self, reply: Reply) -> Reply:
         if reply.refusal or self.activity.is_late or (self.activity.speaks_late and self.activity.kind == "before"):
             return reply
-        if (heard := self._scratch.heard) != (last := view.last_event(self.workspace.log.db)):
+        if (heard := self._keeper.scratch.heard) != (last := view.last_event(self.workspace.log.db)):
             if heard is not None and heard < last:
                 from passdown.conversations.news import news
 
                 text, ids = news(self.workspace, heard)
-                reply = self._shown(_followed_by(reply, text), ids)
-            self._scratch.hear(last)
+                reply = self._keeper.shown(_followed_by(reply, text), ids)
+            self._keeper.scratch.hear(last)
         return reply
 
     def _was_off(self, state: ConversationState) -> bool:
@@ -136,75 +126,23 @@ class _Responder:
         marker = self.workspace.project.file("switched-on")
         return state.began is None and not self.activity.agent and os.path.exists(marker)
 
-    @contextmanager
-    def _excused(self) -> Iterator[None]:
-        """Bookkeeping that fails must not cost the agent its answer."""
-        try:
-            yield
-        except (PassdownError, OSError) as error:
-            from passdown.base import faults
-
-            faults.record(self.workspace.project, self.origin.harness or "", str(error))
-
-    @contextmanager
-    def _conversation(self) -> Iterator[ConversationState]:
-        caller, activity, project = self.workspace.caller(), self.activity, self.workspace.project
-        with self.workspace.trail.changing(caller.key) as state:
-            state.harness, state.parent, state.ended = caller.harness, caller.parent, False
-            state.branch, state.worktree = project.branch or "", project.root
-            state.role = caller.role or state.role
-            state.model = _storable(activity.model) or state.model
-            state.effort = _storable(activity.effort) or state.effort
-            state.transcript = _storable(activity.transcript) or state.transcript
-            state.compaction = _storable(activity.compaction) or state.compaction
-            yield state
-
     def _start(self, source: str) -> Reply:
-        from passdown.base.clock import DAY
-        from passdown.base.text import count
-        from passdown.brief.make import make_brief
-        from passdown.conversations import errands
-        from passdown.memory import usage
+        from passdown.conversations.starts import start
 
-        workspace, key = self.workspace, self.workspace.caller().key
-        self._scratch.hear(view.last_event(workspace.current.db))
-        brief = make_brief(workspace, self.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES)
-        updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
-        digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
-        repeated = source == "resume" and digest in workspace.trail.shown(key)
-        with self._excused():
-            with self._conversation() as state:
-                state.began = state.began or time.time()
-                state.role = state.role or brief.role
-                state.compaction = None if state.compaction == _OWED else state.compaction
-                workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
-            workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
-        if key.startswith("0"):  # one conversation in sixteen
-            self._scratch.sweep()
-        errands.run(self.workspace, self.activity)
-        if repeated:
-            return Reply()
-        usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])
-        notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
-        notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
-        notice = ". ".join(filter(None, (notice, brief.crowding, *self._troubles())))
-        return Reply(brief.text, "" if self.activity.agent else notice)
-
-    def _troubles(self) -> list[str]:
-        return list(dict.fromkeys([*self.workspace.settings.faults.values(), *self.calls.notices]))
+        return start(self._keeper, self.personal(), self.calls.notices, source)
 
     def _prompt(self, state: ConversationState) -> Reply:
         from passdown.conversations import errands, prompts, teaching, warnings
 
-        reply = self._with_past(self._shown(*prompts.recall(self.workspace, self.activity.text)), state)
-        reply = _followed_by(reply, self._shown(*warnings.at_prompt(self.workspace, state.work.files)).context)
+        reply = self._with_past(self._keeper.shown(*prompts.recall(self.workspace, self.activity.text)), state)
+        reply = _followed_by(reply, self._keeper.shown(*warnings.at_prompt(self.workspace, state.work.files)).context)
         if not self.activity.agent:
             errands.index(self.workspace)  # should it be killed, the past will know what it was asked
         if not self._nudges:
             return reply
         nudge = teaching.nudge(self.activity.text, self._new_aside(), diagnosed=state.work.diagnosis == "found")
         if state.work.diagnosis == "found":
-            with self._excused(), self._conversation() as kept:
+            with self._keeper.excused(), self._keeper.conversation() as kept:
                 kept.work.diagnosis = "asked"
         return _followed_by(reply, nudge)
 
@@ -217,24 +155,27 @@ class _Responder:
             self.workspace.caller().key
         ):
             return ""
-        self._shown(Reply(), [key])
+        self._keeper.shown(Reply(), [key])
         return said
 
     def _remembered(self, reply: Reply, note_id: str | None) -> Reply:
         from passdown.brief.make import make_brief
+        from passdown.conversations.starts import HOOK_BYTES
 
         if note_id in self.workspace.trail.shown(self.workspace.caller().key):
             from passdown.memory import usage
 
             usage.taught_again(self.workspace.project, note_id or "", was_shown=True)
         crowding = make_brief(self.workspace, self.personal(), max_bytes=HOOK_BYTES).crowding
-        return self._shown(reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""])
+        return self._keeper.shown(
+            reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""]
+        )
 
     def _with_past(self, reply: Reply, state: ConversationState | None = None) -> Reply:
         """The reply, followed by what the past adds. A fault in the index costs only that."""
         if not self._has_past or reply.refusal:
             return reply
-        with self._excused():
+        with self._keeper.excused():
             if self.activity.kind == "before" and not self._is_on_record():
                 return reply
             from passdown.conversations import reminders
@@ -254,17 +195,6 @@ class _Responder:
         with reading(self.workspace.project, self.workspace.settings) as past:
             return past is not None and (bool(self.activity.passages) or past.knows(paths[:5]))
 
-    def _shown(self, reply: Reply, keys: list[str]) -> Reply:
-        if keys:
-            with self._excused():
-                self.workspace.trail.show(self.workspace.caller().key, keys)
-        return reply
-
-    def _alive(self, state: ConversationState) -> None:
-        if self.activity.model not in ("", state.model) or state.ended or state.seen < time.time() - _HEARTBEAT:
-            with self._excused(), self._conversation():
-                pass
-
     def _is_own_call(self) -> bool:
         return self.activity.tool == "own" or (self.activity.tool == "shell" and "passdown" in self.activity.command)
 
@@ -279,7 +209,7 @@ class _Responder:
             from passdown.activity.shell import records
 
             in_shell = self.activity.tool == "shell"
-            with self._excused(), self._conversation() as state:
+            with self._keeper.excused(), self._keeper.conversation() as state:
                 workspace.trail.begin_call(self._call(), workspace.caller().key, word_marks(self.activity.command))
                 if workspace.settings.trail and (
                     self.activity.records or (in_shell and records(self.activity.command))
@@ -287,8 +217,8 @@ class _Responder:
                     state.work.recorded = True
                     state.work.recorded_turn = True
         elif self.activity.tool in ("read", "search", "shell") and workspace.settings.trail:
-            self._scratch.looked(by_command=self.activity.tool == "shell")
-        reply = self._shown(*warnings(workspace, self.activity))
+            self._keeper.scratch.looked(by_command=self.activity.tool == "shell")
+        reply = self._keeper.shown(*warnings(workspace, self.activity))
         if self.activity.aside and self._nudges and not reply.refusal:
             from passdown.conversations import teaching
 
@@ -301,20 +231,20 @@ class _Responder:
         activity, reply = self.activity, Reply()
         if activity.kind == "after":
             if self._is_own_call():
-                with self._excused():
+                with self._keeper.excused():
                     self.workspace.trail.end_call(self._call())
             if activity.tool in ("read", "edit") or activity.speaks_late:
                 from passdown.conversations.warnings import warnings
 
-                reply = self._shown(*warnings(self.workspace, activity))
+                reply = self._keeper.shown(*warnings(self.workspace, activity))
             if failed := activity.tool == "shell" and tracking.has_failed(activity):
                 from passdown.conversations.warnings import at_error
 
-                reply = _followed_by(reply, self._shown(*at_error(self.workspace, activity)).context)
+                reply = _followed_by(reply, self._keeper.shown(*at_error(self.workspace, activity)).context)
             if activity.speaks_late or failed or (activity.tool == "shell" and tracking.commits(activity)):
                 reply = self._with_past(reply)
         if not tracking.matters(self.workspace, activity):
-            self._alive(state)
+            self._keeper.alive(state)
             return reply
         if activity.kind not in ("stop", "end"):
             return _followed_by(reply, self._track())
@@ -326,8 +256,8 @@ class _Responder:
         from passdown.conversations import tracking
 
         nudge = ""
-        with self._excused():
-            with self._conversation() as state:
+        with self._keeper.excused():
+            with self._keeper.conversation() as state:
                 nudge = tracking.track(self.workspace, state, self.activity)
             tracking.tend_task(self.workspace, self.activity)
             if self.activity.tool == "shell" and state.work.check and state.work.check.failed:
@@ -340,10 +270,10 @@ class _Responder:
         from passdown.conversations import errands, shellwork, teaching, tracking
 
         workspace, activity = self.workspace, self.activity
-        with self._excused():
-            looks, first_command = (0, None) if activity.agent else self._scratch.end_turn()
+        with self._keeper.excused():
+            looks, first_command = (0, None) if activity.agent else self._keeper.scratch.end_turn()
             changes = shellwork.changed_by_shell(workspace, first_command)
-            with self._conversation() as state:
+            with self._keeper.conversation() as state:
                 state.ended = activity.kind == "end"
                 unnamed = shellwork.take_changes(workspace, state.work, changes) if changes else []
                 tracking.track(workspace, state, activity)
@@ -351,5 +281,5 @@ class _Responder:
                     teaching.end_turn(state.work, looks, activity.text)
             tracking.tend_task(workspace, activity._replace(paths=unnamed))
         if activity.kind == "end":
-            self._scratch.clear()
+            self._keeper.scratch.clear()
         errands.run(workspace, activity)  # not every harness says when a conversation ends

@@ -128,20 +128,23 @@ class Inbox:
                     done.append(_from_lesson(self._lessons.reject(each.id)))
                     continue
                 if note := Known(self._workspace).named(each.note or ""):
-                    Notes(self._workspace).resolve(note.id, "the proposal was withdrawn")
+                    Notes(self._workspace).withdraw(note.id, "the proposal was withdrawn")
                     self._workspace.tell(f"its note {note.short_id} is resolved")
                 done.append(kept.save(each._replace(status="rejected", note=None)))
         return done
 
     def undo(self, *ids: str) -> builtins.list[Proposal]:
-        """Take rejections back: they wait again."""
+        """Take verdicts back: they wait again. An accepted one's note is resolved, and what it replaced holds."""
         with shelf(self._workspace.project) as kept:
             found = self._find(ids, kept)
-            if other := next((each for each in found if each.status != "rejected"), None):
-                raise Conflict(f"{other.short_id} is {other.status}, not rejected")
+            if other := next((each for each in found if each.status == "proposed"), None):
+                raise Conflict(f"{other.short_id} is neither accepted nor rejected")
+        if accepted := [each.id for each in found if each.status == "accepted"]:
+            self.reject(*accepted)
+        with shelf(self._workspace.project) as kept:
             return [
                 _from_lesson(self._lessons.restore(each.id))
                 if each.basis == "reflection"
-                else kept.save(each._replace(status="proposed", renewed_at=stamp()))
+                else kept.save(each._replace(status="proposed", note=None, renewed_at=stamp()))
                 for each in found
             ]

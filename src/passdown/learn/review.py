@@ -8,7 +8,7 @@ from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.text import clip, count
 from passdown.memory import usage
 from passdown.memory.branches import Branches
-from passdown.memory.note import Note, from_view
+from passdown.memory.note import Note, both_hold, from_view
 from passdown.memory.staleness import Tree
 from passdown.memory.usage import Usage
 from passdown.memory.workspace import Workspace
@@ -20,6 +20,7 @@ _RULES = ("constraint", "exclusion", "scope")
 _LONG_OPEN = 30 * DAY
 _COMPARED = 1000  # of the newest decisions and constraints
 _BRIEFS = 20  # before so many, nothing has had its chance
+Remedy = Literal["merge", "choose", "differ", "unpin", "reword", "confirm", "resolve"]
 
 
 class Concern(NamedTuple):
@@ -33,6 +34,17 @@ class Concern(NamedTuple):
     note: Note
     other: str | None = None
     rival: str | None = None
+
+    @property
+    def remedies(self) -> list[Remedy]:
+        if self.other or self.rival:
+            return ["merge" if self.other else "choose", "differ"]
+        special: dict[str, list[Remedy]] = {
+            "crowded": ["unpin", "resolve"],
+            "repeated": ["reword", "confirm"],
+            "merged": ["resolve"],
+        }
+        return special.get(self.reason, ["confirm", "resolve"])
 
 
 def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> list[Concern]:
@@ -116,7 +128,7 @@ def _conflicts(notes: list[Note]) -> list[Concern]:
         Concern(note.id, "conflict", f"it and {other.short_id} both replace {replaced[:8]}", note, other.id)
         for note in notes
         for replaced in note.supersedes
-        if (other := first.setdefault(replaced, note)) is not note
+        if (other := first.setdefault(replaced, note)) is not note and not both_hold(note, other)
     ]
 
 
@@ -128,4 +140,5 @@ def _duplicates(notes: list[Note]) -> list[Concern]:
         for note in notes
         if (newer := first.setdefault((note.kind, note.task, note.to, note.command, words.wording(note.text)), note))
         is not note
+        and not both_hold(note, newer)
     ]

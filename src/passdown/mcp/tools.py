@@ -72,6 +72,7 @@ def _search(memory: Passdown, given: inputs.Search) -> str:
             "text": hit.text if len(hit.text) <= (800 if hit.kind in KINDS else 400) else hit.snippet,
             "snippet": None,
             "score": None,
+            "title": None,
             "personal": hit.personal or None,
         }
         for hit in hits

@@ -4,7 +4,7 @@ import hashlib
 import os
 from typing import NamedTuple
 
-from passdown.base.errors import InvalidInput
+from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.files import inside, write_file
 from passdown.base.secrets import mask
 from passdown.base.text import slug
@@ -19,6 +19,12 @@ class Artifact(NamedTuple):
     file: str
     path: str
     sha256: str | None
+
+
+class Output(NamedTuple):
+    path: str
+    text: str
+    is_cut: bool
 
 
 def folder_of(workflow_id: str) -> str:
@@ -71,13 +77,28 @@ def problem(root: str, artifact: Artifact) -> str | None:
 
 
 def read_artifact(root: str, path: str) -> str | None:
-    """A stored artifact's text, masked. A path from someone else's history cannot make this read another file."""
+    """A stored artifact's text. A path from someone else's history cannot make this read another file."""
     try:
-        full = inside(inside(root, folder_of("").rpartition("/")[0]), os.path.join(root, path))
-        if not os.path.isfile(full):
-            return None
-        with open(full, "rb") as file:
-            content = file.read(_MAX_INDEXED)
+        return read_shown(inside(inside(root, folder_of("").rpartition("/")[0]), os.path.join(root, path)))
     except (OSError, InvalidInput):
         return None
+
+
+def read_shown(full: str) -> str | None:
+    """The start of a text file, masked."""
+    if not os.path.isfile(full):
+        return None
+    with open(full, "rb") as file:
+        content = file.read(_MAX_INDEXED)
     return None if b"\0" in content else mask(content.decode("utf-8-sig", "replace"))[0]
+
+
+def read_output(root: str, path: str) -> Output:
+    full = inside(root, path)
+    if ".git" in os.path.relpath(os.path.realpath(full), os.path.realpath(root)).lower().split(os.sep):
+        raise InvalidInput(f"{path} is one of git's own files")
+    if not os.path.exists(full):
+        raise NotFound(f"{path} is not in this work tree")
+    if (text := read_shown(full)) is None:
+        raise InvalidInput(f"{path} is not a text file")
+    return Output(path, text, os.path.getsize(full) > _MAX_INDEXED)

@@ -80,6 +80,7 @@ def erase_copies(log: Log, subject: str, project: Project, trail: Trail, erase: 
         with suppress(StoreError):
             Vectors(project.file("vectors.db")).erase(id)
     with suppress(StoreError):
+        trail.told.blank()
         if sought:
             trail.erase(lambda said: any(quotes(said, each) for each in sought))
     with suppress(StoreError):

@@ -42,6 +42,9 @@ class History:
         """Grows whenever the history does."""
         return self._workspace.current.last_seq()
 
+    def personal_version(self) -> int:
+        return self._personal.log.last_seq()
+
     def log(
         self,
         *,

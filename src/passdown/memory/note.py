@@ -154,6 +154,11 @@ def _fingerprint(kind: str, task: str, role: str, to: str, text: str) -> str:
     return key_of(kind, task, role, to, " ".join(text.split()))
 
 
+def both_hold(one: Note, other: Note) -> bool:
+    """Confirming either of two, once both are there, says that they differ."""
+    return max(one.confirmed_at or "", other.confirmed_at or "") > max(one.created_at, other.created_at)
+
+
 def path_key(path: str) -> str:
     return path.replace("\\", "/").removeprefix("./").rstrip("/")
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from passdown.base.clock import stamp
 from passdown.base.errors import Conflict, InvalidInput
-from passdown.base.text import check_text, clip
-from passdown.base.values import Json
+from passdown.base.text import clip
+from passdown.base.values import Json, as_dict
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
+from passdown.memory.inheriting import inheriting, reasons
 from passdown.memory.note import (
     DEAD_END,
     DEAD_ENDS,
@@ -26,7 +27,7 @@ from passdown.memory.note import (
     kind_word,
     paths_of,
 )
-from passdown.memory.record import Delta
+from passdown.memory.record import Delta, item_key
 from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
@@ -56,27 +57,6 @@ def creation(note: Note) -> Json:
 
 def resolution(note_id: str, why: str | None) -> Draft:
     return Draft("note.resolved", f"note:{note_id}", {"set": {"status": "resolved", "resolution": why}})
-
-
-def _inheriting(note: Note, old: Sequence[Note], *, files: bool) -> Note:
-    alike = [note, *(replaced for replaced in old if replaced.kind == note.kind)]
-    return note._replace(
-        files=note.files or list(dict.fromkeys(path for replaced in old for path in replaced.files if files)),
-        pinned=any(each.pinned for each in (note, *old)),
-        to=next((each.to for each in alike if each.to), None),
-        resolution=next((TRIED for each in alike if each.resolution == TRIED), None),
-        command=next((each.command for each in alike if each.command), None),
-        origin=next((each.origin for each in alike if each.origin and (each is note or each.kind == "lesson")), None),
-    )
-
-
-def _reasons(*given: str | None) -> str | None:
-    """All of them, each once."""
-    kept = ""
-    for why in filter(None, given):
-        if f"\n{why}\n" not in f"\n{kept}\n":
-            kept = why if why.startswith(f"{kept}\n") else f"{kept}\n{why}".lstrip("\n")
-    return check_text(kept, "the reasons together") if kept else None
 
 
 class Notes:
@@ -124,10 +104,12 @@ class Notes:
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
             task, role = (task or "", role or "") if standing else (task, role)
-            note = self._placed(_inheriting(note, old, files=files != []), task, role, old)
+            note = self._placed(inheriting(note, old, files=files != []), task, role, old)
             note = note._replace(branch=None) if standing else note
-            note = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
-        return self._with_similar(note) if note.kind == "decision" and not old else note
+            kept = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
+        if kept.id != note.id:
+            workspace.tell(f"it repeats {kept.short_id}, so no second note was made")
+        return self._with_similar(kept, is_correction=bool(old))
 
     def _placed(self, note: Note, task: str | None, role: str | None, old: builtins.list[Note]) -> Note:
         workspace = self._workspace
@@ -174,7 +156,7 @@ class Notes:
 
     def _repetition(self, note: Note, repeat: Note) -> Draft:
         delta = Delta(self._workspace.state(f"note:{note.id}"))
-        if why := _reasons(repeat.why, note.why):
+        if why := reasons(repeat.why, note.why):
             delta.set("why", why)
         for name in ("pinned", "command", "origin", "resolution"):
             if value := getattr(note, name):
@@ -189,13 +171,16 @@ class Notes:
         self._workspace.tell(f"{repeat.short_id} had been resolved, and is open again")
         return Draft("note.reopened", f"note:{note.id}", delta.data)
 
-    def _with_similar(self, note: Note) -> Note:
-        close = self._workspace.index.close_decisions(self._workspace.log.db, note)
-        for other in close:
-            self._workspace.tell(
-                f'close to the open decision {other.short_id} "{clip(other.text, 160)}". If the new one replaces it, '
-                f"record it again with supersedes {other.short_id}"
-            )
+    def _with_similar(self, note: Note, *, is_correction: bool) -> Note:
+        workspace, advice = self._workspace, "If the new one replaces it, record it again with supersedes"
+        rivals = workspace.index.rivals(workspace.log.db, note) if note.kind in ("decision", "constraint") else []
+        is_new_decision = note.kind == "decision" and not is_correction
+        close = workspace.index.close_decisions(workspace.log.db, note) if is_new_decision else []
+        for other in dict.fromkeys([each.id for each in (*rivals, *close)]):
+            how = "disagrees with" if any(each.id == other for each in rivals) else "close to"
+            held = self.get(other)
+            said = f'{how} the open {held.kind} {held.short_id} "{clip(held.text, 160)}"'
+            workspace.tell(f"{said}. {advice} {held.short_id}")
         return note._replace(similar=[other.id for other in close]) if close else note
 
     def _read(self, found: view.Found) -> Note:
@@ -243,6 +228,35 @@ class Notes:
                 self._workspace.append(resolution(note.id, why))
             return self.get(note.id)
 
+    def reopen(self, id: str) -> Note:
+        """Put a resolved note back into briefs."""
+        workspace = self._workspace
+        with workspace.write():
+            if (note := self.get(id)).status == "superseded":
+                raise Conflict(
+                    f"{note.short_id} was superseded by {', '.join(note.superseded_by)}; correct that instead"
+                )
+            if not note.is_open:
+                first = as_dict((workspace.log.events_of(f"note:{note.id}")[0].data or {}).get("init"))
+                outcome = TRIED if first.get("resolution") == TRIED else None
+                workspace.append(
+                    Draft("note.reopened", f"note:{note.id}", {"set": {"status": OPEN, "resolution": outcome}})
+                )
+            return self.get(note.id)
+
+    def withdraw(self, id: str, why: str) -> Note:
+        """Resolve a note that should not have been recorded. What it superseded holds again."""
+        workspace = self._workspace
+        with workspace.write():
+            note = self.resolve(id, why)
+            own = Delta(workspace.state(f"note:{note.id}"))
+            own.replace("supersedes", [])
+            workspace.append(Draft("note.changed", f"note:{note.id}", own.data), bookkeeping=True)
+            for subject in (f"note:{old}" for old in note.supersedes):
+                (delta := Delta(workspace.state(subject))).drop("superseded_by", item_key(note.id))
+                workspace.append(Draft("note.changed", subject, delta.data), bookkeeping=True)
+            return self.get(note.id)
+
     def pin(self, id: str, pinned: bool = True) -> Note:
         """A pinned note is in every brief, ahead of all but the handoff, the task and exclusions."""
         return self._change(id, pinned=pinned)
@@ -277,8 +291,8 @@ class Notes:
             spelled = any(paths_of(each) != paths_of(note) for each in old)
             named = (each.files or (paths_of(each) if spelled else ()) for each in (note, *old))
             files = [path for paths in named for path in paths]
-            merged = _inheriting(note._replace(files=files), old, files=True)._replace(
-                why=_reasons(note.why, *(each.why for each in old)), supersedes=[each.id for each in old]
+            merged = inheriting(note._replace(files=files), old, files=True)._replace(
+                why=reasons(note.why, *(each.why for each in old)), supersedes=[each.id for each in old]
             )
             self._workspace.append(self._repetition(merged, note))
             self._supersede(merged)

@@ -20,6 +20,10 @@ class Evidence(NamedTuple):
     who: Literal["person", "agent"]
     quote: str
 
+    @property
+    def speaker(self) -> str:
+        return "you" if self.who == "person" else "the agent"
+
 
 class Proposal(NamedTuple):
     """`basis` is whose words it rests on, and `support` how many turns or, for a lesson, transcripts bear it out.

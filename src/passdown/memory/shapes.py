@@ -75,7 +75,7 @@ _FIELDS: dict[str, Any] = {
     **dict.fromkeys(("stage", "next_step", "handoff_to", "confirmed_at", "created_at", "imported", "author"), _TEXT),
     **dict.fromkeys(("found_in", "hold", "not_before"), _TEXT),
     **dict.fromkeys(("pinned", "titled"), bool),
-    "priority": int | None,
+    "priority": Annotated[int, msgspec.Meta(ge=0, le=4)] | None,
     "anchors": dict[str, list[str]],
     "workflow": _Workflow,
 }

@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple, get_args
 
 from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
-from passdown.base.text import clip
 from passdown.memory.note import Note
 from passdown.memory.record import Claim, Record
-from passdown.store.tasks import OPEN
+from passdown.store.tasks import OPEN, USUAL_PRIORITY
 
 TaskStatus = Literal["in_progress", "blocked", "completed", "archived", "later", "dropped"]
 STATUSES: tuple[TaskStatus, ...] = get_args(TaskStatus)
@@ -62,6 +61,10 @@ class Task(NamedTuple):
     not_before: str | None = None
     resolution: str | None = None  # why it was closed or dropped
     titled: bool = False  # its feature's name is a title, however short
+
+    @property
+    def rank(self) -> int:
+        return USUAL_PRIORITY if self.priority is None else self.priority
 
     @property
     def is_open(self) -> bool:
@@ -144,20 +147,6 @@ def read_priority(given: object) -> int:
     if (number := str(given).strip().upper().removeprefix("P").removesuffix(".0")) not in map(str, PRIORITIES):
         raise InvalidInput(f"a priority is from 0, the most urgent, to {PRIORITIES[-1]}; not {str(given)[:40]!r}")
     return int(number)
-
-
-def marks(task: Task, obstacle: str | None = None) -> list[str]:
-    """What a list says of a task beside its title."""
-    criteria = task.exit_criteria
-    said = [
-        task.status.replace("_", " ") + (f": {clip(task.resolution, 60)}" if task.resolution else ""),
-        task.priority is not None and f"P{task.priority}",
-        *(clip(label, 30) for label in task.labels[:4]),
-        criteria and f"{sum(each.done for each in criteria)}/{len(criteria)} met",
-        task.claim and f"claimed by {task.claim.name}",
-        obstacle or (task.hold and task.is_open and f"on hold: {clip(task.hold, 60)}"),
-    ]
-    return [each for each in said if isinstance(each, str) and each]
 
 
 def text_of(task: Task) -> str:

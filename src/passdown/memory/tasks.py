@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
 from passdown.base.text import check_name, clip, slug
@@ -23,6 +23,9 @@ from passdown.memory.workspace import Workspace
 from passdown.store import tasks as view
 from passdown.store.event import Draft
 from passdown.store.tasks import LATER, OPEN, STARTED
+
+if TYPE_CHECKING:
+    from passdown.memory.artifacts import Output
 
 
 def _of(task_id: str, state: Record) -> Task:
@@ -93,6 +96,20 @@ class Tasks:
     def children(self, id: str) -> builtins.list[Task]:
         log = self._workspace.current
         return [self._load(child) for child in view.children(log.db, lookup.task_id(log, id))]
+
+    def titles(self, ids: Iterable[str]) -> dict[str, str]:
+        """Of those that are here: an imported task may name others that were not imported."""
+        return {id: self._load(id).title for id in view.statuses(self._workspace.current.db, [*ids])}
+
+    def output(self, id: str, path: str) -> Output:
+        """The text of a file that one of its stages or steps made, if that is inside the project."""
+        from passdown.memory import artifacts, stepping
+
+        task = self.get(id)
+        kept = stepping.load(self._workspace, task.id).artifacts_created if task.workflow else ()
+        if path not in (*(each["path"] for each in kept), *(p for made in task.stage_outputs.values() for p in made)):
+            raise NotFound(f"{task.id} has made no {clip(path, 200)}")
+        return artifacts.read_output(self._workspace.project.root, path)
 
     def waiting_on(self, task: Task) -> builtins.list[str]:
         return [id for id, status in view.statuses(self._workspace.log.db, task.blocked_by).items() if status in OPEN]

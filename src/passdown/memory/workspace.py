@@ -51,6 +51,7 @@ class WordIndex(Protocol):
 
     def words(self, text: str) -> str: ...
     def close_decisions(self, db: Database, note: "Note") -> list["Note"]: ...
+    def rivals(self, db: Database, note: "Note") -> list["Note"]: ...
 
 
 class Follower(Protocol):
@@ -114,9 +115,9 @@ class Workspace:
         parts = (self.project, self.settings, self.log, self.trail, self.index, self._call, self._followers)
         return Workspace(*parts, catches_up=False, does_chores=False)
 
-    def on(self, log: Log) -> "Workspace":
-        """The same project and caller with another log, which nothing follows."""
-        copy = Workspace(self.project, self.settings, log, self.trail, self.index, self._call, does_chores=False)
+    def on(self, log: Log, trail: Trail) -> "Workspace":
+        """The same project and caller with another log or trail, which nothing follows."""
+        copy = Workspace(self.project, self.settings, log, trail, self.index, self._call, does_chores=False)
         copy._git_until = self._git_until
         return copy
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, get_args
 
 from passdown.base.clock import DAY, stamp
-from passdown.base.errors import StoreError
+from passdown.base.errors import NotFound, StoreError
 from passdown.base.files import write_file
 from passdown.memory import proposals
 from passdown.memory.workspace import Workspace
-from passdown.past import AGREED, access, erasing, indexing, item
+from passdown.past import AGREED, access, erasing, indexing, item, kept_out
 from passdown.past.indexing import Progress
 from passdown.store.past import Kind, PastFile, Row
 from passdown.store.sqlite import WAIT_SECONDS
@@ -93,6 +93,16 @@ class Archive:
             settings.past_days,
             size,
         )
+
+    def judge(self, id: str, *, helpful: bool) -> str:
+        with self.reading() as past:
+            if not (found := past and item.lookup(past, id)):
+                raise NotFound(f"the past has no commit, conversation or document {id[:80]!r}")
+        kept_out.judge(self._workspace.project, found[0].id, helpful=helpful)
+        return found[0].id
+
+    def unhelpful(self) -> set[str]:
+        return kept_out.KeptOut(self._workspace.project).unhelpful
 
     def forget(self, id: str) -> Row | None:
         """None if the past has no such item."""

@@ -1,6 +1,6 @@
 """One search over notes and the past. Notes come first: someone chose to write them down."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from passdown.base.errors import InvalidInput, StoreError
 from passdown.memory import usage
@@ -13,6 +13,7 @@ from passdown.past.corpus import PastCorpus
 from passdown.search.hit import Hit
 from passdown.search.notes import check_limit
 from passdown.search.searcher import Searcher
+from passdown.store.past import Kind
 
 
 def search(
@@ -43,15 +44,22 @@ def search(
     if len(hits) == limit:
         workspace.tell("notes filled the limit; the kinds `commit`, `conversation` and `document` search the past")
         return hits
+    found = in_the_past(workspace, searcher, query, limit - len(hits), kinds, paths)
+    scale = min(hits[-1].score / found[0].score, 1) if hits and found and found[0].score else 1
+    return [*hits, *(hit._replace(score=float(f"{hit.score * scale:.4g}")) for hit in found)]
+
+
+def in_the_past(
+    workspace: Workspace, searcher: Searcher, query: str, limit: int, kinds: Sequence[Kind], paths: Sequence[str]
+) -> list[Hit]:
+    archive = Archive(workspace)
     try:
         with archive.reading() as past:
             refine = searcher.refiner(PastCorpus(past), access.VECTORS, query) if past else None
-            found = finding.find(past, query, limit - len(hits), kinds, paths, archive.may_see, refine) if past else []
+            return finding.find(past, query, limit, kinds, paths, archive.may_see, refine) if past else []
     except StoreError as error:
         workspace.tell(f"the past was not searched, and `passdown past` may mend it: {error}")
-        return hits
-    scale = min(hits[-1].score / found[0].score, 1) if hits and found and found[0].score else 1
-    return [*hits, *(hit._replace(score=float(f"{hit.score * scale:.4g}")) for hit in found)]
+        return []
 
 
 def switch_meaning(workspace: Workspace, searcher: Searcher, on: bool, model: str | None) -> int:

@@ -118,6 +118,5 @@ def _hit(past: PastFile, row: Row, score: float, query: Query) -> Hit:
     if row.kind == "commit" and not snippet.startswith(row.title[:30]):
         snippet = f"{row.title[:80]} {snippet}"
     path = row.id if row.kind == "document" else None
-    return Hit(
-        row.id, row.kind, text, snippet, float(f"{score:.4g}"), standing(past, row), stamp(max(row.at, 0)), path=path
-    )
+    at, rounded = stamp(max(row.at, 0)), float(f"{score:.4g}")
+    return Hit(row.id, row.kind, text, snippet, rounded, standing(past, row), at, path=path, title=row.title)

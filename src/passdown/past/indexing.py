@@ -39,6 +39,7 @@ def writing(workspace: Workspace, wait: float) -> Iterator[PastFile | None]:
 
 def discard(workspace: Workspace) -> None:
     if os.path.exists(workspace.project.file(access.INDEX)):
+        workspace.trail.told.blank()
         with exclusively(workspace.project.file(access.LOCK), WAIT_SECONDS):
             for name in (access.INDEX, access.VECTORS):
                 delete_database(workspace.project.file(name))

@@ -1,4 +1,4 @@
-"""What must not be indexed. It is kept beside the index, so that deleting the index brings nothing back."""
+"""What must not be indexed or quoted. It is kept beside the index, so that deleting the index brings nothing back."""
 
 import json
 import time
@@ -20,6 +20,10 @@ def forget(project: Project, id: str, line: int | None = None) -> None:
     _add(project, {"id": id, "line": line})
 
 
+def judge(project: Project, id: str, *, helpful: bool) -> None:
+    _add(project, {"judged": id, "helpful": helpful})
+
+
 def unheard(project: Project, instance: str) -> None:
     """A conversation from its present prompt on: Passdown was off for it."""
     if instance not in KeptOut(project).unheard:
@@ -33,6 +37,7 @@ def was_off(project: Project, since: float) -> None:
 class KeptOut:
     def __init__(self, project: Project) -> None:
         self.ids: set[str] = set()
+        self.unhelpful: set[str] = set()
         self.unheard: dict[str, float] = {}
         self._turns: set[tuple[str, int]] = set()
         self._pauses: list[tuple[float, float]] = []
@@ -42,7 +47,9 @@ class KeptOut:
                     self._take(as_dict(json.loads(line)))
 
     def _take(self, entry: Json) -> None:
-        if "instance" in entry:
+        if "judged" in entry:
+            (self.unhelpful.discard if entry["helpful"] else self.unhelpful.add)(entry["judged"])
+        elif "instance" in entry:
             self.unheard.setdefault(entry["instance"], entry["from"])
         elif "until" in entry:
             self._pauses.append((entry["from"], entry["until"]))

@@ -33,7 +33,7 @@ def touching(past: PastFile, path: str, function: str, limit: int, least: float 
 
 def candidates(past: PastFile, path: str, function: str, listener: Listener) -> list[Row]:
     """Reverted attempts first, then the latest that may give a reason."""
-    rows = [row for row in touching(past, path, function, _LATEST, CHORE) if listener.may_hear(row)]
+    rows = [row for row in touching(past, path, function, _LATEST, CHORE) if listener.wants(row)]
     commits, name = ([row for row in rows if row.kind == "commit"], path.rpartition("/")[2].partition(".")[0].lower())
 
     def is_about_it(row: Row) -> bool:
@@ -64,7 +64,7 @@ def quote(
         if not _said(past, row, path, function, _EACH, only_rules=True):
             continue
         thread = threads.around(past, row, listener, search=row.kind == "conversation")
-        share = min(room // len(thread), _EACH)
+        share = min(room // (len(thread) or 1), _EACH)
         group = [
             Quotation(member, short_id(past, member), _said(past, member, path, function, share), relation)
             for member, relation in thread

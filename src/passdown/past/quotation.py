@@ -1,6 +1,6 @@
 """What is quoted of an item, and which items may be quoted to whom."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from passdown.store.past import PastFile, Row
@@ -60,6 +60,10 @@ class Listener(NamedTuple):
     own: Sequence[str | None]
     hears_conversations: bool
     since: float
+    unhelpful: Collection[str] = ()  # the items that the user wants no more of
+
+    def wants(self, row: Row) -> bool:
+        return row.id not in self.unhelpful and self.may_hear(row)
 
     def may_hear(self, row: Row) -> bool:
         if row.kind == "conversation":

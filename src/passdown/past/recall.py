@@ -64,7 +64,7 @@ def for_prompt(
     room: int,
 ) -> list[Quotation]:
     """The best item with what came of it, in order. `held` says whether the conversation already has an item's text."""
-    if not (found := matches(past, prompt, effort, listener.may_hear)):
+    if not (found := matches(past, prompt, effort, listener.wants)):
         return []
     best = found[0]
     if key_of(best.row.id) in seen or held(best.row):

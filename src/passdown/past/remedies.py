@@ -12,7 +12,7 @@ _ROOM = 1200
 def solved(past: PastFile, lines: list[str], listener: Listener) -> list[tuple[Row, int, int]]:
     """The latest first. An error that turns up in many conversations has as many causes."""
     for key in filter(None, map(errors.key_of, lines)):
-        if 0 < len(found := [entry for entry in past.solving([key]) if listener.may_hear(entry[0])]) <= 5:
+        if 0 < len(found := [entry for entry in past.solving([key]) if listener.wants(entry[0])]) <= 5:
             return found
     return []
 

@@ -61,6 +61,9 @@ def around(
         ):
             if all(other != known for known, _ in thread):
                 thread.insert(len(thread) if other.at >= thread[-1][0].at else 0, (other, ""))
+    if any(member.id in listener.unhelpful and member.at > row.at for member, _ in thread):
+        return []  # without its later word it would mislead
+    thread = [pair for pair in thread if pair[0].id not in listener.unhelpful]
     if any(relation == "replaces" for _, relation in thread):  # a superseded document would only mislead
         return [(member, "") for member, _ in thread if member.status != "superseded"][-_LONGEST:] or thread[-1:]
     return (

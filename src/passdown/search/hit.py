@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 from passdown.memory.note import OPEN, Kind
+from passdown.store.tasks import OPEN as OPEN_TASKS
 
 HitKind = Kind | Literal["task", "artifact", "transcript", "commit", "conversation", "document"]
 
@@ -21,7 +22,13 @@ class Hit(NamedTuple):
     personal: bool = False
     path: str | None = None
     source: str | None = None  # the link that it came through
+    title: str | None = None  # of a task, or of an item of the past
 
     @property
     def is_open(self) -> bool:
         return self.status == OPEN
+
+    @property
+    def is_closed(self) -> bool:
+        """Of a note or a task."""
+        return self.status not in (None, OPEN, *OPEN_TASKS)

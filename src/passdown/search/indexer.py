@@ -21,3 +21,8 @@ class Indexer:
         own = words.stems(note.text)
         hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, ["decision"])
         return [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]
+
+    def rivals(self, db: Database, note: "Note") -> list["Note"]:
+        from passdown.search.rivalry import rivals_of
+
+        return rivals_of(db, note)

@@ -39,6 +39,7 @@ def find(
     all: bool = False,
     files: Sequence[str] = (),
     refine: Callable[[Ranking], Ranking] | None = None,
+    closed: bool = True,
 ) -> list[Hit]:
     """With `all`, superseded notes are shown as themselves instead of giving way to what replaced them."""
     check_limit(limit)
@@ -54,9 +55,9 @@ def find(
         where, narrowed = view.among(where or view.filters(), _about(db, files)), True
     with db.transaction("DEFERRED"):
         narrowing = index.Documents(kind == "artifact", task_id) if documents else where
-        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, narrowing)
+        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, narrowing if closed else index.Unclosed(narrowing))
         ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
-        best = _best(workspace, ranked, limit, all)
+        best = _best(workspace, ranked, limit, all, closed)
         if (
             not documents
             and not refine
@@ -68,7 +69,7 @@ def find(
             ranked = ranking.rank(
                 db, query, limit, ranking.THOROUGH, (f"{where[0]} AND {_OPEN[0]}", where[1] + _OPEN[1])
             )
-            best = _best(workspace, ranked, limit, all) | best
+            best = _best(workspace, ranked, limit, all, closed) | best
     chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
 
@@ -83,10 +84,10 @@ def find_linked(workspace: Workspace, query: str, limit: int, kind: str | None) 
     notes = linked.notes(
         workspace, lambda db: (note for note, _, _ in ranking.matching_notes(db, query, limit, ranking.THOROUGH, kinds))
     )
-    return [_hit(note, 0.0, None)._replace(snippet=words.snippet(note.text, query)) for note in notes]
+    return [note_hit(note, 0.0, None)._replace(snippet=words.snippet(note.text, query)) for note in notes]
 
 
-def _hit(note: Note, score: float, stale: str | None) -> Hit:
+def note_hit(note: Note, score: float, stale: str | None) -> Hit:
     return Hit(
         note.id,
         note.kind,
@@ -102,14 +103,21 @@ def _hit(note: Note, score: float, stale: str | None) -> Hit:
     )
 
 
-def _best(workspace: Workspace, ranked: Ranking, limit: int, all: bool) -> dict[tuple[str, str | None], Hit]:
+def task_hit(found: task.Task, score: float) -> Hit:
+    text = task.text_of(found)
+    return Hit(found.id, "task", text, "", score, found.status, found.created_at, task=found.id, title=found.title)
+
+
+def _best(
+    workspace: Workspace, ranked: Ranking, limit: int, all: bool, closed: bool
+) -> dict[tuple[str, str | None], Hit]:
     """Reads on until no row that is left could displace one of the best."""
     best: dict[tuple[str, str | None], Hit] = {}
     leading: list[float] = []
     for ceiling, hit in _hits(workspace, ranked, all):
         if len(leading) >= limit and ceiling <= leading[0]:
             break
-        if best.setdefault((hit.id, hit.path), hit) is hit:
+        if (closed or not hit.is_closed) and best.setdefault((hit.id, hit.path), hit) is hit:
             (heappushpop if len(leading) >= limit else heappush)(leading, hit.score)
     return best
 
@@ -128,16 +136,13 @@ def _hits(workspace: Workspace, ranked: Ranking, all: bool) -> Iterator[tuple[fl
             for note in [found] if all else _current(workspace, found):
                 stale = tree.staleness(note)
                 weight = (1 if note.is_open else _RESOLVED) * (_STALE if stale else 1)
-                yield score, _hit(note, score * weight, stale)
+                yield score, note_hit(note, score * weight, stale)
         elif row < 0:
             task_id, path = index.document(workspace.log.db, row)
             if path and (text := read_artifact(workspace.project.root, path)):
                 yield (score, Hit(task_id, "artifact", text, "", score, task=task_id, path=path))
             elif not path and (owner := task.from_state(task_id, workspace.state(f"task:{task_id}"))):
-                yield (
-                    score,
-                    Hit(task_id, "task", task.text_of(owner), "", score, owner.status, owner.created_at, task=task_id),
-                )
+                yield score, task_hit(owner, score)
 
 
 def _current(workspace: Workspace, note: Note) -> list[Note]:

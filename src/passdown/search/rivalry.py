@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from passdown.base import memo
 from passdown.base.values import as_list
-from passdown.memory.note import Note, from_view, is_from_instructions
+from passdown.memory.note import Note, both_hold, from_view, is_from_instructions
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
@@ -73,11 +73,9 @@ def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[s
 
 
 def _in_force(db: Database, pairs: Iterable[tuple[str, str]], wanted: Mapping[str, Note]) -> dict[str, list[str]]:
-    """Confirming either of two, once both are there, says that both hold."""
     found: dict[str, list[str]] = {}
     for id, other in sorted(set(pairs)):
-        if id in wanted and (row := view.get(db, other)) and view.kinds_in_force(db, [row[0]]):
-            one, rival = wanted[id], from_view(row[2])
-            if max(one.confirmed_at or "", rival.confirmed_at or "") <= max(one.created_at, rival.created_at):
-                found.setdefault(id, []).append(other)
+        row = view.get(db, other) if id in wanted else None
+        if row and view.kinds_in_force(db, [row[0]]) and not both_hold(wanted[id], from_view(row[2])):
+            found.setdefault(id, []).append(other)
     return found

@@ -37,14 +37,29 @@ class Searcher:
         role: str | None,
         all: bool,
         files: Sequence[str] = (),
+        closed: bool = True,
     ) -> list[Hit]:
         refine = self.refiner(NoteCorpus(self._workspace.log), _VECTORS, query)
-        hits = find(self._workspace, query, limit, kind=kind, task=task, role=role, all=all, files=files, refine=refine)
+        hits = find(
+            self._workspace,
+            query,
+            limit,
+            kind=kind,
+            task=task,
+            role=role,
+            all=all,
+            files=files,
+            refine=refine,
+            closed=closed,
+        )
         if task or role or files:
             return hits
         outside: list[Hit] = []
         if os.path.exists(self._personal.log.path):
-            outside += [hit._replace(personal=True) for hit in find(self._personal, query, limit, kind=kind, all=all)]
+            outside += [
+                hit._replace(personal=True)
+                for hit in find(self._personal, query, limit, kind=kind, all=all, closed=closed)
+            ]
         if self._workspace.project.has_links:
             outside += find_linked(self._workspace, query, limit, kind)
         # Scores from two indexes do not compare, so these are scored by their share of the query's words.

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import apsw
 
 from passdown.store.sqlite import Database
+from passdown.store.tasks import OPEN
 
 _SAMPLE = 32
 _UNICODE = ["unicode61", "remove_diacritics", "2", "categories", "L* N* Co M*"]  # as in the schema
@@ -62,10 +63,21 @@ class Documents(NamedTuple):
     task: str | None
 
 
-Narrowing = tuple[str, list[Any]] | Documents | None
+class Unclosed(NamedTuple):
+    """Narrows it further, to what is not resolved and not of a closed task. A superseded note leads to another."""
+
+    within: tuple[str, list[Any]] | Documents | None
+
+
+Narrowing = tuple[str, list[Any]] | Documents | Unclosed | None
+_UNCLOSED = f"""iif(rowid > 0, (SELECT status FROM notes WHERE n = words.rowid) != 'resolved',
+    (SELECT status FROM documents JOIN tasks ON id = task WHERE n = -words.rowid) IN {OPEN})"""
 
 
 def _narrowed(where: Narrowing) -> tuple[str, list[Any]]:
+    if isinstance(where, Unclosed):
+        sql, values = _narrowed(where.within)
+        return f"{sql} AND {_UNCLOSED}", values
     if isinstance(where, Documents):
         among = "SELECT -n FROM documents WHERE (path > '') = ? AND task = coalesce(?, task)"
         return f"AND rowid < 0 AND +rowid IN ({among})", [where.artifacts, where.task]
@@ -97,6 +109,13 @@ def match(
         f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
     )
     return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *values, limit)
+
+
+def terms_like(db: Database, table: str, part: str, most: int) -> list[str]:
+    """Stems that hold the part, or that the part begins with; the commonest first. It reads the whole index."""
+    db.run(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.{table}_terms USING fts5vocab(main, {table}, row)")
+    like = "instr(term, ?1) OR (length(term) > max(4, length(?1) - 5) AND substr(?1, 1, length(term)) = term)"
+    return db.column(f"SELECT term FROM {table}_terms WHERE {like} ORDER BY term != ?1, doc DESC LIMIT ?2", part, most)
 
 
 @cache

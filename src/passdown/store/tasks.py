@@ -58,6 +58,13 @@ def named(db: Database, name: str) -> list[tuple[str, str, str]]:
     return db.rows(sql, name)
 
 
+def featuring(db: Database, parts: Sequence[str], *, open_only: bool, limit: int) -> list[str]:
+    """Tasks whose feature holds each of the parts, which are in lower case. Open ones first, the latest first."""
+    holds = "NOT EXISTS(SELECT 1 FROM json_each(?) WHERE NOT instr(lower(feature), value))"
+    sql = f"SELECT id FROM tasks WHERE {_OPEN if open_only else '1'} AND {holds} ORDER BY NOT {_OPEN}, at DESC LIMIT ?"
+    return db.column(sql, encode(parts), limit)
+
+
 def ids(
     db: Database,
     *,

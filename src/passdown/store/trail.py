@@ -6,11 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from threading import RLock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from passdown.base.errors import ReadOnlyStore
 from passdown.base.values import Json, as_dict, encode
 from passdown.store.sqlite import Database, Disposable, delete_database, read_only
+
+if TYPE_CHECKING:
+    from passdown.store.told import ToldTable
 
 MAX_CONVERSATIONS = 300
 _MAX_SHOWN = 1000
@@ -47,6 +50,12 @@ class TrailFile:
                     self._db = self._open(":memory:")
             return self._db
 
+    @property
+    def told(self) -> "ToldTable":
+        from passdown.store.told import ToldTable
+
+        return ToldTable(lambda: self.db)
+
     def _open(self, path: str) -> Database:
         return Disposable(path, _MIGRATIONS, wait=self._wait)
 
@@ -62,6 +71,7 @@ class TrailFile:
     def drop(self, conversation: str) -> None:
         with self.db.transaction():
             self.db.run("DELETE FROM conversations WHERE id = ?", conversation)
+            self.told.drop_orphans()
         self.db.empty_wal()
 
     def load(self, conversation: str) -> Json:
@@ -91,6 +101,9 @@ class TrailFile:
 
     def shown(self, conversation: str) -> set[str]:
         return set(self.db.column("SELECT key FROM shown WHERE conversation = ?", conversation))
+
+    def shown_since(self, conversation: str, at: float) -> list[str]:
+        return self.db.column("SELECT key FROM shown WHERE conversation = ? AND at >= ? ORDER BY at", conversation, at)
 
     def show(self, conversation: str, keys: Iterable[str], *, afresh: bool = False) -> None:
         with self.db.transaction():
@@ -137,6 +150,7 @@ class TrailFile:
             newest = "SELECT id FROM conversations ORDER BY seen DESC LIMIT ?"
             self.db.run(f"DELETE FROM conversations WHERE seen < ? OR id NOT IN ({newest})", before, MAX_CONVERSATIONS)
             self.db.run("DELETE FROM shown WHERE conversation NOT IN (SELECT id FROM conversations)")
+            self.told.drop_orphans()
             self.db.run(
                 "DELETE FROM edits WHERE at < ? OR conversation NOT IN (SELECT id FROM conversations)", edits_before
             )

@@ -1,49 +1,115 @@
-"""What the page's forms do. Each returns where to go next."""
+"""What the page's forms do."""
 
 from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from passdown.api import Passdown
 from passdown.base.errors import NotFound
+from passdown.base.text import clip
+from passdown.web.addresses import address
+
+Form = Mapping[str, str]
+_Result = TypeVar("_Result")
 
 
-def add(memory: Passdown, form: Mapping[str, str]) -> str:
+class Done(NamedTuple):
+    """Where to go next unless the form says, what to say there, and the action that takes it back."""
+
+    to: str
+    said: str = "Saved."
+    undo: str | None = None
+
+
+def _chosen(form: Form, what: str, actions: Mapping[str, Callable[[], _Result]]) -> _Result:
+    if form["action"] not in actions:
+        raise NotFound(f"{what} has no such action")
+    return actions[form["action"]]()
+
+
+def add(memory: Passdown, form: Form) -> Done:
+    """`paths` has a file on each line, and `files` has commas between them."""
     old = form.get("supersedes") or None
-    notes = memory.notes_with(old) if old else memory.notes
-    files = [path.strip() for path in form.get("files", "").split(",") if path.strip()]
+    files = [*form.get("paths", "").split("\n"), *form.get("files", "").split(",")]
+    notes = memory.notes_with(old) if old else memory.personal if form.get("personal") else memory.notes
     note = notes.add(
         form.get("kind", ""),
         form.get("text", ""),
         why=form.get("why"),
-        files=files,
+        files=[path.strip() for path in files if path.strip()],
         supersedes=old,
         task=form.get("task", ""),
         role=form.get("role", ""),
     )
-    masked = any(notice.startswith("masked") for notice in memory.notices)
-    return f"/notes/{note.id}?done={'masked' if masked else 'saved'}"
+    return Done(address("note", note.id))
 
 
-def change(memory: Passdown, form: Mapping[str, str]) -> str:
+def change(memory: Passdown, form: Form) -> Done:
+    if form["action"] == "share":
+        return Done(address("note", memory.conversations.share_memory(form["id"]).id), "Shared with the team.")
     notes = memory.notes_with(form["id"])
     id = notes.get(form["id"]).id
     changes: dict[str, Callable[[], object]] = {
         "resolve": lambda: notes.resolve(id, form.get("why")),
+        "reopen": lambda: notes.reopen(id),
         "pin": lambda: notes.pin(id),
         "unpin": lambda: notes.pin(id, False),
         "confirm": lambda: notes.confirm(id),
         "merge": lambda: notes.merge(form.get("into", ""), id),
         "forget": lambda: memory.forget(id),
     }
-    if form["action"] not in changes:
-        raise NotFound("a note has no such action")
-    changes[form["action"]]()
+    _chosen(form, "a note", changes)
     if form["action"] == "forget":
-        return "/notes?done=forgotten"
-    return "/review?done=saved" if form.get("review") else f"/notes/{id}?done=saved"
+        return Done("/notes", "The note is erased.")
+    if form["action"] == "pin" and (crowding := memory.brief().crowding):
+        memory.notices.append(crowding)
+    here = "/review" if form.get("review") else address("note", id)
+    return Done(here, "Resolved.", f"/notes/{id}/reopen") if form["action"] == "resolve" else Done(here)
 
 
-def decide(memory: Passdown, form: Mapping[str, str]) -> str:
-    if form["action"] not in ("accept", "reject"):
-        raise NotFound("a lesson has no such action")
-    (memory.lessons.accept if form["action"] == "accept" else memory.lessons.reject)(form["id"])
-    return f"/reflection?done=saved{'&sessions=1' if form.get('sessions') else ''}"
+def decide(memory: Passdown, form: Form) -> Done:
+    id, lessons = form["id"], memory.lessons
+    _chosen(form, "a lesson", {"accept": lambda: lessons.accept(id), "reject": lambda: lessons.reject(id)})
+    return Done("/reflection" + "?sessions=1" * bool(form.get("sessions")))
+
+
+def judge(memory: Passdown, form: Form) -> Done:
+    id, inbox = form["id"], memory.inbox
+    (done,) = _chosen(
+        form,
+        "a proposal",
+        {
+            "accept": lambda: inbox.accept(id, text=form.get("text"), replace=not form.get("keep")),
+            "reject": lambda: inbox.reject(id),
+            "undo": lambda: inbox.undo(id),
+        },
+    )
+    if done.status == "proposed":
+        return Done(address("proposal", done.id), "It waits again.")
+    return Done("/inbox", f"{done.status.capitalize()}: {clip(done.text, 80)}", f"/inbox/{done.id}/undo")
+
+
+def change_task(memory: Passdown, form: Form) -> Done:
+    id, tasks = form["id"], memory.tasks
+    changes = {
+        "rank": lambda: tasks.update(id, priority=form.get("priority", "")),
+        "later": lambda: tasks.update(id, status="later", hold=""),
+        "complete": lambda: tasks.complete(id, why=form.get("why")),
+        "drop": lambda: tasks.drop(id, form.get("why", "")),
+    }
+    return Done(address("task", _chosen(form, "a task", changes).id))
+
+
+def pass_on(memory: Passdown, form: Form) -> Done:
+    id, recent = form["id"], memory.conversations
+    ways = {
+        "handoff": lambda: Done(address("note", recent.to_handoff(id, form.get("to") or None).id), "Handed off."),
+        "task": lambda: Done(address("task", recent.to_task(id, form.get("feature")).id), "The task is made."),
+    }
+    return _chosen(form, "a conversation", ways)
+
+
+def mark(memory: Passdown, form: Form) -> Done:
+    helpful = bool(form.get("helpful"))
+    id = memory.past.mark(form.get("id", ""), helpful=helpful)
+    said = "It may be quoted again." if helpful else "It will not be quoted to agents unasked. Search still finds it."
+    return Done(f"/show/{id}", said)

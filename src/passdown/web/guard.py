@@ -42,6 +42,6 @@ class Guard(BaseHTTPMiddleware):
             return PlainTextResponse(f"A form may hold at most {MAX_FORM >> 20} MB.", 413)
         response = await call_next(request)
         response.headers.update(_HEADERS)
-        if by_address:
-            response.set_cookie(self._cookie, self._token, httponly=True, samesite="strict")
+        if by_address:  # lax, so that a link from elsewhere opens; a write is held to its Origin above
+            response.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
         return response

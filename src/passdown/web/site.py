@@ -1,73 +1,54 @@
 """Routes: each opens the memory, calls a page or an action, and renders the result."""
 
-import os
+import secrets
 from collections.abc import Awaitable, Callable
-from urllib.parse import urlencode
 
-from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import URL
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from passdown import PastItem, Proposal, Task
 from passdown.api import Passdown
 from passdown.base.errors import NotFound, PassdownError
-from passdown.base.text import clip, count
 from passdown.base.values import Json
 from passdown.conversations.callers import Origin
-from passdown.memory.note import KINDS
-from passdown.provenance.analysis import observed
-from passdown.web import actions, pages
+from passdown.web import actions
+from passdown.web.addresses import address, is_own
 from passdown.web.guard import MAX_FORM
+from passdown.web.pages import agents, notes, past, work
+from passdown.web.rendering import Flash, render, version
 
 Given = dict[str, str]
-_templates = Environment(loader=PackageLoader("passdown.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+_FLASHES = 50
 
 
-def _coded(text: str) -> Markup:
-    """Text, escaped, with what stands between backticks set as code."""
-    return Markup().join(
-        Markup("<code>{}</code>").format(part) if n % 2 else part for n, part in enumerate(text.split("`"))
-    )
-
-
-_templates.filters.update(
-    coded=_coded, clip=clip, counted=count, observed=observed, when=lambda at: at[:16].replace("T", " ")
-)
-_templates.globals["kinds"] = list(KINDS)
-
-
-def _version(memory: Passdown) -> str:
-    latest = memory.conversations.list(1)
-    return f"{memory.history.version()}:{latest[0].last_active if latest else ''}"
-
-
-def _render(memory: Passdown, request: Request, template: str, values: Json, status: int = 200) -> Response:
-    asked = {name: value for name, value in request.query_params.items() if name != "token"}
-
-    def link(**changes: object) -> str:
-        """This page's address with some of its parameters changed."""
-        query = urlencode({name: value for name, value in (asked | changes).items() if value})
-        return request.url.path + (f"?{query}" if query else "")
-
-    shared = {
-        "project": os.path.basename(memory.project.main_root),
-        "branch": memory.project.branch,
-        "notices": memory.notices,
-    }
-    return HTMLResponse(_templates.get_template(template).render(**shared, asked=asked, link=link, **values), status)
+def _show(memory: Passdown, request: Request, given: Given) -> Response:
+    """Leads from any id to its page."""
+    try:
+        found = memory.show(given["id"]).subject
+    except NotFound:  # a harness's own memory has a page too
+        return RedirectResponse(address("note", given["id"]), 303)
+    if isinstance(found, Proposal):
+        return RedirectResponse(address("note", found.note) if found.note else address("proposal", found.id), 303)
+    kind = found.kind if isinstance(found, PastItem) else "task" if isinstance(found, Task) else "note"
+    return RedirectResponse(address(kind, found.id), 303)
 
 
 def routes(folder: str) -> list[Route]:
+    flashes: dict[str, Flash] = {}  # kept here, so that no address can put words on the page
+
     def handler(respond: Callable[[Passdown, Request, Given], Response]) -> Callable[[Request], Awaitable[Response]]:
         def run(request: Request, given: Given) -> Response:
             with Passdown.open(folder) as memory, memory.acting(Origin(person=True)):
                 try:
                     return respond(memory, request, given)
                 except (PassdownError, OSError) as error:
-                    values = {"message": str(error), "typed": given.get("text")}
-                    return _render(memory, request, "error.html", values, 404 if isinstance(error, NotFound) else 400)
+                    typed = [given[name] for name in ("text", "why") if given.get(name)]
+                    back = given["back"] if is_own(given.get("back", "")) else "/"
+                    html = render(memory, request, "error.html", {"message": str(error), "typed": typed, "back": back})
+                    return HTMLResponse(html, 404 if isinstance(error, NotFound) else 400)
 
         async def endpoint(request: Request) -> Response:
             sent = await request.form(max_part_size=MAX_FORM) if request.method == "POST" else request.query_params
@@ -78,28 +59,47 @@ def routes(folder: str) -> list[Route]:
 
     def page(path: str, make: Callable[[Passdown, Given], Json]) -> Route:
         def respond(memory: Passdown, request: Request, given: Given) -> Response:
-            return _render(
-                memory, request, f"{make.__name__}.html", {"version": _version(memory), **make(memory, given)}
-            )
+            values, flash = {"version": version(memory), **make(memory, given)}, flashes.get(given.get("done", ""))
+            return HTMLResponse(render(memory, request, f"{make.__name__}.html", values, flash))
 
         return Route(path, handler(respond))
 
-    def action(path: str, act: Callable[[Passdown, Given], str]) -> Route:
-        return Route(
-            path, handler(lambda memory, _, given: RedirectResponse(act(memory, given), 303)), methods=["POST"]
-        )
+    def action(path: str, act: Callable[[Passdown, Given], actions.Done]) -> Route:
+        def respond(memory: Passdown, request: Request, given: Given) -> Response:
+            done = act(memory, given)
+            flashes[key := secrets.token_hex(8)] = Flash(done.said, [*memory.notices], done.undo)
+            for old in [*flashes][:-_FLASHES]:
+                flashes.pop(old, None)
+            to = given["back"] if is_own(given.get("back", "")) else done.to
+            return RedirectResponse(URL(to).include_query_params(done=key), 303)
+
+        return Route(path, handler(respond), methods=["POST"])
 
     return [
-        page("/", pages.now),
-        page("/tasks", pages.tasks),
-        page("/tasks/{id}", pages.task),
-        page("/notes", pages.notes),
-        page("/notes/{id}", pages.note),
-        page("/review", pages.review),
-        page("/brief", pages.brief),
-        page("/reflection", pages.reflection),
+        page("/", work.now),
+        page("/tasks", work.tasks),
+        page("/backlog", work.backlog),
+        page("/tasks/{id}", work.task),
+        page("/tasks/{id}/output", work.output),
+        page("/notes", notes.notes),
+        page("/notes/{id}", notes.note),
+        page("/review", notes.review),
+        page("/inbox", notes.inbox),
+        page("/search", notes.search),
+        page("/conversations", past.conversations),
+        page("/conversations/{id}", past.conversation),
+        page("/commits/{id}", past.item),
+        page("/documents/{id:path}", past.item),
+        page("/why", past.why),
+        page("/brief", agents.brief),
+        page("/reflection", agents.reflection),
         action("/notes", actions.add),
         action("/notes/{id}/{action}", actions.change),
         action("/lessons/{id}/{action}", actions.decide),
-        Route("/version", handler(lambda memory, *_: PlainTextResponse(_version(memory)))),
+        action("/inbox/{id}/{action}", actions.judge),
+        action("/tasks/{id}/{action}", actions.change_task),
+        action("/conversations/{id}/{action}", actions.pass_on),
+        action("/quotations", actions.mark),
+        Route("/show/{id:path}", handler(_show)),
+        Route("/version", handler(lambda memory, *_: PlainTextResponse(version(memory)))),
     ]

@@ -12,7 +12,6 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, task_id_from
 from passdown.memory.record import Record, item_key
 from passdown.memory.task import Task, TaskStatus, read_priority
-from passdown.store.tasks import USUAL_PRIORITY
 
 FORMAT = "beads"
 _STATUSES: dict[str, TaskStatus] = {
@@ -224,7 +223,7 @@ def write(task: Task, state: Record) -> Json:
     status = _status(task, kept)
     issue |= {
         "status": status,
-        "priority": USUAL_PRIORITY if task.priority is None else task.priority,
+        "priority": task.rank,
         "issue_type": kept.get("issue_type", "task"),
         "created_at": rfc3339(task.created_at),
         "updated_at": rfc3339(task.updated_at),

@@ -1,55 +1,66 @@
-// Keeps the page current as agents write, and adds the theme switch and keys. All else works without it.
-const root = document.documentElement
-const theme = document.cookie.match(/passdown_theme=(light|dark)/)
-if (theme) root.dataset.theme = theme[1]
+// Keeps the page current as agents write, in the reader's time zone. It works without this too.
+import { morph } from "./morph.js"
 
-const address = new URL(location)
-for (const name of ["token", "done"]) address.searchParams.delete(name)
-history.replaceState(null, "", address)
+const PAUSE = 1500
+const DAY = { year: "numeric", month: "short", day: "numeric" }
+const FORMATS = {
+  day: new Intl.DateTimeFormat(undefined, DAY),
+  minute: new Intl.DateTimeFormat(undefined, { ...DAY, hour: "2-digit", minute: "2-digit", timeZoneName: "short" }),
+}
+const main = document.getElementById("main")
+let due = performance.now() + 2 * PAUSE
 
-const isBeingEdited = (main) =>
-  (main.contains(document.activeElement) && document.activeElement.matches("input, textarea, select")) ||
-  [...main.querySelectorAll("input:not([type=checkbox]), textarea")].some((field) => field.value !== field.defaultValue)
+function localised(page) {
+  for (const time of page.querySelectorAll("time")) {
+    const at = new Date(time.dateTime)
+    time.textContent = FORMATS[time.className].format(at)
+    time.title = FORMATS.minute.format(at)
+  }
+  return page
+}
+
+function isInSight(element) {
+  const { top, bottom } = element.getBoundingClientRect()
+  return bottom > 0 && top < innerHeight
+}
+
+// What must not move on the screen: what is in use, else the first thing in sight once the reader has scrolled.
+function anchors() {
+  const selected = getSelection().isCollapsed ? null : getSelection().anchorNode.parentElement
+  const used = [document.activeElement, selected].filter((each) => each && main.contains(each) && isInSight(each))
+  const read = scrollY ? [...main.querySelectorAll("li, p, pre")].filter(isInSight) : []
+  return [...used, ...read].map((element) => [element, element.getBoundingClientRect().top])
+}
+
+function show(page) {
+  const held = anchors()
+  for (const id of ["top", "main"]) morph(document.getElementById(id), page.getElementById(id))
+  const [anchor, top] = held.find(([element]) => element.isConnected) ?? []
+  const moved = anchor ? anchor.getBoundingClientRect().top - top : 0
+  if (Math.abs(moved) < 1) return
+  // A short page must be able to scroll that far.
+  document.body.style.minHeight = `${Math.max(scrollY + moved + innerHeight, 0)}px`
+  scrollBy(0, moved)
+}
 
 async function refresh() {
-  const main = document.querySelector("main")
   const answer = await fetch("/version")
-  if (!answer.ok) throw new Error(answer.statusText)
-  if (!main.dataset.version || (await answer.text()) === main.dataset.version || isBeingEdited(main)) return
+  if (answer.status === 403) throw new Error(answer.statusText)
+  if (!main.dataset.version || ((await answer.text()) === main.dataset.version && performance.now() < due)) return
+  const began = performance.now()
   const page = await (await fetch(location.href)).text()
-  if (isBeingEdited(main)) return
-  const fresh = new DOMParser().parseFromString(page, "text/html").querySelector("main")
-  const opened = [...main.querySelectorAll("details")].map((details) => details.open)
-  const focused = main.contains(document.activeElement) && document.activeElement.getAttribute("href")
-  fresh.querySelectorAll("details").forEach((details, at) => (details.open = opened[at]))
-  main.replaceWith(fresh)
-  if (focused) fresh.querySelector(`[href="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true })
+  // Not every change has a version. The longer a page takes to make, the less often it is made just in case.
+  due = performance.now() + Math.max(2 * PAUSE, 20 * (performance.now() - began))
+  show(localised(new DOMParser().parseFromString(page, "text/html")))
 }
 
 async function watch() {
   if (!document.hidden) document.getElementById("offline").hidden = await refresh().then(() => true, () => false)
-  setTimeout(watch, 1500)
+  setTimeout(watch, PAUSE)
 }
 
-addEventListener("DOMContentLoaded", () => {
-  setTimeout(watch, 1500)
-  document.getElementById("theme").addEventListener("click", () => {
-    const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches
-    root.dataset.theme = dark ? "light" : "dark"
-    // A cookie, since each launch has a new port and so a new localStorage.
-    document.cookie = `passdown_theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=strict`
-  })
-})
-
-addEventListener("keydown", (event) => {
-  if (event.target.matches("input, textarea, select") || event.ctrlKey || event.metaKey || event.altKey) return
-  if (event.key === "/") {
-    event.preventDefault()
-    const search = document.getElementById("search")
-    if (search) search.focus()
-    else location.assign("/notes#search")
-  } else if (event.key === "j" || event.key === "k") {
-    const rows = [...document.querySelectorAll("a.row")]
-    rows[rows.indexOf(document.activeElement) + (event.key === "j" ? 1 : -1)]?.focus()
-  }
-})
+const address = new URL(location)
+for (const name of ["token", "done"]) address.searchParams.delete(name)
+history.replaceState(null, "", address)
+localised(document)
+setTimeout(watch, PAUSE)

@@ -1,0 +1,1 @@
+"""What each page shows. A function's name is its template's."""

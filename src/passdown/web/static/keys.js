@@ -1,0 +1,36 @@
+// The keyboard. All that it does can be done without it.
+const rows = () => [...document.querySelectorAll(".row")]
+const rowInHand = () => document.activeElement.closest(".row")
+
+function press(key) {
+  const row = rowInHand()
+  const control = row?.querySelector(`[data-key="${key}"]`) ?? document.querySelector(`.flash [data-key="${key}"]`)
+  if (control?.matches("summary")) {
+    control.parentElement.open = true
+    const field = control.parentElement.querySelector("textarea")
+    field.focus()
+    field.setSelectionRange(field.value.length, field.value.length)
+  } else control?.click()
+  return Boolean(control)
+}
+
+function inField(event) {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit()
+  else if (event.key === "Escape") rowInHand() ? rowInHand().focus() : event.target.blur()
+}
+
+addEventListener("keydown", (event) => {
+  if (event.target.matches("input, textarea, select")) return inField(event)
+  if (event.ctrlKey || event.metaKey || event.altKey) return
+  if (event.key === "/") {
+    event.preventDefault()
+    const search = document.getElementById("search")
+    if (search) search.focus()
+    else location.assign("/search#search")
+  } else if (event.key === "j" || event.key === "k") {
+    rows()[rows().indexOf(rowInHand()) + (event.key === "j" ? 1 : -1)]?.focus()
+  } else if (/^[a-z]$/.test(event.key) && !event.repeat && press(event.key)) event.preventDefault()
+})
+
+addEventListener("click", (event) => event.target.closest("[data-dismiss]")?.parentElement.remove())
+document.getElementById(decodeURIComponent(location.hash.slice(1)))?.focus()
