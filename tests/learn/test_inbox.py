@@ -183,3 +183,13 @@ def test_review_lists_notes_that_never_mattered_once_they_have_had_their_chance(
     assert memory.review() == []
     later(monkeypatch, 31)
     assert [(each.id, each.detail[:12]) for each in memory.review()] == [(notes["idle"].id, "in 20 briefs")]
+
+
+def test_undoing_an_acceptance_brings_back_the_note_that_it_replaced(taught, memory, answer):
+    old = memory.notes.add("constraint", "Always call the payment gateway in unit tests")
+    (proposal,) = answer(RULE).proposed
+    for _ in range(2):
+        assert memory.inbox.accept(proposal.id)[0].replaces == old.id and not memory.notes.get(old.id).is_open
+        assert memory.inbox.undo(proposal.id)[0].status == "proposed"
+        assert [note.id for note in memory.notes.list()] == [old.id]
+        assert [each.id for each in memory.inbox.list()] == [proposal.id]

@@ -69,7 +69,7 @@ def test_a_task_goes_back_when_released_and_is_taken_again_when_its_lease_lapses
 def test_dropping_needs_a_reason_and_can_be_undone(repo, memory):
     memory.tasks.create("keys", "Rotate the keys", later=True)
     repo.run("task", "drop", "keys", status=2)
-    assert "dropped: The provider does" in repo.run("task", "drop", "keys", "The provider does").stdout
+    assert "dropped, The provider does" in repo.run("task", "drop", "keys", "The provider does").stdout
     assert memory.tasks.list() == [] and "Closed because" in memory.brief(task="keys").text
     with pytest.raises(Conflict, match="dropped"):
         memory.claim("keys")

@@ -1,51 +1,28 @@
-"""The page, in real Chromium."""
+"""Who gets in, escaping, small screens, and the plain paths."""
 
 import http.client
-import shutil
-import signal
-from urllib.parse import urlsplit
+import json
+from urllib.parse import urlencode, urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.conftest import need
 from tests.support.states import write_a_bit_of_everything
-from tests.support.transcripts import linting
+from tests.support.transcripts import EDIT, lines_of, linting, save
 
 HOSTILE = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script> {{7*7}}"
-PAGES = ("/", "/tasks", "/notes", "/review", "/brief", "/reflection")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    need(
-        program := shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome"),
-        "Chromium",
-    )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def address(repo):
-    server = repo.start("ui", "--no-open")
-    yield server.stdout.readline().strip()
-    server.send_signal(signal.SIGINT)
-    assert "Traceback" not in server.communicate(timeout=30)[1]
-
-
-@pytest.fixture
-def page(browser, address):
-    context, errors = browser.new_context(base_url=address.partition("/?")[0]), []
-    context.set_default_timeout(20_000)
-    expect.set_options(timeout=20_000)
-    opened = context.new_page()
-    opened.on("console", lambda message: message.type == "error" and errors.append(message.text))
-    opened.on("pageerror", errors.append)
-    opened.goto(address)
-    yield opened
-    context.close()
-    assert not errors
+PAGES = (
+    "/",
+    "/tasks",
+    "/notes",
+    "/review",
+    "/reflection",
+    "/backlog",
+    "/inbox",
+    "/search",
+    "/conversations",
+    "/why",
+    "/brief",
+)
 
 
 def test_only_the_person_who_started_it_gets_in(address, repo):
@@ -80,7 +57,7 @@ def test_empty_pages_help_and_the_page_follows_the_agents(page, repo):
     repo.run("note", "failure", "Appears by itself")
     repo.tool("Write", file_path="lexer.py")
     expect(page.get_by_text("Appears by itself")).to_be_visible()
-    expect(page.get_by_text("Edited lexer.py")).to_be_visible()
+    expect(page.get_by_role("link", name="lexer.py")).to_be_visible()
 
 
 def test_a_note_is_added_superseded_pinned_resolved_and_forgotten(page, repo):
@@ -94,6 +71,8 @@ def test_a_note_is_added_superseded_pinned_resolved_and_forgotten(page, repo):
     page.get_by_role("button", name="Pin").click()
     page.get_by_role("button", name="Unpin").wait_for()
     page.get_by_role("button", name="Resolve").click()
+    page.get_by_role("button", name="Reopen").click()
+    page.get_by_role("button", name="Resolve").click()
     expect(page.locator(".lead")).to_contain_text("resolved")
     assert [(n["text"], n["status"], n["pinned"]) for n in repo.json("notes", "--all")] == [
         ("Use zanzibarqux", "resolved", True),
@@ -105,26 +84,42 @@ def test_a_note_is_added_superseded_pinned_resolved_and_forgotten(page, repo):
     assert not repo.holds("zanzibarqux")
 
 
-def test_stored_text_is_text_and_fits_a_phone_in_both_themes(page, repo, memory):
+def test_stored_text_is_text_and_fits_a_phone_in_both_themes(page, repo, memory, home):
     write_a_bit_of_everything(memory)
     task = memory.tasks.create("hostile", HOSTILE, exit_criteria=[HOSTILE], files=["x" * 200])
     note = memory.notes.add("failure", HOSTILE, why="y" * 300, task=task.id)
+    memory.tasks.create("queued", HOSTILE, later=True, labels=[HOSTILE], hold=HOSTILE)
+    repo.git("commit", "-q", "--allow-empty", "-m", f"{HOSTILE}\n\n{HOSTILE}")
+    said = save(home, "aaaa1111", lines_of("aaaa1111", repo.path, f"Never write {HOSTILE}", EDIT, [HOSTILE])).stem
+    for n in range(3):
+        linting(home, f"s{n}", repo.path, days_ago=1 + 7 * n)
+    repo.run("init", "--harness=claude")
+    memory.learning.answer(json.dumps([{"kind": "constraint", "text": f"No {HOSTILE}", "quote": f"write {HOSTILE}"}]))
+    assert "onerror" in repo.told(session=said)
     page.set_viewport_size({"width": 360, "height": 700})
     for path in (
         *PAGES,
         f"/tasks/{task.id}",
         f"/tasks/{memory.workflows.status().id}",
         f"/notes/{note.id}",
-        "/notes?q=onerror",
+        f"/conversations/{said}",
+        f"/commits/{repo.git('rev-parse', 'HEAD')}",
+        f"/search?{urlencode({'q': 'x', 'task': HOSTILE})}",
+        f"/brief?{urlencode({'prompt': HOSTILE})}",
+        "/search?q=onerror",
     ):
         assert page.goto(path).ok and page.locator("main img, main script").count() == 0 and page.title() != "owned"
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     expect(page.get_by_text(HOSTILE).first).to_be_visible()
+    page.goto("/reflection")
+    assert page.locator(".weeks th").first.evaluate("label => parseFloat(getComputedStyle(label).fontSize)") >= 12
+    assert page.locator("svg.chart").first.bounding_box()["width"] > 120
     light = page.evaluate("getComputedStyle(document.body).backgroundColor")
     page.get_by_label("Switch between light and dark").click()
     page.goto(f"/brief?role=tester&task={task.id}")
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") != light
-    assert page.locator("#brief").text_content() == repo.json("brief", "--role", "tester", "--task", task.id)["text"]
+    printed = repo.json("brief", "--role", "tester", "--task", task.id, "--harness", "claude")["text"]
+    assert page.locator("#brief").text_content() == printed
 
 
 def test_paging_keys_review_and_lessons(page, repo, memory, home):
@@ -146,7 +141,14 @@ def test_paging_keys_review_and_lessons(page, repo, memory, home):
     for n in range(3):
         linting(home, f"s{n}", repo.path)
     page.goto("/reflection")
-    expect(page.locator("svg.chart")).to_be_visible()
+    expect(page.locator("svg.chart").first).to_be_visible()
     page.get_by_role("button", name="Accept").click()
     expect(page.get_by_text("too early to tell")).to_be_visible()
     assert len(repo.json("notes", "--kind", "lesson")) == 1
+    for n in range(3):
+        linting(home, f"later{n}", repo.path, fails=False, days_ago=-0.01)
+    page.reload()
+    verdict = repo.json("lesson", "list")[0]["effect"]["verdict"]
+    assert verdict != "too early to tell"
+    expect(page.get_by_text(verdict)).to_be_visible()
+    expect(page.get_by_role("row", name="Since")).to_contain_text("0 of 3")

@@ -28,7 +28,7 @@ def conversation_line(work: Conversation) -> Line:
 def _told_lines(told: list["Told"]) -> Iterator[Line]:
     for each in told:
         yield (f"\n{each.at[:19].replace('T', ' ')} UTC, {each.moment}", "bold")
-        yield from (line.text + f" [{(line.note or '')[:8]}]" * bool(line.note) for line in each.lines)
+        yield from (line.text for line in each.lines)
         yield from [("(the rest went when something was forgotten)", "dim")] * (not each.is_whole)
 
 

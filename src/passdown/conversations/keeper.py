@@ -73,7 +73,7 @@ class Keeper:
             with self.excused():
                 key, said = workspace.caller().key, text.encode(errors="replace").decode().split("\n")
                 notes = {f"[{shown[:8]}": shown for shown in workspace.trail.shown(key)}
-                named = ((line, notes.get(line[line.rfind("[") :][:9], "")) for line in said)
-                lines = [("" if note else line, note) for line, note in named]
+                ends = ((line, line[line.rfind("[") :]) for line in said)
+                lines = [(end, notes[end[:9]]) if end[:9] in notes else (line, "") for line, end in ends]
                 workspace.trail.told.add(key, moment, lines, workspace.trail.shown_since(key, self._began))
         return reply

@@ -48,7 +48,11 @@ def told(workspace: Workspace, conversation: str, words_of: Callable[[str], str 
     def line(text: str, id: str) -> Line:
         if not id:
             return Line(workspace.privacy.scrubbed(text))
-        return Line(words, id) if (words := words_of(id)) else Line(f"- (a note that is gone: {id[:8]})")
+        return (
+            Line(f"{words} {text or f'[{id[:8]}]'}", id)
+            if (words := words_of(id))
+            else Line(f"- (a note that is gone: {id[:8]})")
+        )
 
     return [
         Told(

@@ -6,7 +6,7 @@ import builtins
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, groupby, islice
 from typing import TYPE_CHECKING, Unpack
 
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
@@ -87,11 +87,12 @@ class Tasks:
         return [_of(id, state) for id, state in states if not readiness.obstacle(state, ignore_hold=held)]
 
     def backlog(self, *, label: str | None = None, limit: int | None = None, offset: int = 0) -> builtins.list[Queued]:
-        """The tasks that are not started, by priority."""
+        """The tasks that are not started, by priority. Of one priority, those that are ready come first."""
         readiness = Readiness(self._workspace)
-        waiting = ((id, state) for id, state in in_order(self._workspace, label) if state.status == LATER)
-        page = islice(waiting, offset, offset + limit if limit else None)
-        return [Queued(_of(id, state), readiness.obstacle(state)) for id, state in page]
+        states = ((id, state) for id, state in in_order(self._workspace, label) if state.status == LATER)
+        waiting = (Queued(_of(id, state), readiness.obstacle(state)) for id, state in states)
+        levels = (sorted(level, key=lambda q: bool(q.obstacle)) for _, level in groupby(waiting, lambda q: q.task.rank))
+        return [*islice(chain.from_iterable(levels), offset, offset + limit if limit else None)]
 
     def children(self, id: str) -> builtins.list[Task]:
         log = self._workspace.current

@@ -7,8 +7,8 @@ from passdown.search import words
 from passdown.store import index
 from passdown.store.sqlite import Database
 
-_WORDS, _SHORTEST, _EACH = 4, 3, 12
-_ENDINGS = ("", "e", "s", "ing", "al", "er", "ance")
+_WORDS, _SHORTEST, _OVERLAP, _EACH = 4, 3, 4, 16
+_ENDINGS = ("", "e", "s", "ing", "al", "er", "ion", "n", "t", "ance")
 
 
 class Widened(NamedTuple):
@@ -23,12 +23,18 @@ def _spelled(stem: str) -> str:
     return next((stem + ending for ending in _ENDINGS if words.stem(stem + ending) == stem), stem)
 
 
+def _could_hold(stem: str, part: str) -> bool:
+    """The part may run on into the ending that stemming took off, as `thenticat` does in `authentication`."""
+    wholes = (stem + part[n:] for n in range(_OVERLAP, len(part)) if stem.endswith(part[:n]))
+    return part in stem or any(words.stem(whole + ending) == stem for whole in wholes for ending in _ENDINGS)
+
+
 def widened(query: str, indexes: Sequence[tuple[Database, str]]) -> Widened:
     """A long query has whole words enough."""
     first, then, parts = [query], list[str](), words.terms(query[:200])
     for part in (part for part in parts if len(parts) <= _WORDS and len(part) >= _SHORTEST):
-        stem = words.stem(part)
-        sought = stem if len(stem) > _SHORTEST and part.startswith(stem) else part
-        like = dict.fromkeys(term for db, table in indexes for term in index.terms_like(db, table, sought, _EACH))
-        (then if stem in like else first).extend(_spelled(term) for term in like if term != stem)
+        own = words.stem(part)
+        near = dict.fromkeys(stem for db, table in indexes for stem in index.terms_holding(db, table, part[:_OVERLAP]))
+        longer = [_spelled(stem) for stem in near if stem != own and _could_hold(stem, part)]
+        (then if own in near else first).extend(longer[:_EACH])
     return Widened(" ".join(first), " ".join(then))

@@ -111,11 +111,10 @@ def match(
     return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *values, limit)
 
 
-def terms_like(db: Database, table: str, part: str, most: int) -> list[str]:
-    """Stems that hold the part, or that the part begins with; the commonest first. It reads the whole index."""
+def terms_holding(db: Database, table: str, part: str) -> list[str]:
+    """Stems, the commonest first. It reads the whole index."""
     db.run(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.{table}_terms USING fts5vocab(main, {table}, row)")
-    like = "instr(term, ?1) OR (length(term) > max(4, length(?1) - 5) AND substr(?1, 1, length(term)) = term)"
-    return db.column(f"SELECT term FROM {table}_terms WHERE {like} ORDER BY term != ?1, doc DESC LIMIT ?2", part, most)
+    return db.column(f"SELECT term FROM {table}_terms WHERE instr(term, ?) ORDER BY doc DESC", part)
 
 
 @cache

@@ -15,7 +15,10 @@ _LATEST = 100  # of a conversation, beside its first
 
 
 class ToldRow(NamedTuple):
-    """Each of `lines` is a text, or else a note's id: a note's words are kept only where it can be forgotten."""
+    """Each of `lines` is a text and, for a note's line, its id.
+
+    That text is only the remarks: a note's words stay where they can be forgotten.
+    """
 
     at: float
     moment: str
@@ -48,7 +51,7 @@ class ToldTable:
     def blank(self) -> None:
         """Any line may hold a part of what is being erased, so all lose their words. Times and ids stay."""
         if self._exists():
-            notes = "SELECT json_group_array(json(value)) FROM json_each(lines) WHERE value ->> 1 != ''"
+            notes = "SELECT json_group_array(json_array('', value ->> 1)) FROM json_each(lines) WHERE value ->> 1 != ''"
             self._db().run(f"UPDATE told SET lines = ({notes})")
             self._db().empty_wal()
 
