@@ -16,8 +16,9 @@ PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 LOWEST = ROOT / ".venv" / "lowest"
 # Those that use a library directly, and are quick.
 WITH_LIBRARIES = [
-    *(f"tests/{name}" for name in ("cli", "mcp", "web", "formats", "search")),
-    *(f"tests/{name}.py" for name in ("store/test_log", "store/test_postgres", "install/test_toml")),
+    *(f"tests/{name}" for name in ("cli", "mcp", "search")),
+    *(f"tests/formats/test_{name}.py" for name in ("files", "instructions")),
+    *(f"tests/{name}.py" for name in ("store/test_log", "store/test_postgres", "install/test_toml", "web/test_page")),
 ]
 JOBS = {
     "demo": [["python", "scripts/demo.py"]],

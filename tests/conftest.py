@@ -52,6 +52,11 @@ def elbow_room(request, tmp_path_factory):
         yield
 
 
+def pytest_collection_modifyitems(items):
+    """Crowded tests come first and together, so that none waits for a long test to leave the room."""
+    items.sort(key=lambda item: not item.get_closest_marker("crowded"))
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "project")
