@@ -8,7 +8,7 @@ from passdown.base.files import is_within
 from passdown.base.project import Project
 
 MAX_FILES = 200  # in one folder of rules
-_NAMED = re.compile(
+_NAMED = (  # compiled at first use, which most hooks never come to
     r"(?i)(?P<folder>(?:.*?/)??)(?:"
     r"(?:\.claude/)?claude\.md|agents\.md|gemini\.md|qwen\.md|\.(?:cursor|cline|windsurf)rules"
     r"|(?:\.\w+/rules|\.clinerules)/.+\.mdc?|(?:\.github/)?copilot-instructions\.md"
@@ -21,7 +21,7 @@ _PERSONAL = (".local.md", ".local.mdc", ".override.md")
 
 def folder_of(path: str) -> str | None:
     """The folder that an instruction file speaks for: empty, or ending in a slash. None for any other file."""
-    found = _NAMED.fullmatch(path.replace(os.sep, "/"))
+    found = re.fullmatch(_NAMED, path.replace(os.sep, "/"))
     return found["folder"] if found else None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from passdown.harnesses.instructions.files import folder_of
 
 MAX_GLOBS = 200
-_FRONT = re.compile(r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*(?:[\w-]+ *:|---))((?:.*\n){0,300}?)---[ \t]*(?:\n|\Z)")
+_FRONT = r"\s*---[ \t]*\n(?=\s*(?:#.*\n\s*)*(?:[\w-]+ *:|---))((?:.*\n){0,300}?)---[ \t]*(?:\n|\Z)"
 _EVERYTHING = ("*", "**", "**/*", "*.*", "**/*.*", "**/**", ".")
 
 
@@ -26,7 +26,7 @@ def read(text: str, name: str) -> Scope:
     """`name` is the file's path from the project's root."""
     fields: dict[str, str] = {}
     at = 0
-    while front := _FRONT.match(text, at):  # Cursor puts an empty one above one that it cannot parse
+    while "---" in text and (front := re.compile(_FRONT).match(text, at)):  # Cursor may put an empty one above another
         found = re.findall(r"(?m)^ *([\w-]+) *:(.*(?:\n(?! *[\w-]+ *:).+|\n(?=\n))*)", front[1])
         fields |= {key.lower(): value.strip() for key, value in found if value.strip()}
         at = front.end()
