@@ -83,9 +83,9 @@ def _coverage_lines(found: Json, check: bool) -> Iterator[Line]:
 
 
 @command("coverage --check")
-@click.option("--check", is_flag=True, help="Exit 1 if the gate fails.")
-@click.option("--minimum-coverage", type=click.FloatRange(0, 1), default=0.8)
-@click.option("--minimum-entries", type=click.IntRange(1), default=5)
+@click.option("--check", is_flag=True, help="Exit 1 unless each harness records role and topic often enough.")
+@click.option("--minimum-coverage", type=click.FloatRange(0, 1), default=0.8, help="For --check. Default: 0.8.")
+@click.option("--minimum-entries", type=click.IntRange(1), default=5, help="For --check. Default: 5.")
 def coverage(call: Call, check: bool, minimum_coverage: float, minimum_entries: int) -> None:
     """Show how well provenance is recorded."""
     found = call.memory.history.coverage(minimum_coverage, minimum_entries)

@@ -74,8 +74,14 @@ def _print_packet(call: Call, tokens: int | None) -> None:
 @command("learn\nlearn --with codex --dry-run\nlearn --packet > packet.txt\nlearn --answer answer.json")
 @click.option("--with", "harness", metavar="HARNESS", help="Default: the one that held most of the conversations.")
 @click.option("--model", help="Default: the harness's own.")
-@click.option("--tokens", type=int, help="Send at most so many. Default: 100,000.")
-@click.option("--timeout", type=click.FloatRange(0.1, 86400), default=300, metavar="SECONDS", help="For each request.")
+@click.option("--tokens", type=int, help="The most to send. Default: the `learn_tokens` setting, 100,000.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0.1, 86400),
+    default=300,
+    metavar="SECONDS",
+    help="For each request. Default: 300.",
+)
 @click.option("--dry-run", is_flag=True, help="Only say what it would send.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 @click.option("--packet", is_flag=True, help="Print what a model is asked, to give to any model yourself.")

@@ -106,7 +106,7 @@ def notes(
 
 @command('resolve 3f9a --why "Fixed by clearing the cookie"')
 @click.argument("id")
-@click.option("--why")
+@click.option("--why", help="How it ended.")
 @click.option("--undo", is_flag=True, help="Open it again.")
 def resolve(call: Call, id: str, why: str | None, undo: bool) -> None:
     """Take a note out of briefs; the history keeps it."""
@@ -130,7 +130,10 @@ def pin(call: Call, id: str, off: bool) -> None:
 @command("forget 3f9a")
 @click.argument("id")
 def forget(call: Call, id: str) -> None:
-    """Erase a note, a task and its notes, or a conversation, for good."""
+    """Erase a note, task, proposal or item of the past for good.
+
+    A task's notes go with it. There is no undo: `resolve` closes a note and keeps it.
+    """
     first, *rest = erased = call.memory.forget(id)
     call.show(
         {"id": first, "forgotten": erased},

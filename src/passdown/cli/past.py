@@ -52,8 +52,8 @@ def kept_line(status: "PastStatus") -> str:
 
 
 @command("past\npast --unhelpful 7c1e04b2")
-@click.option("--unhelpful", metavar="ID", help="Never quote this item unasked.")
-@click.option("--helpful", metavar="ID", help="Take that back.")
+@click.option("--unhelpful", metavar="ID", help="Never quote this item to an agent unasked.")
+@click.option("--helpful", metavar="ID", help="Undo --unhelpful.")
 @click.option("--background", is_flag=True, hidden=True)
 def past(call: Call, unhelpful: str | None, helpful: str | None, background: bool) -> None:
     """Bring the index of commits, conversations and documents up to date."""
@@ -76,7 +76,7 @@ def past(call: Call, unhelpful: str | None, helpful: str | None, background: boo
 
 @command("why src/pay/rounding.py\nwhy src/pay/rounding.py:42\nwhy src/pay/rounding.py:round_cents")
 @click.argument("place", metavar="PATH[:LINE|:FUNCTION]")
-@click.option("--limit", type=click.IntRange(1, 200), default=8, help="Of commits, conversations and documents.")
+@click.option("--limit", type=click.IntRange(1, 200), default=8, help="The most to show of the past. Default: 8.")
 def why(call: Call, place: str, limit: int) -> None:
     """Show the notes, commits and conversations behind some code."""
     found = call.memory.why(place, limit)

@@ -60,12 +60,12 @@ def status(call: Call) -> None:
 
 
 @command("brief --role tester --budget 800")
-@click.option("--role")
-@click.option("--task")
+@click.option("--role", help="Default: yours, or the receiver of the waiting handoff.")
+@click.option("--task", help="Default: the task in hand.")
 @click.option("--query", help="Favour notes about this.")
-@click.option("--budget", type=int, help="Tokens. Default: 1500.")
+@click.option("--budget", type=int, help="Tokens. Default: the `budget` setting, 1500.")
 @click.option("--explain", is_flag=True, help="Say why each note is in or out.")
-@click.option("--harness", help="As a new conversation there would get it.")
+@click.option("--harness", help="Print it as a new conversation in this harness would get it.")
 @click.option("--prompt", help="Also what would be added at this first prompt. It needs --harness.")
 def brief(call: Call, explain: bool, harness: str | None, prompt: str | None, query: str | None, **asked: Any) -> None:
     """Print what an agent would be told now."""
@@ -100,20 +100,18 @@ def brief(call: Call, explain: bool, harness: str | None, prompt: str | None, qu
     help_option_names=["--help"],
 )
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1, 1000), default=10)
+@click.option("--limit", type=click.IntRange(1, 1000), default=10, help="Default: 10.")
 @click.option(
     "--kind",
     type=click.Choice([*KINDS, "task", "artifact", "commit", "conversation", "document"], case_sensitive=False),
 )
-@click.option("--task")
-@click.option("--role")
+@click.option("--task", help="Only this task's.")
+@click.option("--role", help="Only this role's.")
 @click.option("--all", is_flag=True, help="Show superseded notes instead of what replaced them.")
-@click.option("--file", "files", multiple=True, metavar="PATH", help="Favour what touches a file, folder or glob.")
-@click.option(
-    "--loose", is_flag=True, help="As on the page: by id and part of a word too; closed ones only with --all."
-)
-@click.option("--transcripts", is_flag=True, help="Read this repository's transcripts in place, commands too.")
-@click.option("--sessions", is_flag=True, help="The same, for every project.")
+@click.option("--file", "files", multiple=True, metavar="PATH", help="Narrow it to a file, folder or glob.")
+@click.option("--loose", is_flag=True, help="Match ids and parts of words too. Closed items need --all.")
+@click.option("--transcripts", is_flag=True, help="Search this repository's transcripts instead, commands too.")
+@click.option("--sessions", is_flag=True, help="Search every project's transcripts instead.")
 def search(
     call: Call,
     words: tuple[str, ...],
@@ -145,7 +143,7 @@ def search(
 @click.argument("id")
 @click.option("--budget", type=int, help="Tokens of a commit, conversation or document. Default: 3000.")
 def show(call: Call, id: str, budget: int | None) -> None:
-    """Show a note, task, commit, conversation or document."""
+    """Show a note, task, proposal, commit, conversation or document."""
     from passdown.memory.proposal import Proposal
     from passdown.past.item import PastItem
 

@@ -28,7 +28,7 @@ def progress(items: Sequence[T]) -> Iterable[T]:
 @command("reflect\nreflect --sessions --last 20 release workflow")
 @click.argument("theme", nargs=-1)
 @click.option("--sessions", is_flag=True, help="All projects, not only this repository.")
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Default: 50. At most 100.")
+@click.option("--last", type=click.IntRange(1), metavar="N", help="How many transcripts. Default: 50. At most 100.")
 @click.option("--since", metavar="WHEN", help="Every transcript since a date, or an age such as 30d.")
 @click.option("--all", is_flag=True, help="Every transcript.")
 def reflect(call: Call, theme: tuple[str, ...], sessions: bool, last: int | None, since: str | None, all: bool) -> None:
@@ -42,8 +42,8 @@ def reflect(call: Call, theme: tuple[str, ...], sessions: bool, last: int | None
 @command('judge 03a1382e --failure --friction "Fixed the symptom, not the cause"')
 @click.argument("session")
 @click.option("--success/--failure", default=None)
-@click.option("--friction", "frictions", multiple=True)
-@click.option("--recommendation", "recommendations", multiple=True)
+@click.option("--friction", "frictions", multiple=True, help="Something that went wrong.")
+@click.option("--recommendation", "recommendations", multiple=True, help="Something to do next time.")
 def judge(
     call: Call, session: str, success: bool | None, frictions: tuple[str, ...], recommendations: tuple[str, ...]
 ) -> None:
@@ -116,10 +116,16 @@ def reject(call: Call, id: str) -> None:
 
 @command("lesson promote 5e1d --to CLAUDE.md --yes", group=lesson)
 @click.argument("id")
-@click.option("--to", type=click.Choice(["AGENTS.md", "CLAUDE.md", "skill"], case_sensitive=False), default="AGENTS.md")
+@click.option(
+    "--to",
+    type=click.Choice(["AGENTS.md", "CLAUDE.md", "skill"], case_sensitive=False),
+    default="AGENTS.md",
+    metavar="[AGENTS.md|CLAUDE.md|skill]",
+    help="Default: AGENTS.md.",
+)
 @click.option("--yes", "-y", is_flag=True, help="Write it without asking.")
 def promote(call: Call, id: str, to: str, yes: bool) -> None:
-    """Write a lesson into the agents' instructions, after showing the change."""
+    """Write a lesson into the agents' instructions. It shows the change first."""
     change = call.memory.lessons.promote(id, to)
     call.tell([change.diff or "It is already there."])
     if change.diff and (yes or call.ask("Write this?")):

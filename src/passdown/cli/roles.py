@@ -65,7 +65,7 @@ def list_(call: Call) -> None:
 @command('handoff "Login works. Token expiry is next."\nhandoff --from engineer --to tester "Test token expiry."')
 @click.option("--from", "sender", metavar="ROLE", help="Default: your role, if you have one.")
 @click.option("--to", "receiver", metavar="ROLE", help="Default: whoever comes next on this branch.")
-@click.option("--task")
+@click.option("--task", help="Default: the task in hand.")
 @click.argument("text")
 def handoff(call: Call, sender: str | None, receiver: str | None, task: str | None, text: str) -> None:
     """Pass work to the next agent, or to a role."""

@@ -31,12 +31,12 @@ def _details(function: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--context-file", "context_files", multiple=True, metavar="PATH", help="A standard to follow."),
         click.option("--reference-file", "reference_files", multiple=True, metavar="PATH", help="Source to look at."),
-        click.option("--story", "stories", multiple=True, metavar="TEXT"),
+        click.option("--story", "stories", multiple=True, metavar="TEXT", help="A user story."),
         *(click.option(f"--{name.replace('_', '-')}") for names in MAPS.values() for name in names),
         click.option("--contract", "contracts", multiple=True, metavar="type=T,name=N,path=P,status=S"),
         click.option("--adr", "adrs", multiple=True, metavar="id=I,title=T,path=P"),
-        click.option("--parent", metavar="TASK"),
-        click.option("--blocked-by", multiple=True, metavar="TASK"),
+        click.option("--parent", metavar="TASK", help="The task that it is part of."),
+        click.option("--blocked-by", multiple=True, metavar="TASK", help="A task that must end first."),
         click.option("--stage", help="The stage that it is in."),
         click.option("--next", "next_step", metavar="TEXT", help="The next step."),
         click.option("--priority", "-p", metavar="0-4", help="0 is the most urgent. A task with none ranks as 2."),
@@ -110,7 +110,7 @@ def ready(call: Call, label: str | None, held: bool) -> None:
 @command("task backlog", group=task)
 @_label
 def backlog(call: Call, label: str | None) -> None:
-    """List tasks that are not started, by priority, with what each waits for."""
+    """List unstarted tasks by priority, with what each waits for."""
     found = call.memory.tasks.backlog(label=label)
     call.show(found, (task_line(*each) for each in found))
 
@@ -237,7 +237,7 @@ def release(call: Call, id: str, force: bool) -> None:
 
 @command("focus auth\nfocus --clear")
 @click.argument("id", metavar="[TASK]", required=False)
-@click.option("--clear", is_flag=True)
+@click.option("--clear", is_flag=True, help="Have no task in focus.")
 def focus(call: Call, id: str | None, clear: bool) -> None:
     """Make a task the one in hand, without claiming it."""
     if (id is None) != clear:

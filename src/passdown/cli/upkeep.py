@@ -18,7 +18,9 @@ _REMEDIES = {
 
 
 @command("review")
-@click.option("--limit", type=click.IntRange(1, 100_000), default=50, help="Of each sort.")
+@click.option(
+    "--limit", type=click.IntRange(1, 100_000), default=50, help="The most to list for each reason. Default: 50."
+)
 def review(call: Call, limit: int) -> None:
     """List notes that are stale, duplicate, long open, idle or not heeded."""
     concerns = call.memory.review(limit)
@@ -55,7 +57,7 @@ def merge(call: Call, keep: str, others: tuple[str, ...]) -> None:
 @click.argument("state", type=click.Choice(["on", "off"]))
 @click.option("--model", help="A Hugging Face name, or a folder with tokenizer.json and model.onnx.")
 def semantic(call: Call, state: str, model: str | None) -> None:
-    """Turn search by meaning on or off. On fetches a model."""
+    """Turn search by meaning on or off. Turning it on downloads a model."""
     indexed = call.memory.use_semantic_search(state == "on", model)
     call.show(
         {"semantic": state == "on", "indexed": indexed},

@@ -101,7 +101,7 @@ def set_(call: Call, id: str, values: tuple[str, ...]) -> None:
 @command("workflow resume", group=workflow)
 @click.argument("id", required=False)
 @click.option("--step", "number", type=int, help="Another step than the next.")
-@click.option("--budget", type=int)
+@click.option("--budget", type=int, help="Tokens. Default: the `budget` setting, 1500.")
 def resume(call: Call, id: str | None, number: int | None, budget: int | None) -> None:
     """Print the next step's brief."""
     resumed = call.memory.workflows.resume(id, step=number, budget=budget)
