@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from passdown.base.errors import ReadOnlyStore
 from passdown.base.values import Json, as_dict, encode
-from passdown.store.sqlite import Database, Disposable, delete_database, read_only
+from passdown.store.sqlite import Database, Disposable, read_only
 
 if TYPE_CHECKING:
     from passdown.store.told import ToldTable
@@ -63,10 +63,6 @@ class TrailFile:
         if self._db:
             self._db.close()
             self._db = None
-
-    def delete(self) -> None:
-        self.close()
-        delete_database(self.path)
 
     def drop(self, conversation: str) -> None:
         with self.db.transaction():
