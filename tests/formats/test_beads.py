@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from passdown import InvalidInput
+from passdown import Conflict, InvalidInput
 from tests.support.project import Repo
 from tests.support.teams import settle, team
 
@@ -172,3 +172,35 @@ def test_a_dry_run_shows_what_would_come_and_init_offers_it_until_it_is_taken(ba
     assert "beads" not in repo.json("init", "--harness=claude")["offers"]
     saved(repo, issue("a", day=2, priority=0))
     assert repo.json("import", "--dry-run")["changed"] == ["a"] and repo.json("task", "ready")[0]["priority"] == 2
+
+
+def test_an_edit_made_here_still_goes_out_as_newer_after_beads_edits_came_in(repo, memory):
+    gate = issue("gate", ("waits-for", "epic"))
+    memory.storage.import_files(saved(repo, issue("a"), gate, issue("epic"), issue("kid", ("parent-child", "epic"))))
+    memory.tasks.update("a", labels=["mine"])
+    memory.tasks.update("gate", blocked_by=["a"])
+    memory.storage.import_files(path := saved(repo, issue("a", day=2, priority=0)))
+    out = exported(memory)
+    assert (out["a"]["labels"], out["a"]["priority"]) == (["mine"], 0) and out["a"]["updated_at"] > DAY(3)
+    assert [(link["type"], link["depends_on_id"]) for link in out["gate"]["dependencies"]] == [
+        ("waits-for", "epic"),
+        ("blocks", "a"),
+    ]
+    memory.storage.import_files(*memory.storage.export(repo.path / "out", "beads"))
+    memory.storage.import_files(path)
+    assert memory.tasks.get("a").labels == ["mine"]
+
+
+def test_an_export_does_not_overwrite_what_only_beads_file_holds(repo, memory):
+    memory.storage.import_files(saved(repo, issue("a")))
+    before = (path := saved(repo, issue("a"), issue("b"))).read_text()
+    with pytest.raises(Conflict, match="import"):
+        memory.storage.export(path.parent, "beads")
+    memory.storage.import_files(path)
+    with pytest.raises(Conflict, match="another folder"):
+        memory.storage.export(path.parent, "beads", task="a")
+    assert path.read_text() == before
+    for priority in (0, 1):  # nor is our own earlier export news
+        memory.tasks.update("a", priority=priority)
+        memory.storage.export(path.parent, "beads")
+        assert by_id(path.read_text())["a"]["priority"] == priority

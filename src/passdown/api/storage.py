@@ -55,7 +55,11 @@ class Storage:
 
     def export(self, to: StrPath, format: str = "history", *, task: str | None = None) -> list[str]:
         """Write an export into a folder, and return its files."""
+        from passdown.formats.exporting import check_target
+
         files = {inside(self._path(to), *path.split("/")): text for path, text in self.render(format, task=task)}
+        for path in files:
+            check_target(path, task, lambda file: any(each.events for each in self.preview_import(file).files))
         for path, text in files.items():
             write_file(path, text)
         return list(files)

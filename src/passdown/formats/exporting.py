@@ -2,11 +2,11 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from passdown.base.errors import InvalidInput, StoreError
+from passdown.base.errors import Conflict, InvalidInput, StoreError
 from passdown.base.values import Json, encode, plain
 from passdown.formats import context_writer, role_json, task_json
 from passdown.formats.document import Document, remember_version, stamp_of
@@ -101,6 +101,16 @@ def export(workspace: Workspace, format: str, task: str | None) -> Iterator[Expo
                 else task_view.ids(workspace.log.db, open_only=False, workflows=format == "session.json")
             )
         yield from (export_one(workspace, format, name) for name in names)
+
+
+def check_target(path: str, task: str | None, holds_news: Callable[[str], bool]) -> None:
+    """Beads' own file may be the only record of what was done there since the last import."""
+    if path.split(os.sep)[-2:] != [".beads", "issues.jsonl"] or not os.path.isfile(path) or not os.path.getsize(path):
+        return
+    if task:
+        raise Conflict(f"one task would take the place of all the issues in {path}: export it to another folder")
+    if holds_news(path):
+        raise Conflict(f"{path} has changes that are not here, and they would be lost: `passdown import` it first")
 
 
 def render(workspace: Workspace, format: str, task: str | None) -> list[Exported]:

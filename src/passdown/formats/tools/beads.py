@@ -1,11 +1,12 @@
 """Beads' `issues.jsonl`: issues become tasks, their comments facts on them, and memories facts."""
 
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from passdown.base.clock import epoch
+from passdown.base.clock import epoch, stamp
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json
@@ -21,6 +22,7 @@ from passdown.formats.tools.reading import named
 from passdown.formats.tools.tool import Tool
 from passdown.memory.note import Note, mark
 from passdown.memory.notes import Notes
+from passdown.memory.record import Record
 from passdown.memory.staleness import Tree
 from passdown.memory.task import from_state
 from passdown.memory.workspace import Workspace
@@ -71,6 +73,11 @@ def _as_comment(note: Note) -> str:
     return f"{said}\n\nWhy: {note.why}" if note.why else said
 
 
+def _imported_version(state: Record) -> str | None:
+    version: str | None = state.entries("imports").get(FORMAT, {}).get("version")
+    return version
+
+
 class _Import:
     def __init__(self, workspace: Workspace, path: str) -> None:
         self._workspace, self._path = workspace, path
@@ -83,16 +90,20 @@ class _Import:
         document = beads_issue.read(issue, self._others)
         if workspace.log.is_forgotten(document.subject):
             return 0
-        if added := 0 if self._is_outdated(document) else merge(workspace, document):
+        state = workspace.state(document.subject)
+        last = _imported_version(state)
+        is_outdated = last and document.version and epoch(document.version) < epoch(last)
+        if state.made and state.updated_at != last:
+            # It holds edits that Beads lacks, and `bd import` takes an issue only if it is newer than its own.
+            document = document._replace(
+                updated_at=stamp(max(time.time(), epoch(document.version) + 1 if document.version else 0))
+            )
+        if added := 0 if is_outdated else merge(workspace, document):
             forget_versions(workspace, document)  # the file is now ahead of every export
             self.held += document.fields["status"] == task_view.LATER and bool(document.fields["hold"])
         comments = list(self._comments(document, as_list(issue.get("comments"))))
         workspace.append(*comments, bookkeeping=True)
         return added + len(comments)
-
-    def _is_outdated(self, document: Document) -> bool:
-        last = self._workspace.state(document.subject).entries("imports").get(FORMAT, {}).get("version")
-        return bool(last and document.version and epoch(document.version) < epoch(last))
 
     def _comments(self, document: Document, comments: list[Json]) -> Iterator[Draft]:
         workspace, task_id = self._workspace, document.subject.partition(":")[2]
@@ -111,7 +122,7 @@ class _Import:
                 "fact",
                 check_text(text, "a comment"),
                 task=task_id,
-                created_at=read_time(at) if at else document.updated_at or "",
+                created_at=read_time(at) if at else document.version or "",
                 author=author.strip()[:256] or None,
                 origin=str(left["id"])[:256] if "id" in left else None,
             )
@@ -172,7 +183,7 @@ def write(workspace: Workspace, task_ids: list[str], *, memories: bool) -> tuple
             for note in notes.get(id, ())
         ]
         lines.append(encode(issue | ({"comments": comments} if comments else {})))
-        if task.updated_at != state.entries("imports").get(FORMAT, {}).get("version"):
+        if task.updated_at != _imported_version(state):
             changed.append(beads_issue.read(issue, Others({}, frozenset())))
     for note in notes[None] if memories else ():
         if note.origin and note.origin.startswith(_MEMORY):

@@ -175,7 +175,7 @@ def read(issue: Json, others: Others) -> Document:
     return Document(f"task:{id}", FORMAT, fields, sets, version=updated, author=author, updated_at=updated)
 
 
-def _dependencies(task: Task, kept: Json) -> list[Json]:
+def _dependencies(task: Task, kept: Json, imported: Json) -> list[Json]:
     """The kept ones that still hold, and those that were added here."""
     wanted = {Link("blocks", id) for id in task.blocked_by}
     wanted |= {Link(type, id) for type, id in (("parent-child", task.parent), ("discovered-from", task.found_in)) if id}
@@ -194,7 +194,8 @@ def _dependencies(task: Task, kept: Json) -> list[Json]:
     return found + [
         {"issue_id": task.id, "depends_on_id": link.target, "type": link.type, "created_at": rfc3339(task.updated_at)}
         for link in sorted(wanted)
-        if not (gathers and link.type == "blocks")  # those may stand for the children that it waits for
+        # An imported blocker with no link of its own stands for a child that it waits for.
+        if not (gathers and link.type == "blocks" and f"blockers/{item_key(link.target)}" in imported)
     ]
 
 
@@ -237,7 +238,7 @@ def write(task: Task, state: Record) -> Json:
         "defer_until": task.not_before and rfc3339(task.not_before),
         "parent": task.parent if "parent" in kept else None,
         "labels": list(task.labels),
-        "dependencies": _dependencies(task, kept),
+        "dependencies": _dependencies(task, kept, state.entries("imports").get(FORMAT, {})),
     }
     if task.status == "dropped" and status == "closed":
         optional["close_reason"] = _DROPPED + (task.resolution or "")
