@@ -81,3 +81,14 @@ def test_the_trail_loses_what_quotes_a_note_or_its_reason_and_nothing_else(hooke
     kept = hooked.json("resume")
     assert not hooked.holds("zanzibarqux") and hooked.holds("The latest test passes")
     assert [work["files"] for work in kept] == [["tests/test_a.py"]] * 2
+
+
+def test_forgetting_reaches_reflections_summaries(memory):
+    said, cache = "never log the zebra token", memory.reflection.cache
+    cache.save({"session": "one", "version": "3", "goal": f"Please {said}", "topics": "zebra", "tool_calls": 3})
+    cache.save({"session": "two", "version": "3", "goal": "Tidy up", "requests": [{"asked": said.upper()}]})
+    cache.save({"session": "three", "version": "3", "goal": "Feed the zebra", "topics": "feed"})
+    memory.forget(memory.notes.add("constraint", said).id)
+    one, two, three = map(cache.load, ("one", "two", "three"))
+    assert "zebra" not in f"{one}{two}".lower()
+    assert (one["tool_calls"], two["goal"], three["topics"]) == (3, "Tidy up", "feed")

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 from passdown.activity.trail import Trail
+from passdown.base.errors import StoreError
 from passdown.base.project import LOCAL, Project, user_folder
 from passdown.base.settings import Settings
 from passdown.memory.residence import Residing, locate
@@ -23,14 +24,14 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
 
         followers.append(Mirroring())
     path, upstream = locate(project, settings)
-    log = Log(path, _views(project, trail, index), call.tell, upstream=upstream, wait=wait)
+    log = Log(path, _views(project, settings, trail, index), call.tell, upstream=upstream, wait=wait)
     return Workspace(project, settings, log, trail, index, call, followers, does_chores=not in_hook)
 
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
     log = Log(
         os.path.join(user_folder("data"), "personal.db"),
-        _views(shared.project, shared.trail, shared.index),
+        _views(shared.project, shared.settings, shared.trail, shared.index),
         call.tell,
         wait=wait,
     )
@@ -39,7 +40,9 @@ def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_
 
 def local_log(shared: Workspace) -> Log:
     """The clone's own log, even while a server is in use."""
-    return Log(shared.project.file(LOCAL), _views(shared.project, shared.trail, shared.index), shared.tell)
+    return Log(
+        shared.project.file(LOCAL), _views(shared.project, shared.settings, shared.trail, shared.index), shared.tell
+    )
 
 
 @contextmanager
@@ -53,10 +56,14 @@ def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
             yield shared.on(log, shared.trail)
 
 
-def _views(project: Project, trail: Trail, index: WordIndex) -> ViewKeeper:
+def _views(project: Project, settings: Settings, trail: Trail, index: WordIndex) -> ViewKeeper:
     def erase(text: str) -> None:
+        from passdown.base.quoted import quotes
+        from passdown.learn.cache import Cache, folder_of
         from passdown.past.erasing import erase_quoting
 
+        with suppress(OSError, StoreError):
+            Cache(folder_of(settings)).erase(lambda said: quotes(said, text))
         erase_quoting(project, text)
 
     return ViewKeeper(project, trail, index.words, erase)

@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, cast
@@ -13,6 +13,8 @@ from passdown.base.clock import DAY, stamp
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text, write_file
+from passdown.base.project import user_folder
+from passdown.base.settings import Settings
 from passdown.base.text import is_name
 from passdown.base.values import Json, as_dict, as_list, as_text, key_of
 from passdown.learn.outcome import verdict
@@ -101,6 +103,19 @@ def _slim(summary: Summary) -> Summary:
     }
 
 
+def _without(value: Any, quotes: Callable[[str], bool]) -> Any:
+    if isinstance(value, dict):
+        return {key: _without(each, quotes) for key, each in value.items() if not quotes(key)}
+    if isinstance(value, list):
+        return [_without(each, quotes) for each in value]
+    return "[forgotten]" if isinstance(value, str) and quotes(value) else value
+
+
+def folder_of(settings: Settings) -> str:
+    folder = os.environ.get("PASSDOWN_REFLECTIONS_DIR") or settings.reflections_dir
+    return os.path.expanduser(folder) if folder else os.path.join(user_folder("data"), "reflections")
+
+
 class Cache:
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -154,6 +169,12 @@ class Cache:
         """Delete a summary, and leave word never to make it again."""
         self._write(os.path.join(self.folder, "forgotten.json"), {"sessions": sorted({*self.forgotten(), session})})
         self.remove(session)
+
+    def erase(self, quotes: Callable[[str], bool]) -> None:
+        """Take a forgotten text out of our summaries. They stay, since one that is missing would be made again."""
+        for path in map(self._path, self.sessions()):
+            if (found := self._read(path)) and found.get("version") and (kept := _without(found, quotes)) != found:
+                self._write(path, kept | {"topics": ""})
 
     def remove(self, session: str) -> None:
         with suppress(FileNotFoundError):

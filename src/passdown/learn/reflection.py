@@ -9,14 +9,13 @@ from passdown.base.clock import stamp
 from passdown.base.dates import read_since
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.ids import the_one
-from passdown.base.project import user_folder
 from passdown.base.text import clip
 from passdown.base.values import as_list, whole
 from passdown.harnesses import builtin, sources
 from passdown.harnesses.instructions import loading
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.learn import library, report
-from passdown.learn.cache import Cache, trends
+from passdown.learn.cache import Cache, folder_of, trends
 from passdown.learn.library import Library, Progress
 from passdown.learn.report import Report
 from passdown.learn.schema import Judgement, Summary, Trend
@@ -33,8 +32,7 @@ _OWN_FILES = ("*/commands/*.md", "*/commands/*.toml", "*/command/*.md", "*/skill
 class Reflection:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        folder = os.environ.get("PASSDOWN_REFLECTIONS_DIR") or workspace.settings.reflections_dir
-        self.cache = Cache(os.path.expanduser(folder) if folder else os.path.join(user_folder("data"), "reflections"))
+        self.cache = Cache(folder_of(workspace.settings))
 
     def summaries(
         self,
