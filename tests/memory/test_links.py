@@ -309,3 +309,10 @@ def test_a_project_without_links_loads_none_of_their_code(hooked):
     payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "one", "source": "startup"})
     loaded = hooked.run("hook", "claude", feed=payload, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "passdown.brief.compose" in loaded and ".link" not in loaded and ".address" not in loaded
+
+
+def test_search_finds_a_linked_note_by_part_of_a_word_and_above_a_worse_match(memory, org):
+    memory.notes.add("fact", "The report's offset is its page number")
+    memory.links.add(org.path)
+    assert [hit.source for hit in memory.search("timestamp offset")] == ["org", None]
+    assert [hit.text for hit in memory.look_up("timesta").written] == [RULE]

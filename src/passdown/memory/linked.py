@@ -10,6 +10,7 @@ from passdown.base.project import LINKS, Project
 from passdown.memory.note import Note, from_view
 from passdown.memory.view_keeper import Views
 from passdown.memory.workspace import Workspace
+from passdown.store import index
 from passdown.store import notes as view
 from passdown.store.event import Event
 from passdown.store.log import Log
@@ -101,6 +102,10 @@ def starting_with(workspace: Workspace, prefix: str, limit: int) -> list[Note]:
         return [from_view(row[2]) for row in rows if row]
 
     return notes(workspace, choose)
+
+
+def stems_holding(workspace: Workspace, part: str) -> list[str]:
+    return _of_each(workspace, lambda copy: index.terms_holding(copy.db, "words", part))
 
 
 def events_of(workspace: Workspace, note: Note) -> list[Event]:

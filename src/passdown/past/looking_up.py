@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.base.clock import stamp
 from passdown.base.values import whole
-from passdown.memory import lookup, task
+from passdown.memory import linked, lookup, task
 from passdown.memory.note import from_view
 from passdown.memory.workspace import Workspace
 from passdown.past import finding
@@ -83,7 +83,8 @@ def _titled(workspace: Workspace, query: str, matched: list[Hit], closed: bool, 
 def _written(
     workspace: Workspace, personal: Workspace, searcher: Searcher, query: str, limit: int, only: Narrowed
 ) -> list[Hit]:
-    wide = widened(query, [(workspace.current.db, "words"), (personal.log.db, "words")])
+    indexes = [(workspace.current.db, "words"), (personal.log.db, "words")]
+    wide = widened(query, indexes, lambda part: linked.stems_holding(workspace, part))
 
     def matching(text: str, kind: str | None = only.kind, most: int = limit) -> list[Hit]:
         return searcher.search(

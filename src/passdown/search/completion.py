@@ -1,6 +1,6 @@
 """The indexed words of which a query's words are a part."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from passdown.search import words
@@ -29,12 +29,15 @@ def _could_hold(stem: str, part: str) -> bool:
     return part in stem or any(words.stem(whole + ending) == stem for whole in wholes for ending in _ENDINGS)
 
 
-def widened(query: str, indexes: Sequence[tuple[Database, str]]) -> Widened:
-    """A long query has whole words enough."""
+def widened(
+    query: str, indexes: Sequence[tuple[Database, str]], elsewhere: Callable[[str], Iterable[str]] = lambda _: ()
+) -> Widened:
+    """A long query has whole words enough. `elsewhere` gives the stems of further indexes that hold some letters."""
     first, then, parts = [query], list[str](), words.terms(query[:200])
     for part in (part for part in parts if len(parts) <= _WORDS and len(part) >= _SHORTEST):
         own = words.stem(part)
         near = dict.fromkeys(stem for db, table in indexes for stem in index.terms_holding(db, table, part[:_OVERLAP]))
+        near |= dict.fromkeys(elsewhere(part[:_OVERLAP]))
         longer = [_spelled(stem) for stem in near if stem != own and _could_hold(stem, part)]
         (then if own in near else first).extend(longer[:_EACH])
     return Widened(" ".join(first), " ".join(then))

@@ -62,12 +62,16 @@ class Searcher:
             ]
         if self._workspace.project.has_links:
             outside += find_linked(self._workspace, query, limit, kind)
-        # Scores from two indexes do not compare, so these are scored by their share of the query's words.
-        asked, best = stems(query), hits[0].score if hits else 1.0
-        hits += [
-            hit._replace(score=best * len(asked & stems(f"{hit.text} {hit.why or ''}")) / (len(asked) or 1))
-            for hit in outside
-        ]
+        # Scores from two indexes do not compare, so these are scored by the query's words that they hold, each
+        # worth what it is in our best hit.
+        asked = stems(query)
+
+        def shared(hit: Hit) -> int:
+            return len(asked & stems(f"{hit.text} {hit.why or ''}"))
+
+        if outside:
+            worth = (hits[0].score if hits else 1.0) / ((shared(hits[0]) if hits else 0) or len(asked) or 1)
+            hits += [hit._replace(score=worth * shared(hit)) for hit in outside]
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
     def _meaning(self, file: str, model: str) -> "Meaning":
