@@ -54,6 +54,7 @@ class Installer:
         self._users: Json = kept.get("users", {})  # for each harness, the stores that rely on the user's own set-up
         self._depths: Json = kept.get("depths", {})
         self._folders: list[str] = kept.get("folders", [])
+        self.left_for_others: list[str] = []  # harnesses whose hooks an uninstall left, since other projects use them
 
     def is_wired(self, key: str, *, shared: bool) -> bool:
         """Whether the harness's first hook is there, even if it names an installation that has moved."""
@@ -100,10 +101,14 @@ class Installer:
     def _remove(self, key: str, *, shared: bool) -> list[Change]:
         edits = plan(key, self._project, shared=shared, team=True).edits
         if not shared:
-            others = [f for f in self._users.pop(key, []) if f != self._project.folder and os.path.isdir(f)]
+            users = self._users.pop(key, [])
+            others = [f for f in users if f != self._project.folder and os.path.isdir(f)]
             if others:  # their hooks stay; this project's marker makes them silent here
                 self._users[key] = others
-                edits = [edit for edit in edits if self._in_project(edit.path) or edit.name.startswith("projects.")]
+                own = [edit for edit in edits if self._in_project(edit.path) or edit.name.startswith("projects.")]
+                if self._project.folder in users and own != list(edits):
+                    self.left_for_others.append(key)
+                edits = own
             self._exclude([edit.path for edit in edits], add=False)
 
         def undo(edits: Sequence[Edit], text: str | None) -> str | None:

@@ -124,6 +124,10 @@ class Setup:
 
         worker = Installer(self._project, dry_run=dry_run)
         changes = [change for harness in registry.known() for change in worker.uninstall(harness.key)]
+        if staying := ", ".join(registry.get(key).title for key in worker.left_for_others):
+            self._workspace().tell(
+                f"your settings of {staying} keep Passdown for other projects, and it is silent here"
+            )
         if not dry_run and os.path.isdir(self._project.folder):
             write_file(self._project.file("uninstalled"), "")
         return changes
