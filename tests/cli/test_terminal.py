@@ -7,6 +7,8 @@ from contextlib import suppress
 
 import pytest
 
+from passdown.activity.activity import Activity
+from passdown.cli import main
 from tests.release.surface import commands
 from tests.support.places import PASSDOWN
 
@@ -101,3 +103,18 @@ def test_shell_completion(repo):
     for typed, offered in (("passdown ta", "task"), ("passdown note dec", "decision")):
         env = {"_PASSDOWN_COMPLETE": "bash_complete", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
         assert repo.run(env=env).stdout.strip() == f"plain,{offered}"
+
+
+def test_a_near_miss_is_pointed_to_the_right_command(repo, memory, capsys):
+    def said(*arguments):
+        main([*arguments, "-C", str(repo.path)])
+        return "".join(capsys.readouterr())
+
+    assert "`passdown task ready`?" in said("ready") and "`passdown claim`?" in said("task", "claim")
+    assert "mean complete?" in said("task", "close") and "mean backlog?" in said("task", "backlgo")
+    assert "say why" in said("task", "drop", "x") and "label 'ops'" in said("task", "next", "--label", "ops")
+    assert "no conversation" in said("resume", "--told") and "no proposal" in said("accept", "abcd", "--undo")
+    memory.notes.add("constraint", "Annotate everything", files=["*.py"])
+    assert "there is no mian.py" in said("why", "mian.py")
+    memory.observe("claude", Activity("start", "one"))
+    assert "Annotate everything" in said("resume", "--told")

@@ -8,7 +8,8 @@ import pytest
 
 from passdown import Conflict, InvalidInput
 from passdown.conversations.callers import Origin
-from passdown.mcp import call
+from passdown.mcp import call, inputs
+from passdown.mcp.tools import TOOLS
 from tests.support.teams import settle, team
 
 
@@ -117,3 +118,42 @@ def test_through_mcp(memory):
     assert json.loads(task(action="next", fields={"labels": ["ops"]}))["request"] == "Rotate"
     assert json.loads(task(action="drop", id="logs", text="Not needed"))["status"] == "dropped"
     assert task(action="next") == "No task in the backlog is ready."
+
+
+def test_a_parent_that_waits_for_its_parts_does_not_hold_them_up(memory):
+    tasks = memory.tasks
+    for name, parent in (("epic", None), ("part", "epic"), ("piece", "part"), ("other", None)):
+        tasks.create(name, "Do it", later=True, parent=parent)
+    tasks.update("epic", blocked_by=["part", "piece"])
+    assert names(tasks.ready()) == ["part", "piece", "other"]
+    tasks.update("epic", blocked_by=["other"])
+    assert names(tasks.ready()) == ["other"]
+
+
+def test_a_title_alone_labels_with_commas_and_the_wrong_word_for_later(memory):
+    token = "ghp_" + "a1B2" * 9
+    made = memory.tasks.create(f"Revoke {token} in ci/deploy.yml", later=True, labels=["ops, ci", "x"])
+    assert (made.title, made.labels) == ("Revoke [masked] in ci/deploy.yml", ["ops", "ci", "x"])
+    assert "a1b2" not in made.id + made.feature
+    assert memory.tasks.update(made.id, unlabel=["ops,x"]).labels == ["ci"]
+    with pytest.raises(InvalidInput, match="request"):
+        memory.tasks.create("started")
+    with pytest.raises(InvalidInput, match="with `later` true"):
+        memory.tasks.create("keys", "Rotate", status="later")
+
+
+def test_a_brief_says_which_open_tasks_are_not_free(memory):
+    for name in ("free", "held", "taken"):
+        memory.tasks.create(name, f"The {name} one", hold="Legal is looking" * (name == "held"))
+    with memory.acting(Origin({"author": "another"})):
+        memory.claim("taken")
+    text = memory.brief().text
+    assert 'free one"\n' in text and 'held one" (on hold)' in text and 'taken one" (claimed by another' in text
+
+
+def test_whoever_takes_a_task_learns_of_its_notes(repo, memory):
+    for name in ("keys", "logs"):
+        memory.tasks.create(name, "Do it", later=True)
+        memory.notes.add("fact", f"The {name} are in the vault", task=name)
+    assert "The keys are in the vault" in repo.run("task", "next").stdout
+    assert "It has notes" in TOOLS["task"].run(memory, inputs.Task("next"))

@@ -56,8 +56,10 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
         if past and not items and place.function:
             items, more = why.behind(past, project, why.Place(place.path), limit, archive.may_see)
             workspace.tell(f"nothing on record names {place.function}; this is about the whole file")
-    if not (notes or items or os.path.exists(os.path.join(project.root, place.path))):
-        raise NotFound(f"there is no {place.path}, and nothing on record about it")
+    if not (items or os.path.exists(os.path.join(project.root, place.path))):
+        if not notes:
+            raise NotFound(f"there is no {place.path}, and nothing on record about it")
+        workspace.tell(f"there is no {place.path} now")  # a note's glob fits a mistyped name too
     if not archive.is_on:
         workspace.tell(f"the past is not indexed: {archive.status().off}")
     usage.count(project, "fetched", [note.id for note in notes[:20]])

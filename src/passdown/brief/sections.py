@@ -42,6 +42,13 @@ def opening(material: Material) -> Iterator[Line]:
         yield Line(STOPPED, heading, partial(note_line, note, remarks=remarks), 160, note.id)
 
 
+def _taken(task: Task, holder: str | None) -> str:
+    """Why an agent should not just pick it up."""
+    if task.claim and task.claim.holder != holder:
+        return f" (claimed by {inert(task.claim.name, 40)})"
+    return " (on hold)" * bool(task.hold)
+
+
 def task_lines(material: Material) -> Iterator[Line]:
     if (task := material.task) is None:
         where = "on other branches" if material.tasks_elsewhere else "here"
@@ -50,7 +57,7 @@ def task_lines(material: Material) -> Iterator[Line]:
         )
         for other in material.other_tasks:
             priority = BACKGROUND if material.tasks_elsewhere else CHOICES
-            yield fixed(priority, heading, f"- {other.id}: {quote(other.title, 100)}")
+            yield fixed(priority, heading, f"- {other.id}: {quote(other.title, 100)}{_taken(other, material.holder)}")
         if material.has_backlog:
             yield fixed(PAST, "Backlog", _BACKLOG)
         return

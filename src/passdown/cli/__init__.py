@@ -8,7 +8,7 @@ import click
 
 from passdown import __version__
 from passdown.base.errors import PassdownError
-from passdown.cli.kit import COMMON, discard_output, warn
+from passdown.cli.kit import COMMON, Group, discard_output, warn
 
 # The help's headings, and the commands under each.
 _COMMANDS = {
@@ -43,7 +43,7 @@ _HOMES = {
 _MODULES = {name: module for module, names in _HOMES.items() for name in names.split()}
 
 
-class _App(click.Group):
+class _App(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
 
@@ -54,16 +54,6 @@ class _App(click.Group):
         return next(
             c for c in found if isinstance(c, click.Command) and c.name == cmd_name and not getattr(c, "nested", False)
         )
-
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
-            near = get_close_matches(args[0], _MODULES)
-            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(near)}?" if near else ""))
-        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in _COMMANDS.items():

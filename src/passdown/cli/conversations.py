@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.activity.conversation import Conversation, account, verdict
+from passdown.base.errors import NotFound
 from passdown.base.text import clip
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import aside, note_line, task_line
@@ -38,11 +39,16 @@ def _told_lines(told: list["Told"]) -> Iterator[Line]:
     "--task", "feature", metavar="FEATURE", is_flag=False, flag_value="", help="Turn it into a task for the team."
 )
 @click.option("--handoff", "receiver", metavar="ROLE", help="Turn it into a handoff to this role.")
-@click.option("--told", is_flag=True, help="Show what Passdown told it, and when.")
+@click.option("--told", is_flag=True, help="Show what Passdown told it, and when. With no ID, the latest.")
 @click.option("--all", is_flag=True, help="Also list those that changed and investigated nothing.")
 def resume(call: Call, id: str | None, feature: str | None, receiver: str | None, told: bool, all: bool) -> None:
     """List recent conversations, or show where one stopped."""
     conversations = call.memory.conversations
+    if told and id is None:
+        if not (latest := conversations.list(1, all=True)):
+            raise NotFound("no conversation is on record yet: hooks record one as it goes")
+        id = latest[0].id
+        call.tell([conversation_line(latest[0])])
     if (feature is not None) + bool(receiver) + told > (id is not None):
         raise click.UsageError("give a conversation's id, and one of --task, --handoff and --told")
     if id is None:

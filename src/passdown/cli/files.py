@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from passdown.formats.importing import Imported
     from passdown.formats.preview import Preview
 
+_SEEN_WITH = {"beads": "task ready", **dict.fromkeys(("rules", "engram", "claude-mem", "mcp-memory"), "notes")}
+
 
 def _read(done: Sequence["Imported"]) -> str:
     return ", ".join(f"{name} ({times})" for name, times in Counter(entry.format for entry in done).items())
@@ -22,7 +24,9 @@ def _read(done: Sequence["Imported"]) -> str:
 def import_lines(done: Sequence["Imported"]) -> list[Line]:
     events, talks = sum(entry.events for entry in done), sum(entry.conversations for entry in done)
     added = [count(events, "new event")] * bool(events) + [f"{count(talks, 'conversation')} for the past"] * bool(talks)
-    return [f"Read {_read(done)}: {', '.join(added) or 'nothing new'}."]
+    seen_with = dict.fromkeys(_SEEN_WITH[entry.format] for entry in done if entry.events and entry.format in _SEEN_WITH)
+    hint = f" See {' and '.join(f'`passdown {name}`' for name in seen_with)}." * bool(seen_with)
+    return [[f"Read {_read(done)}: {', '.join(added) or 'nothing new'}.", (hint, "dim")]]
 
 
 def _tally(names: list[str]) -> str:

@@ -24,6 +24,8 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bad": {"fg": "red"},
     "warn": {"fg": "yellow"},
 }
+# What other trackers call our commands.
+_ELSEWHERE_CALLED = {"close": "complete", "done": "complete", "add": "create", "new": "create", "remember": "note"}
 Part = str | tuple[str, str]  # text, or text and a style
 Line = Part | list[Part]
 
@@ -66,6 +68,12 @@ class Call:
             for line in lines:
                 say(line)
 
+    def warn(self) -> None:
+        """Print the notices so far, so that they stand beside what they are about."""
+        for notice in self.memory.notices:
+            warn(notice)
+        self.memory.notices.clear()
+
     @property
     def can_ask(self) -> bool:
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
@@ -89,8 +97,7 @@ def command(
                     function(call, **parameters)
             except BrokenPipeError:  # the reader has seen enough, which is no failure
                 discard_output()
-            for notice in call.memory.notices:
-                warn(notice)
+            call.warn()
 
         made = click.command(name or function.__name__, epilog=_example(example), context_settings=settings)(run)
         made.params += COMMON
@@ -102,8 +109,33 @@ def command(
     return make
 
 
+class Group(click.Group):
+    """Answers an unknown command with the nearest ones, wherever they are."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if not ctx.resilient_parsing and self.get_command(ctx, args[0]) is None:
+            near = self._near(ctx, args[0])
+            ctx.fail(f"No such command {args[0]!r}." + (f" Did you mean {' or '.join(near)}?" if near else ""))
+        return super().resolve_command(ctx, args)
+
+    def _near(self, ctx: click.Context, name: str) -> list[str]:
+        from difflib import get_close_matches
+
+        own = self.list_commands(ctx)
+        if _ELSEWHERE_CALLED.get(name) in own:
+            return [_ELSEWHERE_CALLED[name]]
+        if ctx.parent and isinstance(above := ctx.parent.command, click.Group):
+            exact = [f"`passdown {name}`"] * bool(above.get_command(ctx, name))
+        else:
+            below = (self.get_command(ctx, each) for each in own)
+            exact = [f"`passdown {g.name} {name}`" for g in below if isinstance(g, click.Group) and name in g.commands]
+        return exact or get_close_matches(name, own)
+
+
 def command_group(name: str, about: str, example: str) -> click.Group:
-    return click.Group(name, help=about, epilog=_example(example), params=list(COMMON))
+    return Group(name, help=about, epilog=_example(example), params=list(COMMON))
 
 
 def _example(example: str) -> str:

@@ -144,19 +144,26 @@ def inbox(call: Call, all: bool) -> None:
     call.show(found, [*_listed(call, found), f"\n{_DECIDE}"] if found else [empty])
 
 
+_undo = click.option("--undo", is_flag=True, help="Take a rejection or an acceptance back.")
+
+
 @command('accept 7c1e 90ab\naccept 7c1e --text "File issues in the project Atlas"')
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--text", help="Your own wording.")
 @click.option("--keep-both", is_flag=True, help="Do not supersede the note that it seems to contradict.")
-def accept(call: Call, ids: tuple[str, ...], text: str | None, keep_both: bool) -> None:
+@_undo
+def accept(call: Call, ids: tuple[str, ...], text: str | None, keep_both: bool, undo: bool) -> None:
     """Put proposals in the team's history, without their quotations."""
-    done = call.memory.inbox.accept(*ids, text=text and text_of(text), replace=not keep_both)
+    if undo and (text or keep_both):
+        raise click.UsageError("--undo takes only ids")
+    inbox = call.memory.inbox
+    done = inbox.undo(*ids) if undo else inbox.accept(*ids, text=text and text_of(text), replace=not keep_both)
     call.show(done, (line for each in done for line in proposal_lines(each, quotes=0)))
 
 
 @command("reject 7c1e\nreject 7c1e --undo")
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-@click.option("--undo", is_flag=True, help="Take a rejection or an acceptance back.")
+@_undo
 def reject(call: Call, ids: tuple[str, ...], undo: bool) -> None:
     """Drop proposals, never to be proposed again."""
     done = call.memory.inbox.undo(*ids) if undo else call.memory.inbox.reject(*ids)

@@ -10,8 +10,8 @@ import click
 from passdown.base.errors import NotFound
 from passdown.base.values import plain
 from passdown.cli.kit import Call, command, command_group, fields, pairs, text_of
-from passdown.cli.lines import task_line, task_lines
-from passdown.memory.task import MAPS, STATUSES
+from passdown.cli.lines import note_line, task_line, task_lines
+from passdown.memory.task import MAPS, STATUSES, Task
 
 task = command_group(
     "task", "Create, change and list tasks.", 'task create auth "Implement JWT authentication" --exit "Tests pass"'
@@ -40,7 +40,7 @@ def _details(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--stage", help="The stage that it is in."),
         click.option("--next", "next_step", metavar="TEXT", help="The next step."),
         click.option("--priority", "-p", metavar="0-4", help="0 is the most urgent. A task with none ranks as 2."),
-        click.option("--label", "labels", multiple=True),
+        click.option("--label", "labels", multiple=True, help="Repeat it, or part several with commas."),
         click.option("--found-in", metavar="TASK", help="The task during which it was found."),
         click.option("--hold", metavar="WHY", help="Keep it out of `task ready`; an empty text lifts that."),
         click.option("--not-before", metavar="DATE", help="Keep it out of `task ready` until then."),
@@ -74,13 +74,26 @@ def _gathered(given: dict[str, Any]) -> dict[str, Any]:
     group=task,
 )
 @click.argument("feature")
-@click.argument("request")
+@click.argument("request", required=False)
 @click.option("--later", is_flag=True, help="Put it in the backlog instead of starting it.")
 @_details
-def create(call: Call, feature: str, request: str, **details: Any) -> None:
-    """Start a task, or file one for later. FEATURE is a short name; REQUEST is what was asked for."""
-    made = call.memory.tasks.create(feature, text_of(request), **_gathered(details))
+def create(call: Call, feature: str, request: str | None, **details: Any) -> None:
+    """Start a task, or file one for later. FEATURE is a short name; REQUEST is what was asked for.
+
+    For the backlog, a title alone will do.
+    """
+    if request is None and not details["later"]:
+        raise click.UsageError("Missing argument 'REQUEST'.")
+    made = call.memory.tasks.create(feature, request and text_of(request), **_gathered(details))
     call.show(made, [task_line(made)])
+
+
+def _show_whole(call: Call, found: Task) -> None:
+    """With its open notes, among which are an imported issue's comments."""
+    call.show(found, task_lines(found, call.memory.tasks.children(found.id)))
+    if not call.json:
+        notes = [note for note in call.memory.notes.list(task=found.id)[::-1] if note.kind != "decision"]
+        call.tell([("Open notes:", "dim")] * bool(notes) + [note_line(note, 1000) for note in notes])
 
 
 _label = click.option("--label", help="Only tasks with this label.")
@@ -121,16 +134,16 @@ def backlog(call: Call, label: str | None) -> None:
 def next_(call: Call, label: str | None, minutes: float | None) -> None:
     """Claim the backlog's first ready task. Fails if there is none."""
     if (claimed := call.memory.claim_next(label=label, minutes=minutes)) is None:
-        raise NotFound("no task in the backlog is ready; `passdown task backlog` says what each waits for")
-    call.show(claimed, task_lines(claimed))
+        which = f"no task in the backlog with the label {label!r}" if label else "no task in the backlog"
+        raise NotFound(f"{which} is ready; `passdown task backlog` says what each waits for")
+    _show_whole(call, claimed)
 
 
 @command("task show auth", group=task)
 @click.argument("id")
 def show(call: Call, id: str) -> None:
     """Show all of a task."""
-    found = call.memory.tasks.get(id)
-    call.show(found, task_lines(found, call.memory.tasks.children(found.id)))
+    _show_whole(call, call.memory.tasks.get(id))
 
 
 @command("task summary auth", group=task)
@@ -211,7 +224,7 @@ def complete(call: Call, id: str, force: bool, why: str | None) -> None:
 def drop(call: Call, id: str, reason: str | None, why: str | None) -> None:
     """Decide against a task, with the reason."""
     if not (given := reason or why) or (reason and why):
-        raise click.UsageError("give the reason, once")
+        raise click.UsageError("give the reason either as REASON or with --why" if given else "say why it is dropped")
     changed = call.memory.tasks.drop(id, text_of(given))
     call.show(changed, [task_line(changed)])
 

@@ -155,7 +155,10 @@ def import_paths(
     files = []
     for path in paths:
         if not (found := list(_files(workspace.project, path))):
-            raise InvalidInput(f"{path} holds nothing to import: no {', '.join(_NAMES)} or JSONL of notes or history")
+            raise InvalidInput(
+                f"{path} holds nothing to import: no {', '.join(_NAMES)}, JSONL of notes or history, instruction file "
+                "or other tool's memory. `passdown import --as rules FILE` takes any Markdown as rules"
+            )
         files += found
     formats = {file: read_as if read_as and file in paths else _format(file) for file in files}
     documents = {

@@ -111,8 +111,10 @@ def _task(memory: Passdown, given: inputs.Task) -> str:
         ]
         return _json({"tasks": listed}) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
     if action == "next":
-        claimed = memory.claim_next(label=label)
-        return _json(claimed) if claimed else "No task in the backlog is ready."
+        if (claimed := memory.claim_next(label=label)) is None:
+            return "No task in the backlog is ready."
+        has_notes = any(note.kind != "decision" for note in memory.notes.list(task=claimed.id))
+        return _json(claimed) + "\nIt has notes: call `brief` before you start." * has_notes
     if action == "focus" and not id:
         memory.focus(None)
         return "No task is in focus."

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from passdown.base.clock import epoch, stamp
-from passdown.base.text import clip
+from passdown.base.text import MAX_ITEMS, clip
 from passdown.memory.claims import Claims
 from passdown.memory.record import Record
 from passdown.memory.workspace import Workspace
@@ -28,12 +28,14 @@ class Readiness:
             return f"on hold: {clip(hold, 120)}"
         return self._wait(state) or (self._parents_wait(state.fields.get("parent")) if state.is_queued else None)
 
-    def _wait(self, state: Record) -> str | None:
+    def _wait(self, state: Record, *, as_parent: str | None = None) -> str | None:
         if (date := state.fields.get("not_before")) and epoch(date) > time.time():
             return f"not before {date[:10]}"
         blockers = state.values("blockers")
         statuses = view.statuses(self._workspace.log.db, blockers) if blockers else {}
         waiting = [id for id in blockers if statuses.get(id) in view.OPEN]
+        if as_parent:  # a task that waits for its own parts does not hold them up
+            waiting = [id for id in waiting if as_parent not in Claims(self._workspace).ancestors(id, MAX_ITEMS)]
         return f"waits for {', '.join(waiting[:3])}" + ", …" * (len(waiting) > 3) if waiting else None
 
     def _parents_wait(self, parent: str | None) -> str | None:
@@ -42,7 +44,7 @@ class Readiness:
             self._inherited[parent] = None  # which also ends a cycle
             line.append(parent)
             state = self._workspace.state(f"task:{parent}")
-            if state.status in view.OPEN and (wait := self._wait(state)):
+            if state.status in view.OPEN and (wait := self._wait(state, as_parent=parent)):
                 found = f"part of {parent}: {wait}"
                 break
             parent = state.fields.get("parent")

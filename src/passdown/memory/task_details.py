@@ -47,6 +47,8 @@ def entry_key(collection: str, entry: Mapping[str, str]) -> str:
 
 def describe(workspace: Workspace, task_id: str, delta: Delta, details: Details) -> None:
     if unknown := details.keys() - Details.__annotations__.keys():
+        if unknown <= {"status", "later"}:
+            raise InvalidInput("a new task goes into the backlog with `later` true, and an old one with `status` later")
         raise InvalidInput(f"a task has no {', '.join(sorted(unknown))}; it has {', '.join(Details.__annotations__)}")
     delta.add("context_files", workspace.accept.texts(details.get("context_files"), "a context file"))
     delta.add("reference_files", workspace.accept.texts(details.get("reference_files"), "a reference file"))
@@ -83,9 +85,14 @@ def _rank(workspace: Workspace, delta: Delta, details: Details) -> None:
         from passdown.base.dates import read_time
 
         delta.set("not_before", read_time(date) if date else None)
-    for label in accept.texts(details.get("unlabel"), "a label"):
+    unwanted = accept.texts(details.get("unlabel"), "a label")
+    for label in (*unwanted, *_split(unwanted)):  # an imported label may hold a comma
         delta.drop("labels", item_key(label.strip()))
-    delta.add("labels", (label.strip() for label in accept.texts(details.get("labels"), "a label")))
+    delta.add("labels", _split(accept.texts(details.get("labels"), "a label")))
+
+
+def _split(labels: Iterable[str]) -> list[str]:
+    return [part.strip() for label in labels for part in label.split(",") if part.strip()]
 
 
 def _map(workspace: Workspace, given: object, what: str) -> dict[str, str]:

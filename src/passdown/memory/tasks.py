@@ -39,10 +39,14 @@ class Tasks:
         self._workspace = workspace
         self._notes = Notes(workspace)
 
-    def create(self, feature: str, request: str, *, later: bool = False, **details: Unpack[Details]) -> Task:
-        """With `later` it goes into the backlog, as found during the task in hand."""
+    def create(
+        self, feature: str, request: str | None = None, *, later: bool = False, **details: Unpack[Details]
+    ) -> Task:
+        """With `later` it goes into the backlog, as found during the task in hand, and a title alone will do."""
         workspace = self._workspace
         feature = workspace.accept.text(feature, "the feature's name").strip()
+        if request is None and later:
+            feature, request = slug(feature) or "task", feature
         if (
             "/" in feature
             or "\\" in feature
