@@ -116,5 +116,8 @@ def test_a_near_miss_is_pointed_to_the_right_command(repo, memory, capsys):
     assert "no conversation" in said("resume", "--told") and "no proposal" in said("accept", "abcd", "--undo")
     memory.notes.add("constraint", "Annotate everything", files=["*.py"])
     assert "there is no mian.py" in said("why", "mian.py")
+    memory.storage.import_files(repo.write("AGENTS.md", "- Never use tabs\n- Always sign commits\n"))
+    repo.write("AGENTS.md", "- Never use tabs\n")
+    assert "dry run: resolved 1 note" in said("import", "--dry-run", "AGENTS.md")
     memory.observe("claude", Activity("start", "one"))
     assert "Annotate everything" in said("resume", "--told")

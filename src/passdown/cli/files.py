@@ -69,6 +69,7 @@ def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | No
         files = paths or (*setup.importable(), *(file for offer in setup.other_memories() for file in offer.files))
         coming = storage.preview_import(*files, read_as=read_as if paths else None)
         call.show(coming, preview_lines(coming, 40) if files else ["Nothing new was found to import."])
+        call.warn(dry_run=True)
     elif paths:
         done = storage.import_files(*paths, read_as=read_as)
         call.show(done, import_lines(done))

@@ -68,10 +68,10 @@ class Call:
             for line in lines:
                 say(line)
 
-    def warn(self) -> None:
+    def warn(self, *, dry_run: bool = False) -> None:
         """Print the notices so far, so that they stand beside what they are about."""
         for notice in self.memory.notices:
-            warn(notice)
+            warn("dry run: " * dry_run + notice)
         self.memory.notices.clear()
 
     @property

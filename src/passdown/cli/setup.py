@@ -80,7 +80,7 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
         except InvalidInput as error:  # the set-up is done, and the other offers still stand
             found[name]["taken"] = False
             memory.notices.append(f"nothing was imported: {error}")
-        call.warn()
+        call.warn(dry_run=dry_run)
 
     if files := memory.setup.importable():
         offer_import("files", files, count(len(files), "task, role or history file"))
