@@ -204,3 +204,10 @@ def test_an_export_does_not_overwrite_what_only_beads_file_holds(repo, memory):
         memory.tasks.update("a", priority=priority)
         memory.storage.export(path.parent, "beads")
         assert by_id(path.read_text())["a"]["priority"] == priority
+
+
+@pytest.mark.parametrize("missing", ["id", "title"])
+def test_a_file_whose_first_issue_is_damaged_is_still_known_as_beads(repo, memory, missing):
+    damaged = {key: value for key, value in issue("a").items() if key != missing}
+    with pytest.raises(InvalidInput, match=f"line 1: .* has no `{missing}`"):
+        memory.storage.import_files(saved(repo, damaged))

@@ -141,7 +141,7 @@ class Beads(Tool):
         if path.lower().endswith((".jsonl", ".ndjson")):
             with suppress(InvalidInput, OSError):
                 for _, type, first in _records(path):
-                    is_issue = {"id", "title"} <= first.keys() and bool({"issue_type", "priority"} & first.keys())
+                    is_issue = len({"id", "title", "issue_type", "priority"} & first.keys()) >= 3
                     return (is_issue and "text" not in first) or (type == "memory" and "value" in first)
         return False
 
