@@ -157,3 +157,14 @@ def test_whoever_takes_a_task_learns_of_its_notes(repo, memory):
         memory.notes.add("fact", f"The {name} are in the vault", task=name)
     assert "The keys are in the vault" in repo.run("task", "next").stdout
     assert "It has notes" in TOOLS["task"].run(memory, inputs.Task("next"))
+
+
+def test_a_task_that_another_took_from_the_backlog_or_that_is_on_hold_is_not_adopted(memory):
+    memory.tasks.create("keys", "Rotate the keys", later=True)
+    with memory.acting(Origin({"author": "another"})):
+        task = memory.claim_next()
+    assert (brief := memory.brief()).task is None and "claimed by another" in brief.text
+    memory.tasks.update("keys", status="in_progress", hold="Legal must agree")
+    assert memory.brief().task is None
+    memory.tasks.update("keys", hold="")
+    assert memory.brief().task == task.id

@@ -120,6 +120,14 @@ def test_the_hooks_and_plugin_that_its_init_wrote_still_work(kind, repo):
     assert repo.json("notes")[0]["harness"] == agent.name and not (repo.store / "faults.log").exists()
 
 
+def test_init_and_doctor_say_what_an_upgrade_has_left_to_do(repo, release):
+    ReleasedRepo(repo.path, release).run("init", "--harness=claude", "--shared")
+    assert "are not indexed" in repo.run("doctor", status=1).stdout
+    assert "init --shared --harness claude" in repo.run("init", "--harness=claude").stdout
+    repo.run("init", "--harness=claude", "--shared")
+    assert "out of date" not in repo.run("init", "--harness=claude").stdout
+
+
 def test_init_replaces_its_set_up_and_uninstall_removes_it(repo, home):
     set_up_by_the_release(repo)
     repo.run("init", *(f"--harness={kind.key}" for kind in AGENTS))

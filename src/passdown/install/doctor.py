@@ -24,6 +24,7 @@ from passdown.memory.linked import REFRESH
 from passdown.memory.links import Links
 from passdown.memory.skew import clock_warning
 from passdown.memory.workspace import Workspace
+from passdown.past.access import why_off
 from passdown.provenance.analysis import resolver_advisories
 from passdown.store import spool, wire
 
@@ -100,6 +101,8 @@ def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator
         where = "with" if waiting[0].for_server or workspace.project.on_server else "without"
         detail = f"{count(len(waiting), 'note')} from `remember:` not yet stored"
         yield Finding("spool", "advice", detail, f"run any command {where} PASSDOWN_URL once the store can be written")
+    if workspace.settings.past and why_off(workspace.project, workspace.settings):
+        yield Finding("past", "advice", "commits and conversations are not indexed", "passdown init")
     if warning := clock_warning(log):
         yield Finding("clock", "advice", warning, "set that machine's time; its claims do not hold meanwhile")
     if workspace.project.git and not (workspace.project.branch or workspace.project.commit):

@@ -66,10 +66,14 @@ class Setup:
         )
         if not dry_run and set(keys) - set(registry.BUILT_IN):
             write_file(self._project.file(registry.USES_PLUGINS), "")
-        changes, steps = list["Change"](), list[str]()
+        changes, steps, looker = list["Change"](), list[str](), installer.Installer(self._project, dry_run=True)
         for key in keys:
             if shared or not worker.is_wired(key, shared=True):
                 changes += worker.install(key, shared=shared, team=team)
+            elif any(change.action != "kept" for change in looker.install(key, shared=True, team=False)):
+                steps.append(
+                    f"The committed set-up is out of date: `passdown init --shared --harness {key}` updates it"
+                )
             steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
         if plugin:
             changes += [

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from passdown.base.clock import stamp
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
 from passdown.memory.note import Note
@@ -24,6 +25,14 @@ class Situation(NamedTuple):
     workset: Workset
 
 
+def _is_free(workspace: Workspace, task_id: str) -> bool:
+    """Not one on hold, nor one that another has taken from the backlog and may still be at work on."""
+    state = workspace.state(f"task:{task_id}")
+    claim = state.claim if state.is_queued else None
+    is_taken = claim is not None and claim.until > stamp() and not workspace.trail.get(claim.holder).ended
+    return not (is_taken or state.fields.get("hold"))
+
+
 def restore(workspace: Workspace, role: str | None = None, task: str | None = None) -> Situation:
     workset, role_basis, basis = Claims(workspace).workset(), "", ""
     role = role_name(role) if role else workspace.caller().role
@@ -40,6 +49,6 @@ def restore(workspace: Workspace, role: str | None = None, task: str | None = No
         handed = {note.task for note in mine or waiting}
         if len(handed) == 1 and (task := next(iter(handed))):
             basis = _HANDED
-        elif len(choices) == 1 and handed <= {None, *choices}:
+        elif len(choices) == 1 and handed <= {None, *choices} and _is_free(workspace, choices[0]):
             task, basis = choices[0], "restored as the only open task on this branch"
     return Situation(role, role_basis, task, basis, mine, choices, workset)
