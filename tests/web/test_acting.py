@@ -14,6 +14,9 @@ def test_the_inbox_by_keyboard_with_undo(taught, page, memory, talk, answer):  #
     talk("bbbb2222", "From now on, file issues in the project Atlas", ["Noted."], days_ago=3)
     answer(RULE, {"kind": "constraint", "text": "File issues in Atlas", "quote": "file issues in the project Atlas"})
     taught.run("init", "--harness", "claude")
+    page.goto("/brief?harness=codex")
+    page.locator("#in").get_by_role("link", name="proposals from the inbox").click()
+    expect(page.locator(".proposal:focus")).to_contain_text("Never call")
     page.goto("/inbox")
     rows, flash = page.locator(".proposal"), page.locator(".flash")
     expect(rows.first.locator("blockquote")).to_contain_text(RULE["quote"])
@@ -107,6 +110,7 @@ def test_one_search_and_mistyped_filters(page, repo, memory):
     page.get_by_text("Change it").click()
     page.get_by_label("Priority").select_option("3")
     page.get_by_role("button", name="Set the priority").click()
+    expect(page.locator(".flash")).to_be_visible()
     page.goto("/backlog")
     expect(page.locator("section")).to_contain_text(re.compile("Priority 3.*Number the invoices.*ready", re.S))
 
@@ -115,6 +119,41 @@ def test_one_search_and_mistyped_filters(page, repo, memory):
     page.goto("/notes?q=widget&page=25")
     expect(page.locator("a.row")).to_have_count(40)
     expect(page.get_by_text("its best 1,000 and no more")).to_be_visible()
+
+
+def test_without_scripts_a_refusal_leads_back_and_a_double_click_acts_once(browser, address, repo, memory):
+    task = memory.tasks.create("auth", "Implement JWT", exit_criteria=["Tests pass"])
+    note = memory.personal.add("fact", "Prefers tabs")
+    memory.personal.resolve(note.id)
+    with browser.new_context(base_url=address.partition("/?")[0], java_script_enabled=False) as context:
+        (page := context.new_page()).goto(address)
+
+        def complete():
+            page.get_by_text("Change it").click()
+            page.get_by_role("button", name="Complete").click()
+
+        page.goto(f"/tasks/{task.id}")
+        complete()
+        expect(page.get_by_role("alert")).to_contain_text("unmet exit criteria")
+        page.get_by_role("link", name="Go back").click()
+        page.get_by_role("button", name="Tests pass").click()
+        expect(page.locator(".lead")).to_contain_text("1/1 met")
+        complete()
+        expect(page.locator(".lead")).to_contain_text("completed")
+
+        page.goto("/notes?personal=1")
+        page.get_by_role("link", name="Show closed ones").click()
+        page.get_by_role("link", name="Prefers tabs").click()
+        sent = {"form": {"once": page.locator("[name=once]").first.input_value()}, "max_redirects": 0}
+        origin = {"Origin": address.partition("/?")[0]}
+        twice = [page.request.post(f"/notes/{note.id}/forget", headers=origin, **sent) for _ in range(2)]
+        assert [each.status for each in twice] == [303, 303] and memory.personal.list(all=True) == []
+
+        assert page.goto("/no/such/page").status == 404
+        expect(page.get_by_role("link", name="Back to Now")).to_be_visible()
+        repo.path.rename(repo.path.with_name("moved"))
+        page.goto("/")
+        expect(page.get_by_role("alert")).to_contain_text("is not a folder")
 
 
 def test_search_by_meaning(page, memory, gpt2):

@@ -49,8 +49,9 @@ def test_only_the_person_who_started_it_gets_in(address, repo):
     ]
 
 
-def test_empty_pages_help_and_the_page_follows_the_agents(page, repo):
-    assert "token" not in page.url
+def test_empty_pages_help_and_the_page_follows_the_agents(quick, repo):
+    page = quick
+    assert "token" not in page.evaluate("location.href")
     for path in PAGES[::-1]:
         page.goto(path)
         expect(page.locator(".empty").first).to_be_visible()
@@ -128,12 +129,15 @@ def test_paging_keys_review_and_lessons(page, repo, memory, home):
         memory.notes.add("fact", f"Fact {n}", files=["a.py"] * (n == 0))
     page.goto("/notes?kind=fact")
     page.get_by_role("link", name="Next").click()
+    page.wait_for_url("**page=2")  # and until it has loaded, before which it hears no keys
     expect(page.locator("a.row")).to_have_count(5)
     page.keyboard.press("j")
     expect(page.locator("a.row").first).to_be_focused()
     page.keyboard.press("/")
     page.keyboard.type("17\n")
     expect(page.locator("a.row")).to_have_text(["Fact 17"])
+    page.goto("/notes?page=3")
+    expect(page.locator(".pager")).to_contain_text("Page 2")
     source.unlink()
     page.goto("/review")
     page.get_by_role("button", name="It still holds").click()
@@ -142,6 +146,10 @@ def test_paging_keys_review_and_lessons(page, repo, memory, home):
         linting(home, f"s{n}", repo.path)
     page.goto("/reflection")
     expect(page.locator("svg.chart").first).to_be_visible()
+    page.get_by_role("button", name="Reject").click()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".proposal")).to_contain_text("make lint")
+    page.goto("/reflection")
     page.get_by_role("button", name="Accept").click()
     expect(page.get_by_text("too early to tell")).to_be_visible()
     assert len(repo.json("notes", "--kind", "lesson")) == 1

@@ -1,11 +1,10 @@
-"""The page says what the terminal does, and follows what happens."""
+"""The page says what the terminal does."""
 
 import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.harnesses.test_real import hire
@@ -90,45 +89,6 @@ def test_waiting_handoffs_a_tasks_failure_its_details_and_who_wrote_when(backend
     page.goto(f"/notes/{memory.search('Dated')[0].id}")
     expect(page.locator(".lead time")).to_have_text("15 Mar 2026, 05:30 GMT+9")
     assert "2026-03-14 20:30 UTC" in page.request.get(page.url).text()
-
-
-def test_the_open_page_follows_what_is_not_in_the_history(page, repo, memory):
-    source = repo.write("a.py", "x")
-    memory.notes.add("constraint", "Keep it small", files=["a.py"])
-    page.goto("/brief")
-    source.unlink()
-    expect(page.locator("#brief")).to_contain_text("possibly stale")
-    memory.personal.add("constraint", "Use British spelling")
-    repo.git("switch", "-qc", "spike")
-    expect(page.locator("#brief")).to_contain_text("British")
-    expect(page.locator(".where")).to_contain_text("spike")
-    memory.setup.switch(False)
-    expect(page.get_by_text("Agents are told nothing")).to_be_visible()
-    expect(page.locator("#brief")).to_have_count(0)
-
-
-def test_nothing_moves_while_an_agent_writes(page, memory):
-    notes = [memory.notes.add("fact", f"Fact number {n}") for n in range(40)]
-    page.goto("/notes")
-    page.get_by_text("Add a note").click()
-    form, row = page.locator("form.stack"), page.get_by_text("Fact number 12")
-    form.get_by_label("Kind").select_option("risk")
-    form.get_by_label("Text").fill("Half written")
-    row.focus()
-    row.evaluate("link => { link.scrollIntoView({block: 'center'}); getSelection().selectAllChildren(link) }")
-    place = row.bounding_box()
-    memory.notes.add("failure", "Written meanwhile", why="It takes\nmore room")
-    memory.notes.resolve(notes[30].id)
-    memory.notes.add("fact", "And another")
-    expect(page.get_by_text("And another")).to_be_attached()
-    expect(page.get_by_text("Fact number 30")).to_have_count(0)
-    assert row.bounding_box() == pytest.approx(place, abs=1.5)
-    expect(row).to_be_focused()
-    assert page.evaluate("getSelection().toString()") == "Fact number 12"
-    expect(form.get_by_label("Kind")).to_have_value("risk")
-    expect(form.get_by_label("Text")).to_have_value("Half written")
-    memory.notes.resolve(notes[12].id)
-    expect(page.locator("li.gone")).to_contain_text("Fact number 12")
 
 
 def test_a_link_from_another_site_opens_and_its_form_does_not(page, address, repo):

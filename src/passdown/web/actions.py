@@ -7,9 +7,10 @@ from passdown.api import Passdown
 from passdown.base.errors import NotFound
 from passdown.base.text import clip
 from passdown.web.addresses import address
+from passdown.web.pages.notes import place_of
 
 Form = Mapping[str, str]
-_Result = TypeVar("_Result")
+_Action = TypeVar("_Action")
 
 
 class Done(NamedTuple):
@@ -20,10 +21,10 @@ class Done(NamedTuple):
     undo: str | None = None
 
 
-def _chosen(form: Form, what: str, actions: Mapping[str, Callable[[], _Result]]) -> _Result:
+def _chosen(form: Form, what: str, actions: Mapping[str, _Action]) -> _Action:
     if form["action"] not in actions:
         raise NotFound(f"{what} has no such action")
-    return actions[form["action"]]()
+    return actions[form["action"]]
 
 
 def add(memory: Passdown, form: Form) -> Done:
@@ -48,28 +49,32 @@ def change(memory: Passdown, form: Form) -> Done:
         return Done(address("note", memory.conversations.share_memory(form["id"]).id), "Shared with the team.")
     notes = memory.notes_with(form["id"])
     id = notes.get(form["id"]).id
-    changes: dict[str, Callable[[], object]] = {
-        "resolve": lambda: notes.resolve(id, form.get("why")),
-        "reopen": lambda: notes.reopen(id),
-        "pin": lambda: notes.pin(id),
-        "unpin": lambda: notes.pin(id, False),
-        "confirm": lambda: notes.confirm(id),
-        "merge": lambda: notes.merge(form.get("into", ""), id),
-        "forget": lambda: memory.forget(id),
+    changes: dict[str, tuple[Callable[[], object], str]] = {
+        "resolve": (lambda: notes.resolve(id, form.get("why")), "Resolved."),
+        "reopen": (lambda: notes.reopen(id), "It is open again."),
+        "pin": (lambda: notes.pin(id), "Pinned."),
+        "unpin": (lambda: notes.pin(id, False), "Unpinned."),
+        "confirm": (lambda: notes.confirm(id), "It holds."),
+        "merge": (lambda: notes.merge(form.get("into", ""), id), "The two are one note now."),
+        "forget": (lambda: memory.forget(id), "The note is erased."),
     }
-    _chosen(form, "a note", changes)
+    act, said = _chosen(form, "a note", changes)
+    act()
     if form["action"] == "forget":
-        return Done("/notes", "The note is erased.")
+        return Done("/notes?personal=1" if notes is memory.personal else "/notes", said)
     if form["action"] == "pin" and (crowding := memory.brief().crowding):
         memory.notices.append(crowding)
     here = "/review" if form.get("review") else address("note", id)
-    return Done(here, "Resolved.", f"/notes/{id}/reopen") if form["action"] == "resolve" else Done(here)
+    return Done(here, said, f"/notes/{id}/reopen" if form["action"] == "resolve" else None)
 
 
 def decide(memory: Passdown, form: Form) -> Done:
-    id, lessons = form["id"], memory.lessons
-    _chosen(form, "a lesson", {"accept": lambda: lessons.accept(id), "reject": lambda: lessons.reject(id)})
-    return Done("/reflection" + "?sessions=1" * bool(form.get("sessions")))
+    lessons = memory.lessons
+    lesson = _chosen(form, "a lesson", {"accept": lessons.accept, "reject": lessons.reject})(form["id"])
+    here = "/reflection" + "?sessions=1" * bool(form.get("sessions"))
+    if lesson.note and lesson.status == "rejected":
+        return Done(here, "Withdrawn: its note is resolved.")
+    return Done(here, f"{lesson.status.capitalize()}: {clip(lesson.text, 80)}", f"/inbox/{lesson.id}/undo")
 
 
 def judge(memory: Passdown, form: Form) -> Done:
@@ -82,9 +87,9 @@ def judge(memory: Passdown, form: Form) -> Done:
             "reject": lambda: inbox.reject(id),
             "undo": lambda: inbox.undo(id),
         },
-    )
+    )()
     if done.status == "proposed":
-        return Done(address("proposal", done.id), "It waits again.")
+        return Done(place_of(memory, done), "It waits again.")
     return Done("/inbox", f"{done.status.capitalize()}: {clip(done.text, 80)}", f"/inbox/{done.id}/undo")
 
 
@@ -93,10 +98,14 @@ def change_task(memory: Passdown, form: Form) -> Done:
     changes = {
         "rank": lambda: tasks.update(id, priority=form.get("priority", "")),
         "later": lambda: tasks.update(id, status="later", hold=""),
+        "check": lambda: tasks.check(id, form.get("criterion", "")),
+        "uncheck": lambda: tasks.check(id, form.get("criterion", ""), done=False),
         "complete": lambda: tasks.complete(id, why=form.get("why")),
         "drop": lambda: tasks.drop(id, form.get("why", "")),
     }
-    return Done(address("task", _chosen(form, "a task", changes).id))
+    task = _chosen(form, "a task", changes)()
+    said = {"later": "It is in the backlog.", "complete": "Completed.", "drop": "Dropped."}
+    return Done(address("task", task.id), said.get(form["action"], "Saved."))
 
 
 def pass_on(memory: Passdown, form: Form) -> Done:
@@ -105,7 +114,7 @@ def pass_on(memory: Passdown, form: Form) -> Done:
         "handoff": lambda: Done(address("note", recent.to_handoff(id, form.get("to") or None).id), "Handed off."),
         "task": lambda: Done(address("task", recent.to_task(id, form.get("feature")).id), "The task is made."),
     }
-    return _chosen(form, "a conversation", ways)
+    return _chosen(form, "a conversation", ways)()
 
 
 def mark(memory: Passdown, form: Form) -> Done:

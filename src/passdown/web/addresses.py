@@ -7,8 +7,6 @@ _FOLDERS = {"task": "tasks", "commit": "commits", "conversation": "conversations
 
 def address(kind: str, id: str, path: str | None = None) -> str:
     """Any other kind is a note's. `path` is an artifact's, of the task with that id."""
-    if kind == "proposal":
-        return f"/inbox#{quote(id)}"
     if kind == "artifact":
         return f"/tasks/{quote(id, '')}/output?{urlencode({'path': path})}"
     return f"/{_FOLDERS.get(kind, 'notes')}/{quote(id, '/' if kind == 'document' else '')}"

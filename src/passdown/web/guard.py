@@ -42,6 +42,8 @@ class Guard(BaseHTTPMiddleware):
             return PlainTextResponse(f"A form may hold at most {MAX_FORM >> 20} MB.", 413)
         response = await call_next(request)
         response.headers.update(_HEADERS)
+        if request.url.path.startswith("/static/") and response.status_code < 400:
+            response.headers["Cache-Control"] = "private, max-age=60"
         if by_address:  # lax, so that a link from elsewhere opens; a write is held to its Origin above
             response.set_cookie(self._cookie, self._token, httponly=True, samesite="lax")
         return response

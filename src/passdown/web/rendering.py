@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Sequence
+import secrets
 from functools import cache
-from typing import NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from starlette.requests import Request
 
 from passdown.activity import conversation
@@ -21,16 +20,9 @@ from passdown.memory.note import KINDS
 from passdown.memory.task import PRIORITIES
 from passdown.web.addresses import address
 
-_ONCE = ("token", "done")
+_PASSING = ("token", "done")
+_MAX_LINES = 5000
 _NAMED = r"(?:(?<=repeats )|(?<=decision )|(?<=constraint )|(?<=note )|(?<=reverts )|(?<= by ))([0-9a-f]{8,40})\b"
-
-
-class Flash(NamedTuple):
-    """What an action has to say on the page that follows it."""
-
-    said: str
-    notices: Sequence[str] = ()
-    undo: str | None = None
 
 
 def _coded(text: str) -> Markup:
@@ -48,17 +40,30 @@ def _linked(text: str) -> Markup:
     )
 
 
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _by_line(text: str) -> Markup:
+    """Text that may change while it is read. With an element for each line, a reader's place and selection stay."""
+    lines = text.splitlines(keepends=True)
+    if len(lines) > _MAX_LINES:
+        return escape(text)
+    return Markup().join(Markup('<span class="line">{}</span>').format(line) for line in lines)
+
+
 def _when(at: str, day: bool = False) -> Markup:
     """In UTC and marked so. The page's script puts it in the reader's zone."""
     if len(at) <= 10:
         return Markup("<span>{}</span>").format(at)
     at = stamp(epoch(at))
-    text = at[:10] if day else f"{at[:16].replace('T', ' ')} UTC"
+    text = f"{at[: 10 if day else 16].replace('T', ' ')} UTC"
     return Markup('<time datetime="{}" class="{}">{}</time>').format(at, "day" if day else "minute", text)
 
 
 _templates = Environment(loader=PackageLoader("passdown.web"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
 _templates.filters.update(coded=_coded, linked=_linked, clip=clip, counted=count, when=_when, thousands="{:,}".format)
+_templates.filters.update(sentence=_sentence, by_line=_by_line)
 _templates.globals.update(
     kinds=list(KINDS), priorities=PRIORITIES, address=address, shown=shown, conversation=conversation
 )
@@ -74,26 +79,27 @@ def version(memory: Passdown) -> str:
     return ":".join(map(str, (*parts, project.branch, project.commit, bool(project.off_because))))
 
 
-def render(memory: Passdown, request: Request, template: str, values: Json, flash: Flash | None = None) -> str:
-    asked = {name: value for name, value in request.query_params.items() if name not in _ONCE}
+def _about(memory: Passdown) -> Json:
+    """What any page may show. The store is not read until a template asks, since an error may be the store's."""
+    project = memory.project
+    return {
+        "project": os.path.basename(project.main_root),
+        "branch": project.branch,
+        "off": project.off_because,
+        "has_links": project.has_links,
+        "describe": lambda event: memory.history.describe(event),
+        "task_title": cache(lambda id: memory.tasks.titles([id]).get(id)),
+    }
+
+
+def render(memory: Passdown | None, request: Request, template: str, values: Json) -> str:
+    """There is no memory where the project's folder has gone."""
+    asked = {name: value for name, value in request.query_params.items() if name not in _PASSING}
 
     def link(**changes: object) -> str:
         """This page's address with some of its parameters changed."""
         query = urlencode({name: value for name, value in (asked | changes).items() if value})
-        return request.url.path + (f"?{query}" if query else "")
+        return "/" + quote(request.scope["path"].lstrip("/")) + (f"?{query}" if query else "")
 
-    @cache
-    def task_title(id: str) -> str | None:
-        return memory.tasks.titles([id]).get(id)
-
-    shared = {
-        "project": os.path.basename(memory.project.main_root),
-        "branch": memory.project.branch,
-        "off": memory.project.off_because,
-        "has_links": memory.project.has_links,
-        "waiting": memory.inbox.count() if "version" in values else 0,  # an error may be that of the store
-        "notices": memory.notices,
-        "describe": lambda event: memory.history.describe(event),
-    }
-    helpers = {"asked": asked, "link": link, "task_title": task_title, "flash": flash}
-    return _templates.get_template(template).render(**shared, **helpers, **values)
+    helpers = {"asked": asked, "link": link, "follows": request.method == "GET", "nonce": secrets.token_hex(8)}
+    return _templates.get_template(template).render(**(_about(memory) if memory else {}), **helpers, **values)

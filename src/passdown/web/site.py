@@ -1,10 +1,8 @@
 """Routes: each opens the memory, calls a page or an action, and renders the result."""
 
-import secrets
 from collections.abc import Awaitable, Callable
 
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import URL
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Route
@@ -17,11 +15,12 @@ from passdown.conversations.callers import Origin
 from passdown.web import actions
 from passdown.web.addresses import address, is_own
 from passdown.web.guard import MAX_FORM
+from passdown.web.outcomes import Flash, Outcomes
 from passdown.web.pages import agents, notes, past, work
-from passdown.web.rendering import Flash, render, version
+from passdown.web.rendering import render, version
 
 Given = dict[str, str]
-_FLASHES = 50
+Respond = Callable[[Passdown, Request, Given], Response]
 
 
 def _show(memory: Passdown, request: Request, given: Given) -> Response:
@@ -31,24 +30,36 @@ def _show(memory: Passdown, request: Request, given: Given) -> Response:
     except NotFound:  # a harness's own memory has a page too
         return RedirectResponse(address("note", given["id"]), 303)
     if isinstance(found, Proposal):
-        return RedirectResponse(address("note", found.note) if found.note else address("proposal", found.id), 303)
+        return RedirectResponse(address("note", found.note) if found.note else notes.place_of(memory, found), 303)
     kind = found.kind if isinstance(found, PastItem) else "task" if isinstance(found, Task) else "note"
     return RedirectResponse(address(kind, found.id), 303)
 
 
-def routes(folder: str) -> list[Route]:
-    flashes: dict[str, Flash] = {}  # kept here, so that no address can put words on the page
+def _lost(memory: Passdown, request: Request, given: Given) -> Response:
+    raise NotFound("no page has this address")
 
-    def handler(respond: Callable[[Passdown, Request, Given], Response]) -> Callable[[Request], Awaitable[Response]]:
+
+def _failed(request: Request, given: Given, error: Exception, memory: Passdown | None) -> Response:
+    came_from = request.headers.get("referer", "").removeprefix(str(request.base_url).rstrip("/"))
+    values = {
+        "message": str(error),
+        "typed": [given[name] for name in ("text", "why", "paths") if given.get(name)],
+        "back": came_from if is_own(came_from) else "/",
+    }
+    return HTMLResponse(render(memory, request, "error.html", values), 404 if isinstance(error, NotFound) else 400)
+
+
+def routes(folder: str) -> list[Route]:
+    outcomes = Outcomes()
+
+    def handler(respond: Respond) -> Callable[[Request], Awaitable[Response]]:
         def run(request: Request, given: Given) -> Response:
-            with Passdown.open(folder) as memory, memory.acting(Origin(person=True)):
-                try:
+            memory = None
+            try:
+                with Passdown.open(folder) as memory, memory.acting(Origin(person=True)):
                     return respond(memory, request, given)
-                except (PassdownError, OSError) as error:
-                    typed = [given[name] for name in ("text", "why") if given.get(name)]
-                    back = given["back"] if is_own(given.get("back", "")) else "/"
-                    html = render(memory, request, "error.html", {"message": str(error), "typed": typed, "back": back})
-                    return HTMLResponse(html, 404 if isinstance(error, NotFound) else 400)
+            except (PassdownError, OSError) as error:
+                return _failed(request, given, error, memory)
 
         async def endpoint(request: Request) -> Response:
             sent = await request.form(max_part_size=MAX_FORM) if request.method == "POST" else request.query_params
@@ -59,19 +70,20 @@ def routes(folder: str) -> list[Route]:
 
     def page(path: str, make: Callable[[Passdown, Given], Json]) -> Route:
         def respond(memory: Passdown, request: Request, given: Given) -> Response:
-            values, flash = {"version": version(memory), **make(memory, given)}, flashes.get(given.get("done", ""))
-            return HTMLResponse(render(memory, request, f"{make.__name__}.html", values, flash))
+            values = {"version": version(memory), "flash": outcomes.flash(given.get("done", "")), **make(memory, given)}
+            values |= {"waiting": memory.inbox.count(), "notices": memory.notices}
+            return HTMLResponse(render(memory, request, f"{make.__name__}.html", values))
 
         return Route(path, handler(respond))
 
     def action(path: str, act: Callable[[Passdown, Given], actions.Done]) -> Route:
         def respond(memory: Passdown, request: Request, given: Given) -> Response:
-            done = act(memory, given)
-            flashes[key := secrets.token_hex(8)] = Flash(done.said, [*memory.notices], done.undo)
-            for old in [*flashes][:-_FLASHES]:
-                flashes.pop(old, None)
-            to = given["back"] if is_own(given.get("back", "")) else done.to
-            return RedirectResponse(URL(to).include_query_params(done=key), 303)
+            def do() -> tuple[str, Flash]:
+                done = act(memory, given)
+                to = given["back"] if is_own(given.get("back", "")) else done.to
+                return to, Flash(done.said, [*memory.notices], done.undo)
+
+            return RedirectResponse(outcomes.after(given.get("once") and (path, given), do), 303)
 
         return Route(path, handler(respond), methods=["POST"])
 
@@ -102,4 +114,5 @@ def routes(folder: str) -> list[Route]:
         action("/quotations", actions.mark),
         Route("/show/{id:path}", handler(_show)),
         Route("/version", handler(lambda memory, *_: PlainTextResponse(version(memory)))),
+        Route("/{rest:path}", handler(_lost)),
     ]

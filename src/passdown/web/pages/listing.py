@@ -26,10 +26,12 @@ def number(given: Given, name: str) -> int | None:
 
 
 def paged(given: Given, fetch: Callable[[int, int], Sequence[Any]]) -> Listing:
-    """`fetch` takes a limit and an offset."""
-    page = number(given, "page") or 1
+    """`fetch` takes a limit and an offset. A page that has run empty gives way to the one before, or the first."""
+    wanted = number(given, "page") or 1
     try:
-        found = fetch(PAGE + 1, (page - 1) * PAGE)
+        for page in sorted({wanted, max(wanted - 1, 1), 1}, reverse=True):
+            if found := fetch(PAGE + 1, (page - 1) * PAGE):
+                break
     except MISTYPED as error:
         return Listing(problem=str(error))
     return Listing(found[:PAGE], page, len(found) > PAGE)
@@ -38,7 +40,7 @@ def paged(given: Given, fetch: Callable[[int, int], Sequence[Any]]) -> Listing:
 def searched(given: Given, best: Callable[[int], Sequence[Any]]) -> Listing:
     """`best` gives so many of the first."""
     listing = paged(given, lambda limit, offset: best(min(limit + offset, MAX_HITS))[offset:])
-    return listing._replace(is_cut=(listing.page - 1) * PAGE + len(listing.rows) >= MAX_HITS and bool(listing.rows))
+    return listing._replace(is_cut=(listing.page - 1) * PAGE + len(listing.rows) >= MAX_HITS)
 
 
 def filters(given: Given, *names: str) -> dict[str, Any]:

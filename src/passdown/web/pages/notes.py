@@ -1,11 +1,13 @@
 """Notes, their review, the inbox, and search."""
 
-from passdown import Note
+from urllib.parse import urlencode
+
+from passdown import Note, Proposal
 from passdown.api import Passdown
 from passdown.base.errors import NotFound
 from passdown.base.values import Json
 from passdown.past.archive import KINDS as PAST
-from passdown.web.pages.listing import Given, Listing, filters, paged, searched
+from passdown.web.pages.listing import PAGE, Given, Listing, filters, paged, searched
 
 _BESIDE = 10  # of the past, beside notes and tasks
 
@@ -27,7 +29,7 @@ def search(memory: Passdown, given: Given) -> Json:
 
     def best(most: int) -> list[object]:
         found = memory.look_up(query, most, **only, closed=bool(given.get("all")))
-        beside.extend(() if only["kind"] else found.past)
+        beside[:] = () if only["kind"] else found.past
         return [*(found.past if only["kind"] in PAST else found.written)]
 
     listing = searched(given, best)
@@ -57,9 +59,19 @@ def review(memory: Passdown, given: Given) -> Json:
     return {"listing": listing, "others": others}
 
 
+def _proposals(memory: Passdown, decided: bool) -> list[Proposal]:
+    return [each for each in memory.inbox.list(all=decided) if (each.status != "proposed") == decided]
+
+
+def place_of(memory: Passdown, proposal: Proposal) -> str:
+    """Its address: the tab and the page that it is on."""
+    decided = proposal.status != "proposed"
+    position = next((n for n, each in enumerate(_proposals(memory, decided)) if each.id == proposal.id), 0)
+    return f"/inbox?{urlencode({'decided': '1' * decided, 'page': position // PAGE + 1})}#{proposal.id}"
+
+
 def inbox(memory: Passdown, given: Given) -> Json:
-    decided = bool(given.get("decided"))
-    found = [each for each in memory.inbox.list(all=decided) if (each.status != "proposed") == decided]
+    found = _proposals(memory, bool(given.get("decided")))
     listing = paged(given, lambda limit, offset: found[offset : offset + limit])
     lessons = any(each.basis == "reflection" for each in listing.rows)
     patterns = memory.reflection.report(last=500, all=True).patterns if lessons else ()

@@ -13,10 +13,10 @@ _BUDGET = 12_000  # tokens on one page
 _WHY = 20
 
 
-def _item(memory: Passdown, given: Given) -> PastItem:
+def _item(memory: Passdown, given: Given, *kinds: str) -> PastItem:
     found = memory.show(f"{given['id']}:{number(given, 'from') or 0}", budget=_BUDGET).subject
-    if not isinstance(found, PastItem):
-        raise NotFound(f"{given['id']} is not in the past")
+    if not (isinstance(found, PastItem) and found.kind in kinds):
+        raise NotFound(f"{given['id']} is not a {' or '.join(kinds)}")
     return found
 
 
@@ -30,7 +30,7 @@ def conversation(memory: Passdown, given: Given) -> Json:
     with suppress(NotFound):
         work = memory.conversations.get(given["id"])
     with suppress(NotFound):
-        kept = _item(memory, given)
+        kept = _item(memory, given, "conversation")
     if not (work or kept):
         raise NotFound(f"no conversation has the id {given['id'][:80]!r}: it has expired, or was never indexed")
     turns = re.findall(r"(?m)^\[(\d+)\] ([\w' ]+): (.*(?:\n  .*)*)", kept.text) if kept else []
@@ -44,7 +44,8 @@ def conversation(memory: Passdown, given: Given) -> Json:
 
 
 def item(memory: Passdown, given: Given) -> Json:
-    return {"item": (found := _item(memory, given)), "unhelpful": found.id in memory.past.unhelpful()}
+    found = _item(memory, given, "commit", "document")
+    return {"item": found, "unhelpful": found.id in memory.past.unhelpful()}
 
 
 def why(memory: Passdown, given: Given) -> Json:

@@ -11,6 +11,7 @@ from passdown.provenance.analysis import episode_key
 from passdown.web.pages.listing import Given, filters, paged, searched
 
 _OF_A_KIND = 8
+_CHILDREN = 20
 
 
 def now(memory: Passdown, given: Given) -> Json:
@@ -46,13 +47,15 @@ def task(memory: Passdown, given: Given) -> Json:
     groups = ([*group] for _, group in groupby(timeline.rows, episode_key))
     workflow = memory.workflows.status(found.id) if found.workflow else None
     notes = memory.notes.list(task=found.id)
+    children = sorted(memory.tasks.children(found.id), key=lambda child: not child.is_open)
     # What is broken comes first, and then the rest as a brief would have them.
     kinds = sorted({note.kind for note in notes}, key=lambda kind: (kind != "failure", KINDS.get(kind, ("", 99))[1]))
     by_kind = {kind: [note for note in notes if note.kind == kind] for kind in kinds}
     return {
         "task": found,
         "facts": shown.task_facts(found),
-        "children": memory.tasks.children(found.id),
+        "children": children if given.get("children") else children[:_CHILDREN],
+        "child_count": len(children),
         "notes": [(kind, own[:_OF_A_KIND], len(own) - _OF_A_KIND) for kind, own in by_kind.items()],
         "timeline": timeline,
         "episodes": [(_episode_title(events[0]), events) for events in groups],

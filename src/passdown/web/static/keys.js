@@ -1,8 +1,14 @@
 // The keyboard. All that it does can be done without it.
 const rows = () => [...document.querySelectorAll(".row")]
-const rowInHand = () => document.activeElement.closest(".row")
+const rowInHand = () => document.activeElement.closest(".row") ?? document.activeElement.closest(".rows > li")?.querySelector(".row")
+
+// Keys that come before a form's answer were meant for the next page.
+const ANSWER = 5000
+let sent = -ANSWER
+addEventListener("submit", () => (sent = performance.now()))
 
 function press(key) {
+  if (performance.now() < sent + ANSWER) return false
   const row = rowInHand()
   const control = row?.querySelector(`[data-key="${key}"]`) ?? document.querySelector(`.flash [data-key="${key}"]`)
   if (control?.matches("summary")) {
@@ -28,9 +34,11 @@ addEventListener("keydown", (event) => {
     if (search) search.focus()
     else location.assign("/search#search")
   } else if (event.key === "j" || event.key === "k") {
-    rows()[rows().indexOf(rowInHand()) + (event.key === "j" ? 1 : -1)]?.focus()
+    const step = event.key === "j" ? 1 : -1
+    const row = rowInHand() ? rows()[rows().indexOf(rowInHand()) + step] : rows().find((each) => each.getBoundingClientRect().top >= 0)
+    row?.focus()
   } else if (/^[a-z]$/.test(event.key) && !event.repeat && press(event.key)) event.preventDefault()
 })
 
 addEventListener("click", (event) => event.target.closest("[data-dismiss]")?.parentElement.remove())
-document.getElementById(decodeURIComponent(location.hash.slice(1)))?.focus()
+document.getElementById(location.hash.slice(1))?.focus()

@@ -7,8 +7,14 @@ const FORMATS = {
   day: new Intl.DateTimeFormat(undefined, DAY),
   minute: new Intl.DateTimeFormat(undefined, { ...DAY, hour: "2-digit", minute: "2-digit", timeZoneName: "short" }),
 }
-const main = document.getElementById("main")
-let due = performance.now() + 2 * PAUSE
+const [main, trouble] = ["main", "trouble"].map((id) => document.getElementById(id))
+const LOST = trouble.textContent
+const here = document.querySelector("link[rel=canonical]")?.href // none on the answer to a form
+let seen = main.dataset.version
+let made = performance.now()
+let cost = performance.getEntriesByType("navigation")[0]?.responseEnd ?? 0
+
+const parsed = async (answer) => new DOMParser().parseFromString(await answer.text(), "text/html")
 
 function localised(page) {
   for (const time of page.querySelectorAll("time")) {
@@ -24,43 +30,61 @@ function isInSight(element) {
   return bottom > 0 && top < innerHeight
 }
 
-// What must not move on the screen: what is in use, else the first thing in sight once the reader has scrolled.
-function anchors() {
-  const selected = getSelection().isCollapsed ? null : getSelection().anchorNode.parentElement
-  const used = [document.activeElement, selected].filter((each) => each && main.contains(each) && isInSight(each))
-  const read = scrollY ? [...main.querySelectorAll("li, p, pre")].filter(isInSight) : []
-  return [...used, ...read].map((element) => [element, element.getBoundingClientRect().top])
+// Returns what tells how far those that are in sight have moved since: the distance that most of them share.
+function measure(elements) {
+  const places = elements.filter(isInSight).map((element) => [element, element.getBoundingClientRect().top])
+  return () => {
+    const left = places.filter(([element]) => element.isConnected)
+    const moves = left.map(([element, top]) => Math.round(element.getBoundingClientRect().top - top))
+    return [...Map.groupBy(moves, (move) => move).values()].sort((a, b) => b.length - a.length)[0]?.[0]
+  }
 }
 
+// What must not move on the screen: what is in use, else what is in sight once the reader has scrolled.
 function show(page) {
-  const held = anchors()
+  const { isCollapsed, anchorNode: start } = getSelection()
+  const selected = isCollapsed ? null : start instanceof Element ? start : start.parentElement
+  const used = measure([selected, document.activeElement].filter((each) => each !== main && main.contains(each)))
+  const read = measure(scrollY ? [...main.querySelectorAll("p, tr, pre, .line, a.row")] : [])
   for (const id of ["top", "main"]) morph(document.getElementById(id), page.getElementById(id))
-  const [anchor, top] = held.find(([element]) => element.isConnected) ?? []
-  const moved = anchor ? anchor.getBoundingClientRect().top - top : 0
-  if (Math.abs(moved) < 1) return
+  const moved = used() ?? read()
+  if (!moved) return
   // A short page must be able to scroll that far.
   document.body.style.minHeight = `${Math.max(scrollY + moved + innerHeight, 0)}px`
   scrollBy(0, moved)
 }
 
+// Returns what keeps the page from following, if anything. It then stays as it is.
 async function refresh() {
   const answer = await fetch("/version")
-  if (answer.status === 403) throw new Error(answer.statusText)
-  if (!main.dataset.version || ((await answer.text()) === main.dataset.version && performance.now() < due)) return
+  if (!answer.ok) return (await parsed(answer)).querySelector("main [role=alert]")?.textContent ?? LOST
+  const version = await answer.text()
+  // Not every change has a version. The longer a page takes to make, the less often it is made.
+  const rest = version === seen ? Math.max(2 * PAUSE, 20 * cost) : 3 * cost
+  if (performance.now() < made + rest) return ""
   const began = performance.now()
-  const page = await (await fetch(location.href)).text()
-  // Not every change has a version. The longer a page takes to make, the less often it is made just in case.
-  due = performance.now() + Math.max(2 * PAUSE, 20 * (performance.now() - began))
-  show(localised(new DOMParser().parseFromString(page, "text/html")))
+  show(localised(await parsed(await fetch(here))))
+  seen = version
+  made = performance.now()
+  cost = made - began
+  return ""
 }
 
 async function watch() {
-  if (!document.hidden) document.getElementById("offline").hidden = await refresh().then(() => true, () => false)
+  const problem = document.hidden ? null : await refresh().catch(() => LOST)
+  if (problem && problem !== trouble.textContent) trouble.textContent = problem
+  if (problem !== null) trouble.hidden = !problem
   setTimeout(watch, PAUSE)
 }
 
-const address = new URL(location)
-for (const name of ["token", "done"]) address.searchParams.delete(name)
-history.replaceState(null, "", address)
+// A form that leads back to this page leads back to this place on it.
+addEventListener("submit", ({ target }) => target.method === "post" && sessionStorage.setItem("left", `${scrollY} ${here}`))
+const [place, left] = sessionStorage.getItem("left")?.split(" ") ?? []
+sessionStorage.removeItem("left")
+
 localised(document)
-setTimeout(watch, PAUSE)
+if (here) {
+  history.replaceState(null, "", here + location.hash)
+  if (left === here && !location.hash) scrollTo(0, place)
+  setTimeout(watch, PAUSE)
+}
