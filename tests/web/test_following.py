@@ -78,7 +78,7 @@ def test_a_selection_stays_in_the_brief_and_in_a_row_that_moves(quick, memory):
     row = quick.get_by_text("Request number 6")
     row.evaluate("own => own.scrollIntoView()")
     place = row.bounding_box()
-    memory.tasks.update(tasks[5].id, priority=3)  # it is in sight too, and goes to the top alone
+    memory.tasks.update(tasks[7].id, priority=3)  # the first in sight, which goes to the top alone
     expect(quick.locator("main li").first).to_contain_text("P3")
     assert row.bounding_box() == pytest.approx(place, abs=1.5)
 

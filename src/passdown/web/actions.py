@@ -10,21 +10,34 @@ from passdown.web.addresses import address
 from passdown.web.pages.notes import place_of
 
 Form = Mapping[str, str]
-_Action = TypeVar("_Action")
+_Result = TypeVar("_Result")
+_SAVED = "Saved."
+_SAID = {
+    "resolve": "Resolved.",
+    "reopen": "It is open again.",
+    "pin": "Pinned.",
+    "unpin": "Unpinned.",
+    "confirm": "Confirmed.",
+    "merge": "The two are one note now.",
+    "forget": "The note is erased.",
+    "later": "It is in the backlog.",
+    "complete": "Completed.",
+    "drop": "Dropped.",
+}
 
 
 class Done(NamedTuple):
     """Where to go next unless the form says, what to say there, and the action that takes it back."""
 
     to: str
-    said: str = "Saved."
+    said: str = _SAVED
     undo: str | None = None
 
 
-def _chosen(form: Form, what: str, actions: Mapping[str, _Action]) -> _Action:
+def _chosen(form: Form, what: str, actions: Mapping[str, Callable[[], _Result]]) -> _Result:
     if form["action"] not in actions:
         raise NotFound(f"{what} has no such action")
-    return actions[form["action"]]
+    return actions[form["action"]]()
 
 
 def add(memory: Passdown, form: Form) -> Done:
@@ -49,17 +62,17 @@ def change(memory: Passdown, form: Form) -> Done:
         return Done(address("note", memory.conversations.share_memory(form["id"]).id), "Shared with the team.")
     notes = memory.notes_with(form["id"])
     id = notes.get(form["id"]).id
-    changes: dict[str, tuple[Callable[[], object], str]] = {
-        "resolve": (lambda: notes.resolve(id, form.get("why")), "Resolved."),
-        "reopen": (lambda: notes.reopen(id), "It is open again."),
-        "pin": (lambda: notes.pin(id), "Pinned."),
-        "unpin": (lambda: notes.pin(id, False), "Unpinned."),
-        "confirm": (lambda: notes.confirm(id), "It holds."),
-        "merge": (lambda: notes.merge(form.get("into", ""), id), "The two are one note now."),
-        "forget": (lambda: memory.forget(id), "The note is erased."),
+    changes: dict[str, Callable[[], object]] = {
+        "resolve": lambda: notes.resolve(id, form.get("why")),
+        "reopen": lambda: notes.reopen(id),
+        "pin": lambda: notes.pin(id),
+        "unpin": lambda: notes.pin(id, False),
+        "confirm": lambda: notes.confirm(id),
+        "merge": lambda: notes.merge(form.get("into", ""), id),
+        "forget": lambda: memory.forget(id),
     }
-    act, said = _chosen(form, "a note", changes)
-    act()
+    _chosen(form, "a note", changes)
+    said = _SAID[form["action"]]
     if form["action"] == "forget":
         return Done("/notes?personal=1" if notes is memory.personal else "/notes", said)
     if form["action"] == "pin" and (crowding := memory.brief().crowding):
@@ -69,8 +82,8 @@ def change(memory: Passdown, form: Form) -> Done:
 
 
 def decide(memory: Passdown, form: Form) -> Done:
-    lessons = memory.lessons
-    lesson = _chosen(form, "a lesson", {"accept": lessons.accept, "reject": lessons.reject})(form["id"])
+    id, lessons = form["id"], memory.lessons
+    lesson = _chosen(form, "a lesson", {"accept": lambda: lessons.accept(id), "reject": lambda: lessons.reject(id)})
     here = "/reflection" + "?sessions=1" * bool(form.get("sessions"))
     if lesson.note and lesson.status == "rejected":
         return Done(here, "Withdrawn: its note is resolved.")
@@ -87,7 +100,7 @@ def judge(memory: Passdown, form: Form) -> Done:
             "reject": lambda: inbox.reject(id),
             "undo": lambda: inbox.undo(id),
         },
-    )()
+    )
     if done.status == "proposed":
         return Done(place_of(memory, done), "It waits again.")
     return Done("/inbox", f"{done.status.capitalize()}: {clip(done.text, 80)}", f"/inbox/{done.id}/undo")
@@ -103,9 +116,7 @@ def change_task(memory: Passdown, form: Form) -> Done:
         "complete": lambda: tasks.complete(id, why=form.get("why")),
         "drop": lambda: tasks.drop(id, form.get("why", "")),
     }
-    task = _chosen(form, "a task", changes)()
-    said = {"later": "It is in the backlog.", "complete": "Completed.", "drop": "Dropped."}
-    return Done(address("task", task.id), said.get(form["action"], "Saved."))
+    return Done(address("task", _chosen(form, "a task", changes).id), _SAID.get(form["action"], _SAVED))
 
 
 def pass_on(memory: Passdown, form: Form) -> Done:
@@ -114,7 +125,7 @@ def pass_on(memory: Passdown, form: Form) -> Done:
         "handoff": lambda: Done(address("note", recent.to_handoff(id, form.get("to") or None).id), "Handed off."),
         "task": lambda: Done(address("task", recent.to_task(id, form.get("feature")).id), "The task is made."),
     }
-    return _chosen(form, "a conversation", ways)()
+    return _chosen(form, "a conversation", ways)
 
 
 def mark(memory: Passdown, form: Form) -> Done:

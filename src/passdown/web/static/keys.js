@@ -1,6 +1,8 @@
 // The keyboard. All that it does can be done without it.
 const rows = () => [...document.querySelectorAll(".row")]
-const rowInHand = () => document.activeElement.closest(".row") ?? document.activeElement.closest(".rows > li")?.querySelector(".row")
+const rowInHand = () =>
+  document.activeElement.closest(".row") ?? document.activeElement.closest(".rows > li")?.querySelector(".row")
+const firstInSight = () => rows().find((row) => row.getBoundingClientRect().top >= 0)
 
 // Keys that come before a form's answer were meant for the next page.
 const ANSWER = 5000
@@ -35,7 +37,7 @@ addEventListener("keydown", (event) => {
     else location.assign("/search#search")
   } else if (event.key === "j" || event.key === "k") {
     const step = event.key === "j" ? 1 : -1
-    const row = rowInHand() ? rows()[rows().indexOf(rowInHand()) + step] : rows().find((each) => each.getBoundingClientRect().top >= 0)
+    const row = rowInHand() ? rows()[rows().indexOf(rowInHand()) + step] : firstInSight()
     row?.focus()
   } else if (/^[a-z]$/.test(event.key) && !event.repeat && press(event.key)) event.preventDefault()
 })
