@@ -8,22 +8,34 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from playwright.sync_api import expect
 
 from tests.harnesses.test_real import hire
-from tests.past.conftest import BUG, ROUNDING, at_prompt, talk  # noqa: F401
+from tests.past.conftest import BUG, ROUNDING, at_prompt, eventually, talk  # noqa: F401
 from tests.support.agents import Claude
 from tests.support.model import Turn
 
 CLOSING = "The lexer is rewritten and the linter is clean. " * 6 + "Beware: escaped quotes still break it."
 
 
-def test_now_brief_and_what_it_was_told_after_a_real_conversation(page, repo, talk):  # noqa: F811
+def test_now_brief_and_what_it_was_told_after_a_real_conversation(page, repo, memory, talk):  # noqa: F811
     talk("aaaa1111", *ROUNDING)
     claude = hire(Claude, repo)
     repo.run("init", "--harness", "claude")
     repo.run("note", "decision", "Sign with RS256")
     repo.write("run-tests.sh", "exit 1\n")
     repo.write("Makefile", "lint:\n\ttrue\n")
-    checks = claude.write("a.py"), claude.shell("sh run-tests.sh"), claude.shell("make lint"), claude.write("lexer.py")
-    claude.talk(*checks, *(claude.todo(f"Step {n}") for n in range(6)), Turn(CLOSING), prompt=BUG)
+
+    def once(heard, turn):
+        """Hooks hear of a tool's success in the background: in any order, and not at all once Claude Code has left."""
+        return turn._replace(then=lambda: eventually(lambda: heard(memory.conversations.list(1, all=True)[0])))
+
+    claude.talk(
+        claude.write("a.py"),
+        once(lambda work: work.files, claude.shell("sh run-tests.sh")),
+        claude.shell("make lint"),
+        once(lambda work: work.command == "make lint", claude.write("lexer.py")),
+        *(claude.todo(f"Step {n}") for n in range(6)),
+        once(lambda work: len(work.todos) == 6 and "lexer.py" in work.files, Turn(CLOSING)),
+        prompt=BUG,
+    )
     repo.run("past")
     page.goto("/")
     card, work = page.locator("li", has_text="lexer.py"), repo.json("resume")[0]
