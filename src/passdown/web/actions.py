@@ -7,16 +7,30 @@ from passdown.api import Passdown
 from passdown.base.errors import NotFound
 from passdown.base.text import clip
 from passdown.web.addresses import address
+from passdown.web.pages.notes import place_of
 
 Form = Mapping[str, str]
 _Result = TypeVar("_Result")
+_SAVED = "Saved."
+_SAID = {
+    "resolve": "Resolved.",
+    "reopen": "It is open again.",
+    "pin": "Pinned.",
+    "unpin": "Unpinned.",
+    "confirm": "Confirmed.",
+    "merge": "The two are one note now.",
+    "forget": "The note is erased.",
+    "later": "It is in the backlog.",
+    "complete": "Completed.",
+    "drop": "Dropped.",
+}
 
 
 class Done(NamedTuple):
     """Where to go next unless the form says, what to say there, and the action that takes it back."""
 
     to: str
-    said: str = "Saved."
+    said: str = _SAVED
     undo: str | None = None
 
 
@@ -58,18 +72,22 @@ def change(memory: Passdown, form: Form) -> Done:
         "forget": lambda: memory.forget(id),
     }
     _chosen(form, "a note", changes)
+    said = _SAID[form["action"]]
     if form["action"] == "forget":
-        return Done("/notes", "The note is erased.")
+        return Done("/notes?personal=1" if notes is memory.personal else "/notes", said)
     if form["action"] == "pin" and (crowding := memory.brief().crowding):
         memory.notices.append(crowding)
     here = "/review" if form.get("review") else address("note", id)
-    return Done(here, "Resolved.", f"/notes/{id}/reopen") if form["action"] == "resolve" else Done(here)
+    return Done(here, said, f"/notes/{id}/reopen" if form["action"] == "resolve" else None)
 
 
 def decide(memory: Passdown, form: Form) -> Done:
     id, lessons = form["id"], memory.lessons
-    _chosen(form, "a lesson", {"accept": lambda: lessons.accept(id), "reject": lambda: lessons.reject(id)})
-    return Done("/reflection" + "?sessions=1" * bool(form.get("sessions")))
+    lesson = _chosen(form, "a lesson", {"accept": lambda: lessons.accept(id), "reject": lambda: lessons.reject(id)})
+    here = "/reflection" + "?sessions=1" * bool(form.get("sessions"))
+    if lesson.note and lesson.status == "rejected":
+        return Done(here, "Withdrawn: its note is resolved.")
+    return Done(here, f"{lesson.status.capitalize()}: {clip(lesson.text, 80)}", f"/inbox/{lesson.id}/undo")
 
 
 def judge(memory: Passdown, form: Form) -> Done:
@@ -84,7 +102,7 @@ def judge(memory: Passdown, form: Form) -> Done:
         },
     )
     if done.status == "proposed":
-        return Done(address("proposal", done.id), "It waits again.")
+        return Done(place_of(memory, done), "It waits again.")
     return Done("/inbox", f"{done.status.capitalize()}: {clip(done.text, 80)}", f"/inbox/{done.id}/undo")
 
 
@@ -93,10 +111,12 @@ def change_task(memory: Passdown, form: Form) -> Done:
     changes = {
         "rank": lambda: tasks.update(id, priority=form.get("priority", "")),
         "later": lambda: tasks.update(id, status="later", hold=""),
+        "check": lambda: tasks.check(id, form.get("criterion", "")),
+        "uncheck": lambda: tasks.check(id, form.get("criterion", ""), done=False),
         "complete": lambda: tasks.complete(id, why=form.get("why")),
         "drop": lambda: tasks.drop(id, form.get("why", "")),
     }
-    return Done(address("task", _chosen(form, "a task", changes).id))
+    return Done(address("task", _chosen(form, "a task", changes).id), _SAID.get(form["action"], _SAVED))
 
 
 def pass_on(memory: Passdown, form: Form) -> Done:
