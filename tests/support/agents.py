@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,7 +28,7 @@ class Agent:
 
     def talk(self, *turns, prompt="Carry on", child=(), env=None, options=()):
         """Run one conversation, and return the model, which knows what it was sent."""
-        model = Model(turns, child)
+        model = Model(turns, child, think=self.let_hooks_end)
         arguments, variables = self.command(model.url, [*options], prompt)
         path = os.pathsep.join([str(Path(PASSDOWN).parent), str(Path(NODE).parent), "/usr/bin", "/bin"])
         environment = {
@@ -64,6 +65,18 @@ class Agent:
             (folder / self.key).symlink_to(self.program())
         path = os.pathsep.join([str(folder), str(Path(NODE).parent), "/usr/bin", "/bin"])
         return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **COMPILED, **self.command(url, [], "")[1]}
+
+    def let_hooks_end(self):
+        """Some run in the background and die with the harness. A real model's answer takes longer than they do."""
+        deadline, own = time.monotonic() + 3, f"HOME={self.home}\0".encode()
+
+        def is_hook(process):
+            with suppress(OSError):
+                command = (process / "cmdline").read_bytes().replace(b"\0", b" ")
+                return f" hook {self.key}".encode() in command and own in (process / "environ").read_bytes()
+
+        while any(map(is_hook, Path("/proc").glob("[0-9]*"))) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def kill(self):
         with suppress(ProcessLookupError):

@@ -123,8 +123,9 @@ class Model:
 
     SUMMARY = "<state_snapshot>Current work: the summary of a long conversation.</state_snapshot>"
 
-    def __init__(self, turns=(), child=(), *, learning=False):
-        """With `learning` the turns answer packets, whose whole requests are kept."""
+    def __init__(self, turns=(), child=(), *, learning=False, think=lambda: None):
+        """With `learning` the turns answer packets, whose whole requests are kept. `think` runs before a last word."""
+        self._think = think
         self.packets = [] if learning else None
         self.main, self.child, self.other = [], [], []
         self._turns = {False: iter(turns), True: iter(child)}
@@ -171,6 +172,8 @@ class Model:
             is_child = "CHILD" in text and "PARENT" not in text
             (self.child if is_child else self.main).append(text)
             turn = next(self._turns[is_child], Turn("Done."))
+        if not turn.tool:
+            self._think()
         if turn.then:
             turn.then()
         if turn.status != 200:

@@ -13,6 +13,7 @@ from passdown.activity.conversation import Conversation, account
 from passdown.base.clock import DAY
 from passdown.base.errors import AmbiguousId, NotFound
 from passdown.base.ids import the_one
+from passdown.base.refs import MAIN_LINES
 from passdown.base.text import clip, slug
 from passdown.brief.work import Known, Work
 from passdown.conversations.told import Told, told
@@ -76,8 +77,9 @@ class Conversations:
     def to_task(self, id: str, feature: str | None = None) -> Task:
         """Share a conversation's state with the team, as a task whose exit criteria are what it left open."""
         work = self.get(id)
-        criteria = [*work.todos, *([f"`{work.command}` passes"] if work.passed is False else [])]
-        name = feature or slug(work.branch or "") or "resumed-work"
+        failing = [*[work.command] * (work.passed is False), *work.also_failing]
+        criteria = [*work.todos, *(f"`{check}` passes" for check in failing)]
+        name = feature or slug(work.branch if work.branch and work.branch not in MAIN_LINES else "") or "resumed-work"
         files = [os.path.join(self._workspace.project.root, path) for path in work.files]
         return Tasks(self._workspace).create(
             name, f"Continue this work.\n{account(work)}", files=files, exit_criteria=criteria
