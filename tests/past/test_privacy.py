@@ -14,7 +14,8 @@ def test_it_is_never_synced_exported_or_backed_up(repo, talk, tmp_path):
     start(repo)
     assert at_prompt(repo) and repo.json("sync")["sent"] == 0 and repo.run("export").stdout == ""
     repo.run("backup", tmp_path / "out/copy.db")
-    assert not repo.holds("ledger", tmp_path / "out") and set(repo.holds("ledger")) <= {"past.db", "past.db-wal"}
+    assert not repo.holds("ledger", tmp_path / "out")
+    assert {name.removesuffix("-wal") for name in repo.holds("ledger")} == {"past.db", "trail.db"}  # both are local
 
 
 @pytest.mark.parametrize("setting", ["past = false", "trail = false", "trail_ignore = ['{}']"])

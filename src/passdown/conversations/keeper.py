@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from passdown.activity.activity import Activity, Reply
 from passdown.activity.state import ConversationState
-from passdown.base.errors import PassdownError
+from passdown.base.errors import PassdownError, StoreError
 from passdown.conversations.scratch import Scratch
 from passdown.memory.workspace import Workspace
 
@@ -70,7 +70,7 @@ class Keeper:
         if (text := "\n".join(filter(None, (reply.refusal, reply.context)))) and workspace.observes:
             moment = _MOMENTS.get(activity.kind) or _MOMENTS.get(activity.tool, "at a tool call")
             moment = {"compact": "after compaction", "resume": "as it resumed"}.get(activity.source, moment)
-            with self.excused():
+            with suppress(StoreError):  # a busy trail is no fault, and a broken one has been reported by now
                 key, said = workspace.caller().key, text.encode(errors="replace").decode().split("\n")
                 notes = {f"[{shown[:8]}": shown for shown in workspace.trail.shown(key)}
                 ends = ((line, line[line.rfind("[") :]) for line in said)
