@@ -297,3 +297,11 @@ def test_rules_for_other_files_come_last_and_one_file_does_not_dispute_itself(me
     take(memory, repo.write("web/AGENTS.md", "".join(f"- Keep widget w{n} small\n" for n in range(60))))
     text = memory.brief().text
     assert text.index("FORBIDDEN") < text.index("Keep widget") and "DISAGREES" not in text
+
+
+def test_a_loaded_rule_is_not_repeated_however_many_notes_came_after_it(memory, repo):
+    take(memory, repo.write("CLAUDE.md", "- Never retry ledger refunds twice\n"))
+    later = ({"kind": "constraint", "text": f"Keep module m{n} small", "created_at": "2099-01-01"} for n in range(200))
+    take(memory, repo.write("later.jsonl", "".join(json.dumps(note) + "\n" for note in later)))
+    memory.tasks.create("refunds", "Retry ledger refunds")
+    assert "Never retry" in briefed(memory, "codex") and "Never retry" not in briefed(memory, "claude")

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from passdown.base.clock import DAY, epoch
 from passdown.base.globs import matches
+from passdown.brief.loaded import InContext
 from passdown.brief.material import Candidate, Material
 from passdown.brief.ranking import areas
 from passdown.brief.work import RECENT_WORK, Work
@@ -150,15 +151,15 @@ def with_notes(
     query: str | None,
     budget: int,
     outside: Sequence[Note],
-    loaded: Mapping[str, str],
+    in_context: InContext,
 ) -> Material:
     """Adds the notes that could earn a place. `outside` are those from beyond the project's store.
 
-    `loaded` has the kind of each note that the harness tells by itself: those take no place, and are not left out.
+    Notes that the harness tells by itself take no place, and do not count as left out.
     """
     db, depth, counts = (workspace.log.db, max(20, budget // 60), note_view.open_counts(workspace.log.db))
     pins, unread = note_view.flagged(db, note_view.PINNED), Counter[str]()
-    tree = Tree.of(workspace)
+    tree, loaded = Tree.of(workspace), in_context.among_newest(db)
     rows = pins[: 10 * depth] + note_view.on_paths(db, _paths_near(db, material, tree.moves), list(KINDS), depth)
     unread["pin"] = len(pins[10 * depth :])
     for kind in counts.keys() & KINDS.keys() - {"handoff"}:
@@ -188,6 +189,7 @@ def with_notes(
         else []
     )
     found |= {note.id: Candidate(note, at, score / matched[0][2]) for note, at, score in matched}
+    loaded |= {id: each.note.kind for id, each in found.items() if id not in loaded and in_context.holds(each.note)}
     candidates = [each for id, each in found.items() if each.note.kind != "handoff" and id not in loaded]
     notes = [candidate.note for candidate in candidates]
     aside, rivals = Branches(workspace).aside(notes), disagreeing(workspace, notes)

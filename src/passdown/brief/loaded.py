@@ -15,7 +15,8 @@ from passdown.search.sameness import rule_key
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
 
-_FILE, _KEPT, _LOOKED_AT = "instructions.json", 300, 2000
+_FILE, _KEPT = "instructions.json", 300
+_GLANCED_AT, _LOOKED_AT = 150, 2000  # of each kind, the newest
 
 
 class InContext:
@@ -67,12 +68,16 @@ class InContext:
         places = [path for path in paths if any(matches(path, each) for each in own)] or own or [""]
         return all(self._holds_on(key, place) for place in places)
 
-    def notes(self, db: Database) -> dict[str, str]:
-        """The kind of each, by id."""
-        kinds = ("constraint", "fact") if self._harness else ()
-        rows = (row[2] for kind in kinds for row in view.newest_open(db, kind, None, _LOOKED_AT))
-        notes = (from_view(value) for value in rows if INSTRUCTIONS in value)
-        return {note.id: note.kind for note in notes if self.holds(note)}
+    def among_newest(self, db: Database) -> dict[str, str]:
+        """The kind of each, by id. Older ones are looked for only where they could crowd out a project's own notes."""
+        found: dict[str, str] = {}
+        for kind in ("constraint", "fact") if self._harness else ():
+            rows = view.newest_open(db, kind, None, _GLANCED_AT)
+            if len(rows) == _GLANCED_AT and any(INSTRUCTIONS in row[2] for row in rows):
+                rows = view.newest_open(db, kind, None, _LOOKED_AT)
+            notes = (from_view(row[2]) for row in rows if INSTRUCTIONS in row[2])
+            found |= {note.id: kind for note in notes if self.holds(note)}
+        return found
 
     def _holds_on(self, key: str, place: str) -> bool:
         parts = fixed_start(place).split("/")

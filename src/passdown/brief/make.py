@@ -63,7 +63,7 @@ def make_brief(
         material = gather.with_surroundings(
             workspace, gather.situation(workspace, role, task), own_work=own_work, step=step
         )
-        material = gather.with_notes(workspace, material, query, budget, outside, in_context.notes(log.db))
+        material = gather.with_notes(workspace, material, query, budget, outside, in_context)
     warning = (
         "The team's server is out of reach: this may be out of date, and writes will fail."
         if workspace.log.unreachable

@@ -1,18 +1,16 @@
 """What a brief is made from, and what it comes out as."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
 from passdown.base.text import count
 from passdown.memory.branches import Aside
 from passdown.memory.note import Note
+from passdown.memory.proposal import Proposal
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
 from passdown.past.outline import Outline
-
-if TYPE_CHECKING:
-    from passdown.memory.proposal import Proposal
 
 
 class Candidate(NamedTuple):
@@ -70,7 +68,7 @@ class Material(NamedTuple):
     loaded: str = ""  # what the harness has put in context by itself
     warning: str = ""
     past: Outline | None = None
-    unconfirmed: "Sequence[Proposal]" = ()
+    unconfirmed: Sequence[Proposal] = ()
     waiting: int = 0  # in the inbox
     linked: Linked = Linked()
 
