@@ -48,8 +48,7 @@ def make_brief(
     max_bytes: int = 1 << 30,
 ) -> Brief:
     budget, harness = check_budget(workspace.settings.budget if budget is None else budget), workspace.caller().harness
-    own = (key for key in registry.BUILT_IN if (harness or "").startswith(key))  # a name begins with its key
-    present = registry.in_use(workspace.project, {*registry.WITH_MEMORIES, *own})
+    present = registry.in_use(workspace.project, registry.WITH_MEMORIES)
     memories = builtin.memories(present, workspace.project) if workspace.settings.builtin_memories else []
     loaded = [note.text for note in memories if note.harness == harness]
     loaded.append((in_context := InContext(workspace)).text)

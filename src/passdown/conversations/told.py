@@ -41,9 +41,10 @@ def told(workspace: Workspace, conversation: str, words_of: Callable[[str], str 
     archive, rows = Archive(workspace), workspace.trail.told.of(conversation)
     unhelpful, quoted = archive.unhelpful(), {}
     with archive.reading() as past:
-        for key in {key for row in rows for key in row.keys if key.startswith(key_of(""))} if past else ():
-            for item in filter(archive.may_see, past.starting(key.removeprefix(key_of("")), 1) if past else ()):
-                quoted[key] = Quoted(item.id, item.kind, item.title, item.id in unhelpful)
+        if past:
+            for key in {key for row in rows for key in row.keys if key.startswith(key_of(""))}:
+                for item in filter(archive.may_see, past.starting(key.removeprefix(key_of("")), 1)):
+                    quoted[key] = Quoted(item.id, item.kind, item.title, item.id in unhelpful)
 
     def line(text: str, id: str) -> Line:
         if not id:

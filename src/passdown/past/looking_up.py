@@ -58,7 +58,7 @@ def _named(workspace: Workspace, personal: Workspace, id: str) -> Iterator[Hit]:
                 yield note_hit(from_view(row[2]), 0, None)._replace(personal=own is personal)
         yield from (note_hit(note, 0, None) for note in lookup.linked_notes(workspace, prefix).values())
     if re.search(r"[\d-]", id) and len(id) > 3:
-        ids = sorted((each for each in lookup.task_ids(workspace.log, id)), key=len)[:_TITLES]
+        ids = sorted(lookup.task_ids(workspace.log, id), key=len)[:_TITLES]
         yield from (task_hit(found, 0) for each in ids if (found := _task(workspace, each)))
 
 
@@ -113,8 +113,8 @@ def _past(workspace: Workspace, searcher: Searcher, query: str, limit: int, kind
             rows = past.starting(query) or past.starting(query.lower()) or past.of_instance(query.lower())
             for row in (row for row in rows if len(query) > 3 and row.kind in kinds and archive.may_see(row)):
                 status, path = finding.standing(past, row), row.id if row.kind == "document" else None
-                hit = Hit(row.id, row.kind, row.title, row.title, 0, status, stamp(max(row.at, 0)), path=path)
-                named.append(hit._replace(title=row.title))
+                at = stamp(max(row.at, 0))
+                named.append(Hit(row.id, row.kind, row.title, row.title, 0, status, at, path=path, title=row.title))
         elif kind:
             workspace.tell(f"the past is not indexed: {archive.status().off or 'it is being made'}")
 
