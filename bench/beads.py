@@ -3,8 +3,8 @@
 import json
 
 from bench.kit import Row, at_most, medians, needs, read_lines, timed
-from tests.support import places
-from tests.support.project import Repo
+from testbed import places
+from testbed.project import Repo
 
 
 def _copies(issues, size):

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 from bench.kit import needs
-from tests.support.places import MODULES, PASSDOWN
+from testbed.places import MODULES, PASSDOWN
 
 
 class Client:

@@ -12,8 +12,8 @@ from bench.search import Baseline
 from passdown.activity.activity import Activity
 from passdown.base.clock import DAY
 from passdown.search.words import STOP
-from tests.support.histories import conversation, repository, rows
-from tests.support.places import DATA
+from testbed.histories import conversation, repository, rows
+from testbed.places import DATA
 
 LIMIT, RUN, ENOUGH = 3000, 5, 0.85
 

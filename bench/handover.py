@@ -17,8 +17,8 @@ from passdown.base.clock import epoch, stamp
 from passdown.base.tokens import estimate_tokens
 from passdown.harnesses import sources
 from passdown.harnesses.transcript import Source
-from tests.support.places import DATA, unpack
-from tests.support.project import Repo
+from testbed.places import DATA, unpack
+from testbed.project import Repo
 
 VERDICTS = Path(__file__).with_name("handover.json")
 _CALLS, _EACH = 15, 20

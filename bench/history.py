@@ -15,8 +15,8 @@ from bench.hooks import hook, payload
 from bench.kit import BARE, at_least, at_most, medians, megabytes, needs, own_home, process
 from passdown.base.clock import DAY
 from passdown.search.words import STOP
-from tests.support.histories import conversation, repository, rows
-from tests.support.places import DATA, PASSDOWN
+from testbed.histories import conversation, repository, rows
+from testbed.places import DATA, PASSDOWN
 
 
 def commits():

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from bench.kit import BARE, Row, at_most, medians, megabytes, process
 from passdown.activity.activity import Activity
-from tests.support.places import PASSDOWN
-from tests.support.project import Repo
+from testbed.places import PASSDOWN
+from testbed.project import Repo
 
 HOOK = [PASSDOWN, "hook", "claude"]
 

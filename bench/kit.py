@@ -13,8 +13,8 @@ from typing import NamedTuple
 from unittest.mock import patch
 
 from passdown.base.clock import stamp
-from tests.support import places
-from tests.support.project import Repo
+from testbed import places
+from testbed.project import Repo
 
 BARE = [sys.executable, "-c", "pass"]
 # A child's peak memory starts at its parent's size, so a small process must be the one to start it.

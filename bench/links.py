@@ -4,7 +4,7 @@ import socket
 
 from bench.hooks import hook, payload
 from bench.kit import Row, at_most, medians, timed
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def run(workshop):

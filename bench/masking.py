@@ -17,8 +17,8 @@ from detect_secrets.settings import default_settings
 from bench.kit import Row, at_least, at_most, needs, timed
 from bench.replay import prompts
 from passdown.base.secrets import mask
-from tests.support.histories import rows
-from tests.support.places import DATA
+from testbed.histories import rows
+from testbed.places import DATA
 
 _ALNUM = string.ascii_letters + string.digits
 _ALPHABETS = {

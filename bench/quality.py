@@ -14,8 +14,8 @@ from passdown.harnesses import sources
 from passdown.mcp.arguments import schema
 from passdown.mcp.tools import TOOLS
 from passdown.memory.workflow import STACK
-from tests.support import places
-from tests.support.project import Repo
+from testbed import places
+from testbed.project import Repo
 
 
 def compare(case):

@@ -6,8 +6,8 @@ import re
 import shutil
 
 from bench.kit import BARE, Row, at_most, medians, megabytes, needs, process
-from tests.support import places
-from tests.support.project import Repo
+from testbed import places
+from testbed.project import Repo
 
 
 def run(workshop):

@@ -15,8 +15,8 @@ from bench.kit import Row, at_least, needs, own_home
 from passdown.activity.activity import Activity
 from passdown.harnesses import registry, sources
 from passdown.harnesses.transcript import Source
-from tests.support.places import DATA, unpack
-from tests.support.project import Repo
+from testbed.places import DATA, unpack
+from testbed.project import Repo
 
 LABELS = Path(__file__).with_name("quotations.json")
 

@@ -14,8 +14,8 @@ from passdown.base.clock import epoch, stamp
 from passdown.base.tokens import estimate_tokens
 from passdown.search import ranking
 from passdown.search.words import STOP
-from tests.support.places import DATA
-from tests.support.project import Repo
+from testbed.places import DATA
+from testbed.project import Repo
 
 CROWD, AMONG = 100_000, ", among 100,000 notes"
 TARGETS = {

@@ -3,7 +3,7 @@
 from statistics import median
 
 from bench.kit import at_most, timed
-from tests.support.project import Repo, git
+from testbed.project import Repo, git
 
 
 def run(workshop):

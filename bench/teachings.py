@@ -13,8 +13,8 @@ from bench.kit import Row, at_least, at_most, needs, own_home
 from passdown.harnesses import sources
 from passdown.learn import cues
 from passdown.learn.learning import PACKET_TOKENS
-from tests.support.places import DATA, unpack
-from tests.support.project import Repo
+from testbed.places import DATA, unpack
+from testbed.project import Repo
 
 LABELS = Path(__file__).with_name("teachings.json")
 SETS = {"first": "transcripts", "second": "second/transcripts"}

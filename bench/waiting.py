@@ -7,9 +7,9 @@ import statistics
 import time
 
 from bench.kit import BARE, Row, at_most, medians, needs, own_home, process
-from tests.support.agents import Claude
-from tests.support.model import Turn
-from tests.support.project import Repo
+from testbed.agents import Claude
+from testbed.model import Turn
+from testbed.project import Repo
 
 _ROUNDS, _EACH = 5, 8
 _THINKING = 0.25  # seconds; a real model takes longer, and what runs in the background has ended by then

@@ -10,9 +10,9 @@ import apsw
 
 from bench import clients
 from bench.kit import Row, needs
-from tests.support.places import postgres_programs
-from tests.support.postgres import Server
-from tests.support.project import Repo
+from testbed.places import postgres_programs
+from testbed.postgres import Server
+from testbed.project import Repo
 
 WRITES = 1920
 # Each prints when it is ready, waits for the word, and prints how many of its writes were acknowledged.

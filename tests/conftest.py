@@ -5,8 +5,8 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import places
-from tests.support.project import Repo
+from testbed import places
+from testbed.project import Repo
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -98,7 +98,7 @@ def gpt2():
 
 def start_server():
     need(places.postgres_programs(), "PostgreSQL's server programs")
-    from tests.support.postgres import Server
+    from testbed.postgres import Server
 
     return Server()
 

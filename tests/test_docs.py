@@ -13,9 +13,9 @@ import passdown
 from passdown.base.settings import Settings
 from passdown.mcp.arguments import schema
 from passdown.mcp.tools import TOOLS
+from testbed.places import PASSDOWN, ROOT, USER_HOME
 from tests.conftest import need
 from tests.release.surface import PARTS, commands
-from tests.support.places import PASSDOWN, ROOT, USER_HOME
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"(?ms)^```(sh|python|toml)\n(.*?)^```")  # `console` blocks need a person, a server or an id

@@ -2,7 +2,7 @@ import subprocess
 
 import yaml
 
-from tests.support.places import ROOT
+from testbed.places import ROOT
 from tests.support.tools import tool
 
 

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 
 from passdown.base.project import Project
+from testbed.places import ROOT
+from testbed.project import Repo, git
 from tests.conftest import need
-from tests.support.places import ROOT
-from tests.support.project import Repo, git
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from passdown.base.settings import Settings
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def test_the_parsed_form_never_outlives_an_edit_and_may_be_damaged(hooked):

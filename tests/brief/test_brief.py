@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown.base.tokens import estimate_tokens
-from tests.support.places import ROOT
+from testbed.places import ROOT
 
 SAMPLES = {
     "English": (

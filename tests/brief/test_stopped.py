@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from passdown.past.errors import failing
+from testbed.project import GIT_USER
 from tests.memory.test_branches import commit
-from tests.support.project import GIT_USER
 from tests.support.transcripts import lines_of, save
 
 PYTEST = "Exit code 1\nE       assert 3 == 4\nFAILED tests/test_pay.py::test_refund - assert 3 == 4\n1 failed"

@@ -9,8 +9,8 @@ import pytest
 
 from passdown.activity.activity import Activity
 from passdown.cli import main
+from testbed.places import PASSDOWN
 from tests.release.surface import commands
-from tests.support.places import PASSDOWN
 
 
 def on_a_terminal(repo, *arguments, typed=b"", **env):

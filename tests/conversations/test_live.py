@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from testbed.agents import Claude, Codex
+from testbed.project import Repo, git
 from tests.harnesses.test_real import hire
-from tests.support.agents import Claude, Codex
-from tests.support.project import Repo, git
 
 
 def ls(repo, session="one", **fields):

@@ -7,7 +7,7 @@ import pytest
 
 from passdown.activity.activity import Activity
 from passdown.store.trail import MAX_CONVERSATIONS
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def run_check(repo, command, error=None, session="one"):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from passdown import Conflict, InvalidInput
-from tests.support.project import Repo
+from testbed.project import Repo
 from tests.support.teams import settle, team
 
 DAY = "2026-03-0{}T10:00:00Z".format

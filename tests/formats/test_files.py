@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from passdown import InvalidInput
 from passdown.base.secrets import mask
 from passdown.formats import context_reader, role_json, session_json, task_json
-from tests.support.project import Repo
+from testbed.project import Repo
 from tests.support.states import state_of, write_a_bit_of_everything
 
 CONTEXT = """# Task Context: Auth System

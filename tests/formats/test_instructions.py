@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.conversations.callers import Origin
 from passdown.harnesses import registry
 from passdown.harnesses.instructions import rules, scope
-from tests.support.project import Repo
+from testbed.project import Repo
 
 FILE = """# Shop
 

@@ -17,9 +17,9 @@ from passdown.base.clock import DAY, stamp
 from passdown.formats.tools import reading
 from passdown.formats.tools.claude_mem import ClaudeMem
 from passdown.past import indexing
+from testbed.places import MODULES, NODE
+from testbed.project import Repo
 from tests.conftest import need
-from tests.support.places import MODULES, NODE
-from tests.support.project import Repo
 from tests.support.teams import settle, team
 
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"

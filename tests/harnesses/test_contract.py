@@ -15,8 +15,8 @@ from passdown.base.project import Project
 from passdown.harnesses import registry
 from passdown.harnesses.plan import Target
 from passdown.harnesses.protocol import Harness
+from testbed.project import Repo
 from tests.harnesses import toy
-from tests.support.project import Repo
 
 HARNESSES = [*map(registry.get, registry.BUILT_IN), toy.Toy()]
 every_harness = pytest.mark.parametrize("harness", HARNESSES, ids=lambda harness: harness.key)

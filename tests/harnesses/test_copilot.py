@@ -8,12 +8,12 @@ import pytest
 
 from passdown.harnesses import registry
 from passdown.harnesses.copilot import transcripts
+from testbed.agent_copilot import Copilot
+from testbed.agents import Claude
+from testbed.model import Model, Turn, strings
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, talk, taught  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered
-from tests.support.agent_copilot import Copilot
-from tests.support.agents import Claude
-from tests.support.model import Model, Turn, strings
 from tests.support.notes import crowd_the_brief
 
 CLOSING = "The lexer is written, but escaped quotes still break it."

@@ -8,10 +8,10 @@ from psycopg import pq
 
 from passdown.activity.activity import Activity
 from passdown.harnesses.variables import FOR_SERVER
+from testbed.agents import Codex, Gemini
+from testbed.places import ROOT
+from testbed.postgres import PASSWORD
 from tests.harnesses.test_real import hire
-from tests.support.agents import Codex, Gemini
-from tests.support.places import ROOT
-from tests.support.postgres import PASSWORD
 
 
 def test_every_variable_that_passdown_or_libpq_reads_is_passed_on():

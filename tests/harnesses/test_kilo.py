@@ -7,14 +7,14 @@ import pytest
 
 from passdown.base.project import Project
 from passdown.harnesses import registry
+from testbed.agent_kilo import Kilo
+from testbed.agents import OpenCode
+from testbed.model import Model, Turn, strings
+from testbed.places import PASSDOWN
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, SAID
 from tests.learn.test_headless import GOOD, learn, offered
-from tests.support.agent_kilo import Kilo
-from tests.support.agents import OpenCode
-from tests.support.model import Model, Turn, strings
 from tests.support.notes import crowd_the_brief
-from tests.support.places import PASSDOWN
 from tests.support.transcripts import lines_of, save
 
 

@@ -8,8 +8,8 @@ import pytest
 from passdown.base.project import Project
 from passdown.harnesses import registry
 from passdown.harnesses.plan import Target
+from testbed.places import NODE, PASSDOWN
 from tests.conftest import need
-from tests.support.places import NODE, PASSDOWN
 
 SCRIPT = """
 import fs from "node:fs"

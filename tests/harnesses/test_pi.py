@@ -7,12 +7,12 @@ from contextlib import closing
 
 from passdown.base.project import Project
 from passdown.harnesses import registry, sources
+from testbed.agent_pi import Pi
+from testbed.model import Model, Turn, strings
+from testbed.places import PASSDOWN
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, talk, taught  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered
-from tests.support.agent_pi import Pi
-from tests.support.model import Model, Turn, strings
-from tests.support.places import PASSDOWN
 
 
 def read_all(tell=print):

@@ -7,12 +7,12 @@ from contextlib import closing
 import pytest
 
 from passdown.harnesses import registry
+from testbed.agent_qwen import Qwen
+from testbed.model import Model, Turn, strings
+from testbed.places import PASSDOWN
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, talk, taught  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered
-from tests.support.agent_qwen import Qwen
-from tests.support.model import Model, Turn, strings
-from tests.support.places import PASSDOWN
 
 
 def test_a_conversation_with_sub_agents_and_a_compaction_and_then_its_fork(repo, home):

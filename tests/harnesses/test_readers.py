@@ -8,11 +8,11 @@ from passdown.harnesses import sources, transcript
 from passdown.harnesses.claude.memories import folder_name
 from passdown.harnesses.codex.scripts import calls_in
 from passdown.harnesses.transcript import Source, typed
+from testbed.agents import Claude, Codex
+from testbed.model import Turn
+from testbed.project import Repo
 from tests.conftest import need
 from tests.support import rollouts
-from tests.support.agents import Claude, Codex
-from tests.support.model import Turn
-from tests.support.project import Repo
 from tests.support.rollouts import call, event, gemini_chat, gemini_turn, item, rollout, uid, user, write
 from tests.support.transcripts import EDIT, lines_of, save
 

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
+from testbed.agents import AGENTS, Claude, Codex, Gemini, OpenCode
+from testbed.model import Turn
+from testbed.places import PASSDOWN
+from testbed.project import Repo
 from tests.conftest import need
 from tests.past.conftest import BUG, RULE, eventually
-from tests.support.agents import AGENTS, Claude, Codex, Gemini, OpenCode
-from tests.support.model import Turn
-from tests.support.places import PASSDOWN
-from tests.support.project import Repo
 from tests.support.transcripts import lines_of, save
 
 

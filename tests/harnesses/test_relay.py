@@ -1,12 +1,12 @@
 """One piece of work through all nine real programs."""
 
+from testbed.agent_cline import Cline
+from testbed.agent_copilot import Copilot
+from testbed.agent_kilo import Kilo
+from testbed.agent_pi import Pi
+from testbed.agent_qwen import Qwen
+from testbed.agents import AGENTS
 from tests.harnesses.test_real import hire
-from tests.support.agent_cline import Cline
-from tests.support.agent_copilot import Copilot
-from tests.support.agent_kilo import Kilo
-from tests.support.agent_pi import Pi
-from tests.support.agent_qwen import Qwen
-from tests.support.agents import AGENTS
 
 
 def test_each_is_briefed_once_with_the_last_ones_handoff_and_work_and_signs_its_own(repo):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from passdown.harnesses import sources
 from passdown.harnesses.transcript import Source
-from tests.support.project import Repo
+from testbed.project import Repo
 from tests.support.transcripts import EDIT, TEST, lines_of, save
 
 

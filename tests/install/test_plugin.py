@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
+from testbed.agent_copilot import Copilot
+from testbed.agents import Claude, Codex
+from testbed.places import ROOT
 from tests.harnesses.test_real import hire
-from tests.support.agent_copilot import Copilot
-from tests.support.agents import Claude, Codex
-from tests.support.places import ROOT
 
 NOWHERE = "http://127.0.0.1:9"
 _INSTALL = {"claude": "install", "codex": "add", "copilot": "install"}

@@ -2,7 +2,7 @@ import json
 import subprocess
 
 from passdown.install import jsonc
-from tests.support.project import Repo
+from testbed.project import Repo
 
 ALL = [f"--harness={key}" for key in ("claude", "codex", "gemini", "opencode")]
 THEIRS = {

@@ -12,7 +12,7 @@ from passdown.base.project import Project
 from passdown.harnesses.plan import JsonEntry, Target
 from passdown.install import doctor, installer
 from passdown.install.edits import editor
-from tests.support.places import PASSDOWN
+from testbed.places import PASSDOWN
 from tests.support.tools import tool
 
 ODD = 'Jo O\'Brien’s (x86) & $HOME `y` "z"; 日本語!'

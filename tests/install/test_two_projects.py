@@ -1,6 +1,6 @@
 """Projects that share the user's own settings."""
 
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def test_uninstall_says_what_it_leaves_for_other_projects(memory, tmp_path):

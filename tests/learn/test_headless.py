@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from testbed.agents import AGENTS, Claude, Codex
+from testbed.model import Model, Turn, strings
+from testbed.places import PASSDOWN
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE
 from tests.past.conftest import eventually
-from tests.support.agents import AGENTS, Claude, Codex
-from tests.support.model import Model, Turn, strings
-from tests.support.places import PASSDOWN
 
 GOOD = Turn(json.dumps([RULE]))
 every_harness = pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.key)

@@ -11,7 +11,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from passdown.mcp import call
-from tests.support.places import PASSDOWN
+from testbed.places import PASSDOWN
 
 DECLARED = {
     "name": "agent-host",

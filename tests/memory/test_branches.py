@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.project import Repo, git
+from testbed.project import Repo, git
 
 
 def commit(repo, name, text="x\n"):

@@ -17,8 +17,8 @@ from passdown.base.clock import DAY
 from passdown.mcp import inputs
 from passdown.mcp.tools import TOOLS
 from passdown.memory import link_source
+from testbed.project import Repo, git
 from tests.release import released
-from tests.support.project import Repo, git
 from tests.support.teams import team
 
 RULE = "Store every timestamp in UTC with an explicit offset"

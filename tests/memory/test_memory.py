@@ -194,7 +194,7 @@ def test_any_text_survives(memory, text):
 
 
 def test_personal_notes_follow_the_person_and_stay_out_of_the_project(repo, tmp_path):
-    from tests.support.project import Repo
+    from testbed.project import Repo
 
     note = repo.json("note", "constraint", "Answer in British English", "--user")
     other = Repo(tmp_path / "other")

@@ -8,7 +8,7 @@ from typing import get_args
 from passdown.activity.state import ConversationState
 from passdown.memory import note, versions
 from passdown.memory.record import Record
-from tests.support.places import ROOT
+from testbed.places import ROOT
 from tests.support.states import write_a_bit_of_everything
 
 

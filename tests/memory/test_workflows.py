@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from passdown import Conflict, InvalidInput
 from passdown.formats import definitions
 from passdown.formats.specification import extract
-from tests.support.project import Repo
+from testbed.project import Repo
 
 REQUEST = "Build a recipe website with search, ratings and comments. Use Next.js, Django and Postgres, not MongoDB."
 

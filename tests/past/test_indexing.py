@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from passdown.past import archive, commits, documents, functions
+from testbed.project import Repo
 from tests.past.conftest import CODE, ROUNDING, RULE, at_prompt, eventually, ids, start
-from tests.support.project import Repo
 from tests.support.transcripts import lines_of, save
 
 

@@ -5,10 +5,12 @@ A line that starts with `needs` is a demand on callers: a later release may drop
 
 import inspect
 import json
+import pkgutil
 import re
 import subprocess
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -16,10 +18,15 @@ import click
 import passdown
 from passdown.cli import app
 from passdown.web.site import routes
-from tests.support.project import Repo
-from tests.support.transcripts import linting
+from testbed.project import Repo
+from tests.support.transcripts import lines_of, linting, save
 
 PARTS = "notes personal tasks roles workflows history conversations reflection lessons storage setup settings"
+LATER_PARTS = "learning inbox past links"
+# What a harness in another package is built from.
+EXTENDED = (
+    "activity.activity harnesses.protocol harnesses.common harnesses.plan harnesses.transcript harnesses.families"
+)
 # Objects whose keys are data, not fields.
 _KEYED_BY_DATA = {"anchors", "stage_outputs", "put", "drop", "calls_and_retries", "causes", "problems", "skipped"}
 
@@ -86,8 +93,40 @@ def python(repo):
             yield from _members(name, value)
     with repo.open() as memory:
         yield from _members("Passdown", memory)
-        for part in PARTS.split():
+        for part in _parts(memory):
             yield from _members(f"Passdown.{part}", getattr(memory, part))
+
+
+def _parts(memory):
+    return [part for part in f"{PARTS} {LATER_PARTS}".split() if hasattr(type(memory), part)]
+
+
+def _annotations(value):
+    members = [value, *(member for name, member in vars(value).items() if not name.startswith("_"))]
+    functions = (getattr(member, "fget", None) or getattr(member, "func", member) for member in members)
+    return " ".join(str(getattr(function, "__annotations__", "")) for function in functions)
+
+
+def import_paths(repo):
+    """Where each public name is defined, and each class that their signatures lead to."""
+    classes = {}
+    for found in pkgutil.walk_packages(passdown.__path__, "passdown."):
+        for name, value in vars(import_module(found.name)).items():
+            is_own = callable(value) and getattr(value, "__module__", "") == found.name and not name.startswith("_")
+            if is_own and isinstance(value, type):
+                classes.setdefault(name, []).append(value)
+            if is_own and found.name.removeprefix("passdown.") in EXTENDED.split():
+                yield f"import {found.name}: {name}"
+    with repo.open() as memory:
+        reached = [*(getattr(passdown, name) for name in passdown.__all__)]
+        reached += [base for part in _parts(memory) for base in type(getattr(memory, part)).__mro__[:-1]]
+    for value in reached:
+        yield f"import {value.__module__}: {value.__name__}"
+        for name in re.findall(r"\w+", _annotations(value)):
+            alike = classes.get(name, [])
+            nearest = [each for each in alike if vars(sys.modules[value.__module__]).get(name) is each]
+            nearest = nearest or alike * (len(alike) == 1)
+            reached += [each for each in nearest if each not in reached]
 
 
 def mcp(repo):
@@ -183,9 +222,33 @@ def json_fields(repo):
     lesson = run("lesson", "list")[0]["id"]
     for verb in ("accept", "list", "promote", "reject"):
         run("lesson", verb, *([] if verb == "list" else [lesson]))
+    if hasattr(passdown, "Proposal"):
+        _since_1_1(repo, run)
     run("prune")
     run("uninstall")
     return found
+
+
+def _since_1_1(repo, run):
+    save(Path.home(), "taught", lines_of("taught", repo.path, "Always sign tokens with the ledger's key", ["I will."]))
+    answer = [{"kind": "constraint", "text": "Sign tokens with the ledger's key", "quote": "Always sign tokens"}]
+    run("past")
+    run("learn", "--dry-run")
+    run("learn", "--packet")
+    proposal = run("learn", "--answer", "-", feed=json.dumps(answer))["proposed"][0]["id"]
+    Repo(repo.path.parent / "platform").run("note", "constraint", "Keep the licence header", "--pin")
+    for line in (
+        *("inbox", f"accept {proposal}", f"reject {proposal}", "why auth.py", "show taught", "link ../platform"),
+        *(
+            "link",
+            "unlink platform",
+            "task create keys Rotate --later",
+            "task backlog",
+            "task next",
+            "task drop keys No",
+        ),
+    ):
+        run(*line.split())
 
 
 def surface(repo):
@@ -194,7 +257,8 @@ def surface(repo):
 
 def of_this_process():
     with tempfile.TemporaryDirectory() as folder:
-        return surface(Repo(Path(folder).resolve() / "project"))
+        repo = Repo(Path(folder).resolve() / "project")
+        return surface(repo) | set(import_paths(repo) if hasattr(passdown, "Proposal") else ())
 
 
 def of_another(environment):

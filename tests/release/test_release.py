@@ -5,29 +5,34 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import time
 import uuid
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
 
+import passdown
 from passdown.base.clock import epoch
 from passdown.base.values import plain
+from testbed.agents import AGENTS
+from testbed.project import Repo, git
 from tests.conftest import need
 from tests.release import released, surface
-from tests.release.released import FILES, FIXTURES, SURFACE, ReleasedRepo, placed
-from tests.support.agents import AGENTS
-from tests.support.project import Repo
+from tests.release.released import FILES, FIXTURES, RELEASES, RICH_STORE, ReleasedRepo, names_of, placed
 from tests.support.states import state_of, write_a_bit_of_everything
 from tests.support.teams import team
 
-PROMISED = set(SURFACE.read_text().splitlines())
+NAMES = {version: set(names_of(version).read_text().splitlines()) for version in RELEASES}
+PROMISED = set().union(*NAMES.values())
+first_release = pytest.mark.parametrize("release", ["1.0.0"], indirect=True)
 
 
-@pytest.fixture(scope="module")
-def release(tmp_path_factory):
-    variables = released.unpack(folder := tmp_path_factory.mktemp("release"))
+@pytest.fixture(scope="module", params=RELEASES)
+def release(request, tmp_path_factory):
+    variables = released.unpack(request.param, folder := tmp_path_factory.mktemp("release"))
     where = [sys.executable, "-c", "import passdown; print(passdown.__file__)"]
     assert subprocess.check_output(where, env=os.environ | variables, text=True).startswith(str(folder))
     return variables
@@ -42,9 +47,17 @@ def holds(new, old):
 
 def test_every_command_field_name_argument_tool_and_route_is_still_there(repo):
     offered = surface.surface(repo)
-    assert sorted(line for line in PROMISED - offered if not line.startswith("needs ")) == []
-    demands = (line for line in offered - PROMISED if line.startswith("needs "))
-    assert [line for line in demands if line.removeprefix("needs ").partition(":")[0] in PROMISED] == []
+    assert sorted(line for line in PROMISED - offered if not line.startswith(("needs ", "import "))) == []
+    for promised in NAMES.values():
+        demands = (line for line in offered - promised if line.startswith("needs "))
+        assert [line for line in demands if line.removeprefix("needs ").partition(":")[0] in promised] == []
+
+
+def test_public_names_can_be_imported_from_where_they_were():
+    paths = [line.removeprefix("import ").split(": ") for line in PROMISED if line.startswith("import ")]
+    assert len(paths) > 100 and [path for path in paths if not hasattr(import_module(path[0]), path[1])] == []
+    for module, name in (path for path in paths if path[1] in passdown.__all__):
+        assert getattr(import_module(module), name) is getattr(passdown, name)
 
 
 def test_the_json_of_every_released_command_is_pinned():
@@ -103,6 +116,25 @@ def test_its_trail_personal_notes_and_reflections_open_whole(repo, home, monkeyp
     assert all(words in brief for words in ("British English", "Handle escaped quotes", "make test", "half done"))
 
 
+def test_the_first_past_inbox_and_links_open_whole(tmp_path, home):
+    with tarfile.open(RICH_STORE) as archive:
+        archive.extractall(kept := tmp_path / "kept", filter="data")
+    git(tmp_path, "clone", "-q", "-b", "main", kept / "commits.bundle", "project")
+    repo = Repo(tmp_path / "project", create=False)
+    for file in (file for file in kept.rglob("*") if file.suffix in (".json", ".jsonl")):
+        file.write_text(placed(file.read_text(), repo))
+    shutil.copytree(kept / "store", repo.store)
+    shutil.copytree(kept / "data", home / ".local/share/passdown/reflections")
+    shutil.copytree(kept / "transcripts", home / ".claude/projects")
+    expected = json.loads((kept / "shown.json").read_text())
+    for _ in ("as it was left", "once all has been read again"):
+        shown = released.shown_of_rich_store(repo)
+        assert [name for name in expected if not holds(shown[name], expected[name])] == []
+        for transcript in home.rglob("*.jsonl"):
+            os.utime(transcript)
+    assert not repo.holds("quokka") and not repo.holds("quokkadeal", home / ".local")
+
+
 def set_up_by_the_release(repo):
     for path, text in json.loads((FILES / "set-up.json").read_text()).items():
         (file := Path(placed(path, repo))).parent.mkdir(parents=True, exist_ok=True)
@@ -120,6 +152,7 @@ def test_the_hooks_and_plugin_that_its_init_wrote_still_work(kind, repo):
     assert repo.json("notes")[0]["harness"] == agent.name and not (repo.store / "faults.log").exists()
 
 
+@first_release
 def test_init_and_doctor_say_what_an_upgrade_has_left_to_do(repo, release):
     ReleasedRepo(repo.path, release).run("init", "--harness=claude", "--shared")
     assert "are not indexed" in repo.run("doctor", status=1).stdout
@@ -168,6 +201,7 @@ def test_a_released_clone_and_a_new_one_sync_by_git(repo, tmp_path, release):
     work_side_by_side(old, new, lambda: [clone.run("sync") for clone in (old, new, old)])
 
 
+@first_release
 def test_a_released_clone_keeps_a_backlog_intact_and_adopts_none_of_it(tmp_path, release):
     _, ours, theirs = team(tmp_path)
     old = ReleasedRepo(theirs.path, release)

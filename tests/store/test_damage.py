@@ -7,7 +7,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def zero(path, name):

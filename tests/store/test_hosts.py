@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from tests.support.project import Repo, git
+from testbed.project import Repo, git
 from tests.support.teams import settle, team
 
 ONLY_BRANCHES = '#!/bin/sh\ncase "$1" in refs/heads/*) ;; *) echo "only branches here"; exit 1;; esac\n'

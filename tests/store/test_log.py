@@ -20,9 +20,9 @@ from passdown.memory.notes import Notes
 from passdown.store import schema
 from passdown.store.event import Stored
 from passdown.store.wire import to_line
+from testbed.places import PASSDOWN
+from testbed.project import Repo
 from tests.conftest import need
-from tests.support.places import PASSDOWN
-from tests.support.project import Repo
 from tests.support.states import state_of, write_a_bit_of_everything, writers
 
 

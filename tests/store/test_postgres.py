@@ -7,9 +7,9 @@ import uuid
 import pytest
 
 from passdown import Conflict
+from testbed.postgres import PASSWORD
+from testbed.project import Repo
 from tests.conftest import start_server
-from tests.support.postgres import PASSWORD
-from tests.support.project import Repo
 from tests.support.states import state_of, write_a_bit_of_everything, writers
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from passdown import Conflict, Passdown, StoreError
 from passdown.base.project import Project
+from testbed.project import Repo
 from tests.conftest import start_server
-from tests.support.project import Repo
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passdown import Conflict
-from tests.support.project import Repo
+from testbed.project import Repo
 from tests.support.teams import settle, team
 
 

@@ -1,6 +1,6 @@
 """Clones of one repository, and a remote between them."""
 
-from tests.support.project import Repo, git
+from testbed.project import Repo, git
 from tests.support.states import state_of
 
 

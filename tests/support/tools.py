@@ -2,8 +2,8 @@
 
 import shutil
 
+from testbed.places import ROOT
 from tests.conftest import need
-from tests.support.places import ROOT
 
 
 def tool(name):

@@ -7,10 +7,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import expect
 
+from testbed.agents import Claude
+from testbed.model import Turn
 from tests.harnesses.test_real import hire
 from tests.past.conftest import BUG, ROUNDING, at_prompt, eventually, talk  # noqa: F401
-from tests.support.agents import Claude
-from tests.support.model import Turn
 
 CLOSING = "The lexer is rewritten and the linter is clean. " * 6 + "Beware: escaped quotes still break it."
 

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.agents import OpenCode
+from testbed.agents import OpenCode
 
 
 class Kilo(OpenCode):

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.agents import Agent
-from tests.support.model import Turn
+from testbed.agents import Agent
+from testbed.model import Turn
 
 
 class Pi(Agent):

@@ -6,7 +6,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PASSDOWN_TEST_DATA") or ROOT.parent / "shared" / "data")
 MODULES = ROOT / "scripts" / "node_modules"
 PASSDOWN = shutil.which("passdown", path=Path(sys.executable).parent)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psycopg
 
-from tests.support.places import postgres_programs
+from testbed.places import postgres_programs
 
 PASSWORD = "pw-3a9f1c77"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from passdown import Passdown
 from passdown.base.project import Project
-from tests.support.places import PASSDOWN
+from testbed.places import PASSDOWN
 
 GIT_USER = {f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
 

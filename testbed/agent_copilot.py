@@ -4,9 +4,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.agents import Agent
-from tests.support.model import Turn
-from tests.support.places import USER_HOME
+from testbed.agents import Agent
+from testbed.model import Turn
+from testbed.places import USER_HOME
 
 # It unpacks 235 MB at its first start, which is too much for each throwaway HOME.
 UNPACKED = Path(tempfile.gettempdir()) / f"passdown-copilot-{Path(USER_HOME).name}"

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from tests.support.model import Model, Turn
-from tests.support.places import MODULES, NODE, PASSDOWN
+from testbed.model import Model, Turn
+from testbed.places import MODULES, NODE, PASSDOWN
 
 # Node would compile a harness's whole bundle at each start.
 COMPILED = {"NODE_COMPILE_CACHE": str(MODULES / ".cache" / "compiled")}

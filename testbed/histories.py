@@ -7,7 +7,7 @@ import subprocess
 import uuid
 
 from passdown.base.clock import stamp
-from tests.support.project import Repo
+from testbed.project import Repo
 
 
 def rows(path):
