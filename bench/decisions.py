@@ -11,7 +11,7 @@ from bench.replay import prompts
 from bench.search import Baseline
 from passdown.activity.activity import Activity
 from passdown.base.clock import DAY
-from passdown.search.words import STOP
+from passdown.text.words import STOP
 from testbed.histories import conversation, repository, rows
 from testbed.places import DATA
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from bench.history import commits, long_history
 from bench.kit import Row
-from passdown.past import access, finding, reasons
-from passdown.past.query import Query
-from passdown.past.scoring import WEIGHTS, Signs
+from passdown.past import access
+from passdown.past.recall import finding
+from passdown.past.recall.features import WEIGHTS, Features
+from passdown.past.recall.query import Query
 from passdown.store.past import COMMITS
+from passdown.text import reasons
 
 HASH = r"\b[0-9a-f]{7,40}\b"
 LONG_AGO = 400  # commits; what is nearer is found by looking at the log
@@ -39,7 +41,7 @@ def cases(past, ids):
             for path, found in finding.positions_on(past, list(commit["files"])).items()
         }
         query = Query(past, COMMITS, len(ids), text, 64)
-        found = finding.commit_signs(
+        found = finding.commit_features(
             past, query, {p: n for p, n in on.items() if n}, 400, lambda row, n=own.n: row.n > n
         )
         yield np.array([signs for _, signs in found], float), [row.id == ids[named["id"]] for row, _ in found]
@@ -70,4 +72,6 @@ def run(workshop):
         for signs, right in other
     ]
     yield Row("of the pairs whose commit is a candidate, in the first five when held out", f"{np.mean(held_out):.3f}")
-    yield Row(f"weights from {len(learned)} pairs", str(Signs(*(round(float(weight), 2) for weight in fit(learned)))))
+    yield Row(
+        f"weights from {len(learned)} pairs", str(Features(*(round(float(weight), 2) for weight in fit(learned))))
+    )

@@ -14,9 +14,9 @@ from bench.kit import Row, at_least, needs, own_home
 from bench.teachings import SETS
 from passdown.activity.activity import Activity
 from passdown.base.clock import epoch, stamp
-from passdown.base.tokens import estimate_tokens
-from passdown.harnesses import sources
 from passdown.harnesses.transcript import Source
+from passdown.text.tokens import estimate_tokens
+from passdown.transcripts import discovery
 from testbed.places import DATA, unpack
 from testbed.project import Repo
 
@@ -25,7 +25,7 @@ _CALLS, _EACH = 15, 20
 
 
 def _steps(path):
-    return sources.read(Source(path.stem, "claude", str(path), "", "", "")).steps
+    return discovery.read(Source(path.stem, "claude", str(path), "", "", "")).steps
 
 
 def _cut(steps):

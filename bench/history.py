@@ -14,7 +14,7 @@ from bench.decisions import unrelated
 from bench.hooks import hook, payload
 from bench.kit import BARE, at_least, at_most, medians, megabytes, needs, own_home, process
 from passdown.base.clock import DAY
-from passdown.search.words import STOP
+from passdown.text.words import STOP
 from testbed.histories import conversation, repository, rows
 from testbed.places import DATA, PASSDOWN
 

@@ -8,12 +8,12 @@ import yaml
 
 from bench.kit import Row, at_least, at_most, needs, read_lines
 from passdown.activity.activity import Activity
-from passdown.base.tokens import estimate_tokens
-from passdown.formats.specification import extract
-from passdown.harnesses import sources
+from passdown.formats.workflows.specification import extract
 from passdown.mcp.arguments import schema
 from passdown.mcp.tools import TOOLS
 from passdown.memory.workflow import STACK
+from passdown.text.tokens import estimate_tokens
+from passdown.transcripts import discovery
 from testbed import places
 from testbed.project import Repo
 
@@ -93,7 +93,7 @@ def _prompts(workshop):
     from passdown.harnesses.transcript import Source
 
     paths = sorted(places.unpack("transcripts", workshop.folder / "prompts").glob(".claude/projects/*/*.jsonl"))
-    transcripts = (sources.read(Source(path.stem, "claude", str(path), "", "", "")) for path in paths)
+    transcripts = (discovery.read(Source(path.stem, "claude", str(path), "", "", "")) for path in paths)
     return [
         step.activity.text for transcript in transcripts for step in transcript.steps if step.activity.kind == "prompt"
     ]

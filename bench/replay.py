@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 from bench.kit import Row, at_least, needs, own_home
 from passdown.activity.activity import Activity
-from passdown.harnesses import registry, sources
+from passdown.harnesses import registry
 from passdown.harnesses.transcript import Source
+from passdown.transcripts import discovery
 from testbed.places import DATA, unpack
 from testbed.project import Repo
 
@@ -51,7 +52,7 @@ def transcripts(folder):
 
 
 def prompts(folder):
-    read = (sources.read(Source(path.stem, "claude", str(path), "", "", "")) for path, _ in transcripts(folder))
+    read = (discovery.read(Source(path.stem, "claude", str(path), "", "", "")) for path, _ in transcripts(folder))
     return [[step.activity.text for step in each.steps if step.activity.kind == "prompt"] for each in read]
 
 
@@ -71,7 +72,7 @@ def _edits(path):
 def _replay(repo, path):
     session, work, claude = path.stem, "", registry.get("claude")
     calls, before = _edits(path)
-    for step in sources.read(Source(session, "claude", str(path), str(repo.path), "", "")).steps:
+    for step in discovery.read(Source(session, "claude", str(path), str(repo.path), "", "")).steps:
         activity, moments = step.activity, []
         if activity.kind == "prompt":
             work = activity.text if len(activity.text) > 60 or not work else work

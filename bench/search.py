@@ -11,9 +11,9 @@ import apsw
 
 from bench.kit import Row, at_least, at_most, medians, needs, read_lines
 from passdown.base.clock import epoch, stamp
-from passdown.base.tokens import estimate_tokens
 from passdown.search import ranking
-from passdown.search.words import STOP
+from passdown.text.tokens import estimate_tokens
+from passdown.text.words import STOP
 from testbed.places import DATA
 from testbed.project import Repo
 

@@ -10,9 +10,9 @@ import os
 from pathlib import Path
 
 from bench.kit import Row, at_least, at_most, needs, own_home
-from passdown.harnesses import sources
-from passdown.learn import cues
 from passdown.learn.learning import PACKET_TOKENS
+from passdown.text import teaching
+from passdown.transcripts import discovery
 from testbed.places import DATA, unpack
 from testbed.project import Repo
 
@@ -35,8 +35,8 @@ def move_in(name, folder, repo):
 
 def _said():
     """Each turn of a person that a hook can hear, by place."""
-    for source in sources.discover(None, print):
-        for step in sources.read(source).steps:
+    for source in discovery.discover(None, print):
+        for step in discovery.read(source).steps:
             if step.activity.kind == "prompt":
                 yield f"{source.id[:8]}:{step.line}", step.activity.text
             for asked, said in step.answer.replies if step.answer else ():
@@ -68,7 +68,7 @@ def _rows(name, labels, repo, size):
     clear, doubtful = labels["teachings"], labels["borderline"]
     taught, labelled = ({at for entry in each for at in entry["at"]} for each in (clear, clear + doubtful))
     said = dict(_said())
-    asked, others = {at for at, text in said.items() if cues.teaches(text)}, said.keys() - labelled
+    asked, others = {at for at, text in said.items() if teaching.teaches(text)}, said.keys() - labelled
     share, detail = _share(clear, asked)
     also = f"{len(asked & taught)} of their {len(taught)} turns; borderline {_share(doubtful, asked)[1]}"
     yield at_least(f"{name}: teachings that bring the question", share, 0.75, detail=f"{detail}; {also}")

@@ -46,7 +46,7 @@ class Repo:
     def workspace(self):
         """What lies behind the API, for tests of the layers below it."""
         from passdown.api.opening import open_workspace  # the release, which also runs this file, has neither
-        from passdown.conversations.calls import Calls
+        from passdown.live.calls import Calls
 
         return closing(open_workspace(Project(self.path), Calls(), wait=60))
 

@@ -1,6 +1,11 @@
 """Shared memory for teams of AI coding agents. Names load on first use, because a hook imports this package too."""
 
+import sys
+
+from passdown.moved import OldPaths
+
 __version__ = "1.1.0"
+sys.meta_path.append(OldPaths())
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,16 +19,16 @@ if TYPE_CHECKING:
         ReadOnlyStore,
         StoreError,
     )
-    from passdown.brief.inquiry import Why
     from passdown.brief.material import Brief
+    from passdown.display.inquiry import Why
     from passdown.learn.learning import Estimate, Learned
-    from passdown.memory.links import Link
+    from passdown.memory.links.linking import Link
     from passdown.memory.note import Note
-    from passdown.memory.proposal import Proposal
-    from passdown.memory.roles import RoleMemory
+    from passdown.memory.notes.proposal import Proposal
+    from passdown.memory.notes.roles import RoleMemory
     from passdown.memory.task import Task
     from passdown.memory.workflow import Workflow
-    from passdown.past.item import PastItem
+    from passdown.past.recall.item import PastItem
     from passdown.provenance.analysis import evaluate_coverage, group_by_episode, summarize_models, summarize_provenance
     from passdown.provenance.context import agent_context, agent_environment
     from passdown.provenance.workset import Workset, affinity
@@ -35,13 +40,13 @@ _HOMES = {
     "base.errors": "AmbiguousId Conflict InvalidInput NotFound PassdownError ReadOnlyStore StoreError",
     "brief.material": "Brief",
     "search.hit": "Hit",
-    "brief.inquiry": "Why",
-    "past.item": "PastItem",
-    "memory.links": "Link",
+    "display.inquiry": "Why",
+    "past.recall.item": "PastItem",
+    "memory.links.linking": "Link",
     "memory.note": "Note",
-    "memory.proposal": "Proposal",
+    "memory.notes.proposal": "Proposal",
     "learn.learning": "Estimate Learned",
-    "memory.roles": "RoleMemory",
+    "memory.notes.roles": "RoleMemory",
     "memory.task": "Task",
     "memory.workflow": "Workflow",
     "provenance.analysis": "evaluate_coverage group_by_episode summarize_models summarize_provenance",
@@ -49,7 +54,6 @@ _HOMES = {
     "provenance.workset": "Workset affinity",
     "store.event": "Event",
 }
-
 __all__ = [
     "AmbiguousId",
     "Brief",

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.base.tokens import estimate_tokens
+from passdown.text.tokens import estimate_tokens
 from testbed.places import ROOT
 
 SAMPLES = {

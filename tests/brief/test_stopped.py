@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from passdown.past.errors import failing
+from passdown.text.errors import failing
 from testbed.project import GIT_USER
 from tests.memory.test_branches import commit
 from tests.support.transcripts import lines_of, save

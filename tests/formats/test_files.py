@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from passdown import InvalidInput
 from passdown.base.secrets import mask
-from passdown.formats import context_reader, role_json, session_json, task_json
+from passdown.formats.exchange import context_reader, role_json, session_json, task_json
 from testbed.project import Repo
 from tests.support.states import state_of, write_a_bit_of_everything
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown.base.errors import InvalidInput
-from passdown.conversations.callers import Origin
 from passdown.harnesses import registry
 from passdown.harnesses.instructions import rules, scope
+from passdown.live.callers import Origin
 from testbed.project import Repo
 
 FILE = """# Shop

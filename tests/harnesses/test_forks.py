@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from passdown.harnesses import sources
 from passdown.harnesses.transcript import Transcript
 from passdown.past import AGREED
+from passdown.transcripts import discovery
 from tests.support import rollouts
 from tests.support.rollouts import compress, gemini_chat, gemini_turn, meta, rollout, uid
 from tests.support.transcripts import EDIT, lines_of, save
@@ -106,7 +106,7 @@ def test_a_reader_that_gives_only_times_has_its_copies_known():
         return made
 
     fork = transcript("2026-01-01T10:00:00.001Z", "2026-01-01T10:05:00.002Z", "")
-    assert sources.drop_outlived(fork, {"gone": frozenset(transcript("2026-01-01T10:00:00.001Z", "").marks())})
+    assert discovery.drop_outlived(fork, {"gone": frozenset(transcript("2026-01-01T10:00:00.001Z", "").marks())})
     assert [step.at for step in fork.steps] == ["2026-01-01T10:05:00.002Z", ""]
 
 

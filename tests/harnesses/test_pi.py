@@ -6,7 +6,8 @@ import shutil
 from contextlib import closing
 
 from passdown.base.project import Project
-from passdown.harnesses import registry, sources
+from passdown.harnesses import registry
+from passdown.transcripts import discovery
 from testbed.agent_pi import Pi
 from testbed.model import Model, Turn, strings
 from testbed.places import PASSDOWN
@@ -16,7 +17,7 @@ from tests.learn.test_headless import GOOD, learn, offered
 
 
 def read_all(tell=print):
-    return {source.id: sources.read(source) for source in sources.discover(None, tell)}
+    return {source.id: discovery.read(source) for source in discovery.discover(None, tell)}
 
 
 def said(transcripts, kind="prompt"):

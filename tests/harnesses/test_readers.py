@@ -4,10 +4,11 @@ import json
 
 import pytest
 
-from passdown.harnesses import sources, transcript
+from passdown.harnesses import transcript
 from passdown.harnesses.claude.memories import folder_name
 from passdown.harnesses.codex.scripts import calls_in
 from passdown.harnesses.transcript import Source, typed
+from passdown.transcripts import discovery
 from testbed.agents import Claude, Codex
 from testbed.model import Turn
 from testbed.project import Repo
@@ -34,7 +35,7 @@ RECORDED = {
 
 
 def read(key, path):
-    return sources.read(Source("id", key, str(path), "", "", ""))
+    return discovery.read(Source("id", key, str(path), "", "", ""))
 
 
 def shape(found):
@@ -178,8 +179,8 @@ def test_the_real_codexs_scripts_and_fork(memory, repo):
         "oops(); await tools.exec_command({cmd: 'never'})",
     )
     codex.talk(codex.todo("One"), *(Turn(tool="exec", arguments=script) for script in scripts), prompt="First")
-    (source,) = sources.discover(None, print)
-    found = sources.read(source)
+    (source,) = discovery.discover(None, print)
+    found = discovery.read(source)
     names = ["update_plan", "exec_command", "apply_patch", "exec_command", "exec_command", "exec"]
     assert [step.name for step in found.steps[1:-1]] == names and shape(found) == "UttxttxA"
     assert found.steps[3].activity.paths == ["no.txt"]
@@ -194,9 +195,9 @@ def test_the_real_claude_codes_fork_in_a_folder_with_a_long_name(home, tmp_path)
     claude = Claude(repo := Repo(tmp_path / ("é😀" + "x" * 120) / ("y" * 100)))
     claude.talk(claude.shell("echo a"), prompt="First")
     claude.talk(claude.shell("echo b"), prompt="Second", options=["--continue", "--fork-session"])
-    claude.talk(prompt="Third", options=["--resume", sources.discover(None, print)[1].id])
+    claude.talk(prompt="Third", options=["--resume", discovery.discover(None, print)[1].id])
     assert [path.name for path in (home / ".claude/projects").iterdir()] == [folder_name(str(repo.path))]
-    assert [prompts(sources.read(source)) for source in sources.discover(None, print)] == [
+    assert [prompts(discovery.read(source)) for source in discovery.discover(None, print)] == [
         ["First", "Third"],
         ["Second"],
     ]

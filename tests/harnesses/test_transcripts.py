@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.harnesses import sources
 from passdown.harnesses.transcript import Source
+from passdown.transcripts import discovery
 from testbed.project import Repo
 from tests.support.transcripts import EDIT, TEST, lines_of, save
 
@@ -176,7 +176,7 @@ def test_what_was_typed_while_the_agent_worked_is_a_prompt_once(home, repo):
     first, later, last = lines_of("q", repo.path, "Start", "Delivered at the end", ["Done."])
     lines = [first, queue("enqueue", "Mid-turn"), queue("remove"), queue("enqueue", "Taken back"), queue("popAll")]
     lines += [queue("enqueue", "Delivered at the end"), queue("dequeue"), later, queue("enqueue", "Never sent"), last]
-    steps = sources.read(Source("q", "claude", str(save(home, "q", lines)), "", "", "")).steps
+    steps = discovery.read(Source("q", "claude", str(save(home, "q", lines)), "", "", "")).steps
     assert [(step.line, step.activity.text) for step in steps][:3] == [
         (1, "Start"),
         (2, "Mid-turn"),

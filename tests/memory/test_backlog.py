@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from passdown import Conflict, InvalidInput
-from passdown.conversations.callers import Origin
+from passdown.live.callers import Origin
 from passdown.mcp import call, inputs
 from passdown.mcp.tools import TOOLS
 from tests.support.teams import settle, team

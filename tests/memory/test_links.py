@@ -16,7 +16,7 @@ from passdown.base.address import read_address, without_secrets
 from passdown.base.clock import DAY
 from passdown.mcp import inputs
 from passdown.mcp.tools import TOOLS
-from passdown.memory import link_source
+from passdown.memory.links import source
 from testbed.project import Repo, git
 from tests.release import released
 from tests.support.teams import team
@@ -246,7 +246,7 @@ def test_a_source_that_hangs_or_a_copy_that_is_damaged_costs_only_that_link(org,
     state = json.loads((folder / "state.json").read_text())
     (folder / "state.json").write_text(json.dumps(state | {"refreshed": time.time() - 8 * DAY}))
     assert [(each.status, each.fix) for each in _links(memory.links)] == [("advice", "passdown sync --links")]
-    monkeypatch.setattr(link_source, "ANSWER_SECONDS", 0.3)
+    monkeypatch.setattr(source, "ANSWER_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         (folder / "source").write_text(f"http://me:hunter2@127.0.0.1:{silent.getsockname()[1]}/org.git")
         monkeypatch.setenv("no_proxy", "127.0.0.1")

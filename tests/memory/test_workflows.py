@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from passdown import Conflict, InvalidInput
-from passdown.formats import definitions
-from passdown.formats.specification import extract
+from passdown.formats.workflows import definitions
+from passdown.formats.workflows.specification import extract
 from testbed.project import Repo
 
 REQUEST = "Build a recipe website with search, ratings and comments. Use Next.js, Django and Postgres, not MongoDB."

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.base.tokens import estimate_tokens
 from passdown.mcp import call
+from passdown.text.tokens import estimate_tokens
 from tests.conftest import need
 from tests.past.conftest import CODE, ROUNDING, RULE, ids, start
 

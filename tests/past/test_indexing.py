@@ -4,7 +4,9 @@ import shutil
 
 import pytest
 
-from passdown.past import archive, commits, documents, functions
+from passdown.code import symbols
+from passdown.past import archive
+from passdown.past.index import commits, documents
 from testbed.project import Repo
 from tests.past.conftest import CODE, ROUNDING, RULE, at_prompt, eventually, ids, start
 from tests.support.transcripts import lines_of, save
@@ -224,4 +226,4 @@ def test_a_documents_status(text, status):
     ],
 )
 def test_the_function_that_an_edit_lies_in(code, name):
-    assert functions.around(code, ["HERE"]) == [name] * bool(name)
+    assert symbols.around(code, ["HERE"]) == [name] * bool(name)

@@ -1,6 +1,6 @@
 import pytest
 
-from passdown.search.agreement import contradicts, says
+from passdown.text.agreement import contradicts, says
 
 SAME = [
     ("Never commit directly to main", "Do not commit directly to the main branch"),

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from passdown import Conflict, InvalidInput, NotFound, StoreError
 from passdown.base.values import sha256
-from passdown.memory.notes import Notes
+from passdown.memory.notes.writing import Notes
 from passdown.store import schema
 from passdown.store.event import Stored
 from passdown.store.wire import to_line

@@ -7,8 +7,9 @@ from passdown.activity.activity import Activity
 from passdown.activity.state import Check, Progress
 from passdown.base.globs import matches
 from passdown.base.secrets import mask
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import whole
+from passdown.text.prose import without_fences
 
 _MAX_FILES, _MAX_TODOS, _MAX_DONE = 40, 20, 6
 _FAILURES_WORTH_A_NOTE, _EDITS_WORTH_A_NOTE = 3, 25
@@ -21,7 +22,7 @@ def _kept(text: str, length: int) -> str:
 
 def prose(text: str) -> str:
     """A message without its code blocks, which are file content or command output, and without its markup."""
-    lines = "\n".join(text[:40_000].split("```")[::2]).replace("**", "").splitlines()
+    lines = without_fences(text[:40_000]).replace("**", "").splitlines()
     return " ".join(line.lstrip("#").strip() for line in lines if line.strip(" -|:="))
 
 

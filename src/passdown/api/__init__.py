@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from passdown.api.opening import open_workspace, personal_workspace
 from passdown.base.project import Project
-from passdown.conversations.callers import Origin, whoami
-from passdown.conversations.calls import Calls
+from passdown.live.callers import Origin, whoami
+from passdown.live.calls import Calls
 from passdown.store.sqlite import WAIT_SECONDS
 
 if TYPE_CHECKING:
@@ -25,26 +25,26 @@ if TYPE_CHECKING:
     from passdown.api.workflows import Workflows
     from passdown.base.settings import Settings
     from passdown.base.values import Json
-    from passdown.brief.inquiry import Story, Why
     from passdown.brief.material import Brief
-    from passdown.brief.overview import Overview
-    from passdown.conversations.recent import Conversations
-    from passdown.conversations.rehearsal import Rehearsal
+    from passdown.display.conversations import Conversations
+    from passdown.display.inquiry import Story, Why
+    from passdown.display.overview import Overview
+    from passdown.display.review import Concern
     from passdown.install.setup import Setup
     from passdown.learn.inbox import Inbox
     from passdown.learn.learning import Learning
     from passdown.learn.lessons import Lessons
-    from passdown.learn.review import Concern
     from passdown.memory.claims import Claims
     from passdown.memory.history import History
-    from passdown.memory.links import Links
+    from passdown.memory.links.linking import Links
     from passdown.memory.note import Note
-    from passdown.memory.notes import Notes
-    from passdown.memory.roles import Roles
+    from passdown.memory.notes.roles import Roles
+    from passdown.memory.notes.writing import Notes
     from passdown.memory.task import Task
-    from passdown.memory.tasks import Tasks
+    from passdown.memory.tasks.writing import Tasks
     from passdown.memory.workspace import Workspace
     from passdown.past.looking_up import Found
+    from passdown.replay.rehearsal import Rehearsal
     from passdown.search.hit import Hit
     from passdown.search.searcher import Searcher
 
@@ -120,26 +120,26 @@ class Passdown:
 
     @cached_property
     def notes(self) -> Notes:
-        from passdown.memory.notes import Notes
+        from passdown.memory.notes.writing import Notes
 
         return Notes(self._workspace)
 
     @cached_property
     def personal(self) -> Notes:
         """The user's own notes, for all of their projects. They are never synced or exported."""
-        from passdown.memory.notes import Notes
+        from passdown.memory.notes.writing import Notes
 
         return Notes(self._personal, personal=True)
 
     @cached_property
     def tasks(self) -> Tasks:
-        from passdown.memory.tasks import Tasks
+        from passdown.memory.tasks.writing import Tasks
 
         return Tasks(self._workspace)
 
     @cached_property
     def roles(self) -> Roles:
-        from passdown.memory.roles import Roles
+        from passdown.memory.notes.roles import Roles
 
         return Roles(self._workspace)
 
@@ -158,12 +158,12 @@ class Passdown:
 
     @cached_property
     def conversations(self) -> Conversations:
-        from passdown.conversations.recent import Conversations
+        from passdown.display.conversations import Conversations
 
         return Conversations(self._workspace, self._subject)
 
     def _subject(self, id: str) -> object:
-        from passdown.brief.inquiry import story
+        from passdown.display.inquiry import story
 
         return story(self._workspace, self.history, id, None, asked=False).subject
 
@@ -207,7 +207,7 @@ class Passdown:
     @cached_property
     def links(self) -> Links:
         """Other projects' memories, which are read-only here."""
-        from passdown.memory.links import Links
+        from passdown.memory.links.linking import Links
 
         return Links(self._workspace)
 
@@ -250,7 +250,7 @@ class Passdown:
         budget: int | None = None,
     ) -> Rehearsal:
         """What a new conversation in that harness would be told at its start, and at that first prompt."""
-        from passdown.conversations.rehearsal import Asked, rehearse
+        from passdown.replay.rehearsal import Asked, rehearse
 
         return rehearse(self._workspace, self._personal, self._calls, harness, prompt, Asked(role, task, query, budget))
 
@@ -293,7 +293,7 @@ class Passdown:
 
     def why(self, place: str, limit: int = 8) -> Why:
         """The notes, commits and conversations behind `PATH`, `PATH:LINE` or `PATH:FUNCTION`."""
-        from passdown.brief.inquiry import why_of
+        from passdown.display.inquiry import why_of
 
         return why_of(self._workspace, place, limit)
 
@@ -305,7 +305,7 @@ class Passdown:
 
     def show(self, id: str, *, budget: int | None = None) -> Story:
         """A note or a task, with every event that made it what it is; or, within the budget, an item of the past."""
-        from passdown.brief.inquiry import story
+        from passdown.display.inquiry import story
 
         return story(self._workspace, self.history, id, budget)
 
@@ -315,7 +315,7 @@ class Passdown:
 
     def forget(self, id: str) -> list[str]:
         """Erase a note, a task with its notes, or an item of the past, for good. Returns the ids erased."""
-        from passdown.conversations.forgetting import forget
+        from passdown.forgetting import forget
 
         return forget(self._workspace, self.history, id)
 
@@ -338,7 +338,7 @@ class Passdown:
 
     def claim_next(self, *, label: str | None = None, minutes: float | None = None) -> Task | None:
         """Claim the backlog's first ready task, if any. Of many who call at once, each gets another."""
-        from passdown.memory.backlog import claim_next
+        from passdown.memory.tasks.backlog import claim_next
 
         return self.tasks.get(claimed) if (claimed := claim_next(self._workspace, label, minutes)) else None
 
@@ -351,14 +351,14 @@ class Passdown:
 
     def status(self, limit: int = 5) -> Overview:
         """The latest open tasks, handoffs, failures and conversations, and what to do next."""
-        from passdown.brief.overview import overview
+        from passdown.display.overview import overview
 
         return overview(self._workspace, self.conversations.list(limit), limit)
 
     def review(self, limit: int = 50) -> list[Concern]:
         """Stale, conflicting, duplicate, long-open, idle and unheeded notes, and pins that no longer fit."""
         from passdown.brief.make import unshown_pins
-        from passdown.learn.review import review
+        from passdown.display.review import review
 
         return review(self._workspace, limit, unshown_pins(self._workspace, self._personal))
 
@@ -373,7 +373,7 @@ class Passdown:
 
         `meanwhile` may be given an answer to fall back on, should time run out.
         """
-        from passdown.conversations.responder import respond
+        from passdown.live.responder import respond
 
         shared, personal = lambda: self._workspace, lambda: self._personal
         return respond(self.project, shared, personal, self._calls, harness, activity, meanwhile)

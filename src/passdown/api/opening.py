@@ -8,8 +8,9 @@ from passdown.activity.trail import Trail
 from passdown.base.errors import StoreError
 from passdown.base.project import LOCAL, Project, user_folder
 from passdown.base.settings import Settings
-from passdown.memory.residence import Residing, locate
-from passdown.memory.view_keeper import ViewKeeper, Views
+from passdown.memory.projection import Views
+from passdown.memory.upkeep.projection import ProjectViews
+from passdown.memory.upkeep.residence import Residing, locate
 from passdown.memory.workspace import CurrentCall, Follower, WordIndex, Workspace
 from passdown.search.indexer import Indexer
 from passdown.store.log import Log
@@ -25,7 +26,7 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
         followers.append(Mirroring())
     path, upstream = locate(project, settings)
     log = Log(path, _views(project, settings, trail, index), call.tell, upstream=upstream, wait=wait)
-    return Workspace(project, settings, log, trail, index, call, followers, does_chores=not in_hook)
+    return Workspace(project, settings, log, trail, index, call, followers, chores=None if in_hook else _chores)
 
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
@@ -35,7 +36,9 @@ def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_
         call.tell,
         wait=wait,
     )
-    return Workspace(shared.project, shared.settings, log, shared.trail, shared.index, call, does_chores=not in_hook)
+    return Workspace(
+        shared.project, shared.settings, log, shared.trail, shared.index, call, chores=None if in_hook else _chores
+    )
 
 
 def local_log(shared: Workspace) -> Log:
@@ -56,14 +59,20 @@ def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
             yield shared.on(log, shared.trail)
 
 
-def _views(project: Project, settings: Settings, trail: Trail, index: WordIndex) -> ViewKeeper:
+def _views(project: Project, settings: Settings, trail: Trail, index: WordIndex) -> ProjectViews:
     def erase(text: str) -> None:
-        from passdown.base.quoted import quotes
-        from passdown.learn.cache import Cache, folder_of
-        from passdown.past.erasing import erase_quoting
+        from passdown.past.index.erasing import erase_quoting
+        from passdown.reflect.cache import Cache, folder_of
+        from passdown.text.quotes import quotes
 
         with suppress(OSError, StoreError):
             Cache(folder_of(settings)).erase(lambda said: quotes(said, text))
         erase_quoting(project, text)
 
-    return ViewKeeper(project, trail, index.words, erase)
+    return ProjectViews(project, trail, index.words, erase)
+
+
+def _chores(workspace: Workspace, wait: float) -> None:
+    from passdown.memory.upkeep.chores import finish
+
+    finish(workspace, wait)

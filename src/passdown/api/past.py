@@ -1,7 +1,7 @@
 """The index of the project's commits, conversations and decision documents."""
 
 from passdown.past.archive import Archive, PastStatus
-from passdown.past.indexing import Progress
+from passdown.past.index.updating import Progress
 
 
 class Past:

@@ -1,7 +1,7 @@
 """Reflection, as the API offers it."""
 
-from passdown.conversations.seeding import seed_trail
-from passdown.learn import reflection
+from passdown.live.seeding import seed_trail
+from passdown.reflect import reflection
 
 
 class Reflection(reflection.Reflection):

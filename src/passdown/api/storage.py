@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.api.opening import local_log, scratch_copy
 from passdown.base.files import inside, write_file
-from passdown.memory import sharing
+from passdown.memory.upkeep import sharing
 from passdown.memory.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Storage:
 
     def rebuild(self) -> int:
         """Make every view again from the events, and return how many there are."""
-        from passdown.memory.stepping import index_artifacts
+        from passdown.memory.workflows.stepping import index_artifacts
 
         self._workspace.log.rebuild()
         with self._workspace.log.write():
@@ -106,7 +106,7 @@ class Storage:
 
     def catch_up(self) -> None:
         """Do what hooks had no time for: read the server, and store what waits in the spool."""
-        from passdown.memory.chores import finish
+        from passdown.memory.upkeep.chores import finish
 
         self._workspace.log.catch_up()
         finish(self._workspace, None)

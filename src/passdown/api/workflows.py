@@ -11,9 +11,9 @@ from typing import NamedTuple
 from passdown.base.errors import InvalidInput, NotFound
 from passdown.brief.make import make_brief
 from passdown.brief.material import Brief
-from passdown.formats import definitions, starting, templates
-from passdown.memory import stepping
+from passdown.formats.workflows import definitions, starting, templates
 from passdown.memory.workflow import Step, Workflow
+from passdown.memory.workflows import stepping
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as view
 

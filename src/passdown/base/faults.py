@@ -7,7 +7,7 @@ from passdown.base.clock import stamp
 from passdown.base.files import tail
 from passdown.base.project import Project
 from passdown.base.secrets import mask
-from passdown.base.text import clip
+from passdown.base.strings import clip
 
 _NAME, _LIMIT = "faults.log", 64 << 10
 

@@ -1,13 +1,13 @@
-"""Runs git. Of hooks, only those in a reftable repository come here."""
+"""Runs git."""
 
 import os
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from passdown.base import system
 from passdown.base.errors import PassdownError
-from passdown.base.secrets import mask
 
 _UNATTENDED = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -16,11 +16,24 @@ _UNATTENDED = {
     "GCM_INTERACTIVE": "never",
 }
 # A partial clone would otherwise fetch what it lacks. Older versions of git know only the second.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none", "GIT_FLUSH": "0", "GIT_OPTIONAL_LOCKS": "0"}
+# What is read offline is parsed, so the user's own settings must not reshape it.
+_PLAIN = [
+    f"{name}={value}"
+    for value, names in (
+        ("false", "color.ui color.diff color.status core.quotePath log.showSignature log.follow diff.relative"),
+        ("true", "log.showRoot"),
+    )
+    for name in names.split()
+]
 
 
 class GitError(PassdownError):
-    """git is missing, or refused."""
+    """git is missing, refused, or took too long."""
+
+
+def _command(folder: str, arguments: tuple[str, ...], offline: bool) -> list[str]:
+    return ["git", "-C", folder, *(word for setting in _PLAIN if offline for word in ("-c", setting)), *arguments]
 
 
 def run_git(
@@ -37,7 +50,7 @@ def run_git(
     environment, pipe = {**os.environ, **prompts, **(_OFFLINE if offline else {}), **variables}, subprocess.PIPE
     try:
         git: subprocess.Popen[bytes] = subprocess.Popen(
-            ["git", "-C", folder, *arguments],
+            _command(folder, arguments, offline),
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
@@ -46,6 +59,8 @@ def run_git(
         )
     except FileNotFoundError as error:
         raise GitError("git is not installed") from error
+    except (OSError, ValueError) as error:
+        raise GitError(f"git could not be started: {error}") from error
     with git:
         try:
             output, complaint = git.communicate(feed, timeout)
@@ -56,6 +71,8 @@ def run_git(
                 raise GitError(f"git {arguments[0]} gave no answer in {timeout:.0f} s") from error
             raise
     if git.returncode:
+        from passdown.base.secrets import mask
+
         said = " ".join(complaint.decode(errors="replace").split())
         raise GitError(f"git {arguments[0]} failed: {mask(said)[0][:600]}")
     return output
@@ -73,10 +90,17 @@ def git_answer(folder: str, *arguments: str) -> str | None:
         return None
 
 
+def ask_git(folder: str, deadline: float, *arguments: str, feed: str = "") -> str:
+    """A question that a hook can afford: offline, and over by the deadline, which is by `time.monotonic`."""
+    left, paths = max(deadline - time.monotonic(), 0.01), {"GIT_LITERAL_PATHSPECS": "1"}
+    answer = run_git(folder, *arguments, feed=feed.encode(), timeout=left, offline=True, variables=paths)
+    return answer.decode(errors="replace")
+
+
 def git_lines(folder: str, *arguments: str, feed: bytes) -> Iterator[bytes]:
     """Output of any size, offline, in lines of at most 4 KB. If git fails, they just end."""
     pipe, environment = subprocess.PIPE, {**os.environ, **_OFFLINE}
-    command = ["git", "-C", folder, *arguments]
+    command = _command(folder, arguments, offline=True)
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment) as git:
         assert git.stdin and git.stdout
         with suppress(BrokenPipeError), git.stdin:

@@ -41,3 +41,9 @@ def _matcher(pattern: str) -> Callable[[str], bool]:
     return GitIgnoreSpec.from_lines(
         ["/" + "/".join(names[:-1] if names[-1] == "**" and names[1:] else names)]
     ).match_file
+
+
+def fixed_folder(path: str) -> str:
+    """A glob's folder."""
+    plain = fixed_start(path)
+    return path if plain == path else plain.rpartition("/")[0]

@@ -239,3 +239,8 @@ class Project:
         """Those inside the work tree, from its root."""
         placed = (self.relative(os.path.join(self.start, path)) for path in paths)
         return [path.encode(errors="replace").decode() for path in placed if not os.path.isabs(path)]
+
+
+def asking_folder() -> str:
+    """Where Passdown runs harnesses itself. What some of them log there is nobody's conversation."""
+    return os.path.join(user_folder("data"), "asking")

@@ -122,7 +122,7 @@ def _unusable(name: str, value: Any) -> str | None:
     if name == "budget" and not MIN_BUDGET <= value <= MAX_BUDGET:
         return f"from {MIN_BUDGET} to {MAX_BUDGET:,}"
     if name == "roles":
-        from passdown.base.text import is_name
+        from passdown.base.strings import is_name
 
         return None if all(is_name("-".join(role.split())) for role in value.values()) else "a table of plain names"
     return None

@@ -1,11 +1,11 @@
 """Why notes that were never weighed for a brief are not in it. Only someone who asks pays for this."""
 
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.brief.loaded import InContext
 from passdown.brief.material import Brief, Choice
 from passdown.memory.note import KINDS, Note
-from passdown.memory.notes import Notes
-from passdown.memory.team import waiting_handoffs
+from passdown.memory.notes.team import waiting_handoffs
+from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as task_view
 

@@ -15,14 +15,14 @@ from passdown.memory import task
 from passdown.memory.branches import Branches
 from passdown.memory.claims import Claims
 from passdown.memory.note import INSTRUCTIONS, KINDS, Note, from_view, path_key, paths_in
-from passdown.memory.situation import restore
-from passdown.memory.staleness import Tree
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.team import CROSS_READS
 from passdown.memory.task import Task
-from passdown.memory.team import CROSS_READS
+from passdown.memory.tasks.situation import restore
 from passdown.memory.workspace import Workspace
 from passdown.provenance.workset import Workset, affinity
 from passdown.search import ranking
-from passdown.search.rivalry import disagreeing
+from passdown.search.contradictions import disagreeing
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.sqlite import Database
@@ -77,7 +77,7 @@ def with_surroundings(workspace: Workspace, material: Material, *, own_work: boo
         state = workspace.state(f"role:{material.role}")
         material = material._replace(handoff_to=state.fields.get("handoff_to"), active_files=state.values("files"))
     if material.task and material.task.workflow:
-        from passdown.memory import stepping
+        from passdown.memory.workflows import stepping
 
         workflow = stepping.load(workspace, material.task.id)
         for_role = (

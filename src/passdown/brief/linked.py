@@ -5,8 +5,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from passdown.base.clock import epoch
-from passdown.base.text import count
-from passdown.base.tokens import estimate_tokens
+from passdown.base.strings import count
 from passdown.brief.lines import Line
 from passdown.brief.material import Candidate, Linked, Material
 from passdown.brief.packing import Packer, size_of
@@ -18,9 +17,10 @@ from passdown.memory import linked
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
 from passdown.search import ranking
-from passdown.search.rivalry import rivals_among
-from passdown.search.sameness import echoes
+from passdown.search.contradictions import contradicting_among
+from passdown.search.duplicates import echoes
 from passdown.store import notes as view
+from passdown.text.tokens import estimate_tokens
 
 _HEADING = "From linked memories (read-only; where they differ, this project's own notes hold)"
 _FACTS = 5  # of a link, beside those that are pinned or match: most are about the other project
@@ -86,7 +86,7 @@ def _line(entry: Ranked, ours: Sequence[Note]) -> Line:
 
     @cache  # only for the few lines that may fit
     def remarks() -> str:
-        return remarks_on(None, [rival.id for rival in rivals_among(ours, note)], linked=True)
+        return remarks_on(None, [rival.id for rival in contradicting_among(ours, note)], linked=True)
 
     return Line(entry.priority, _HEADING, lambda size: note_line(note, size, remarks=remarks(), kind=True), key=note.id)
 

@@ -11,7 +11,7 @@ from passdown.harnesses.instructions import loading
 from passdown.harnesses.protocol import Harness
 from passdown.memory.note import INSTRUCTIONS, Note, from_view, is_from_instructions, path_key
 from passdown.memory.workspace import Workspace
-from passdown.search.sameness import rule_key
+from passdown.search.duplicates import rule_key
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
 

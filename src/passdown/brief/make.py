@@ -55,7 +55,7 @@ def make_brief(
     outside = [*personal_notes(personal), *(note for note in memories if note.harness != harness)]
     log = workspace.current
     if workspace.project.has_spooled:
-        from passdown.memory.remembering import as_note, due
+        from passdown.memory.notes.remembering import as_note, due
 
         outside += [as_note(entry) for entry in due(workspace) if not log.events_of(f"note:{entry.id}")]
     with log.db.transaction("DEFERRED"):
@@ -69,7 +69,7 @@ def make_brief(
         else ""
     )
     if os.path.exists(workspace.project.file(INBOX)):
-        from passdown.memory.proposals import waiting
+        from passdown.memory.notes.proposals import waiting
 
         number, briefed = waiting(workspace)
         material = material._replace(waiting=number, unconfirmed=briefed)

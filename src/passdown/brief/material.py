@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.activity.conversation import Conversation
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.memory.branches import Aside
 from passdown.memory.note import Note
-from passdown.memory.proposal import Proposal
+from passdown.memory.notes.proposal import Proposal
 from passdown.memory.task import Task
 from passdown.memory.workflow import Workflow
 from passdown.past.outline import Outline

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from passdown.base.tokens import estimate_tokens
 from passdown.brief.lines import PINNED, STOPPED, Line
 from passdown.memory.note import KINDS
+from passdown.text.tokens import estimate_tokens
 
 STRICT = 45  # up to this priority, nothing gets in while something with a better priority is left out
 _SHARE = 0.65  # beyond it, one sort of line leaves this much room for the sorts after it

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.brief.quoting import inert, listed, quote
 from passdown.past.quotation import Quotation
 from passdown.store.past import Row

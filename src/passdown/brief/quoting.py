@@ -1,6 +1,6 @@
 """Stored text as it appears before a model: on one line, in quotes, unable to open or close a wrapper."""
 
-from passdown.base.text import clip, printable
+from passdown.base.strings import clip, printable
 from passdown.memory.note import TRIED, Note
 
 OPEN, CLOSE = "<passdown>", "</passdown>"

@@ -8,7 +8,7 @@ from passdown.base.globs import fixed_start, matches
 from passdown.brief.lines import ASIDE, ASKED_FOR, DEAD_ENDS, ELSEWHERE, PERSONAL, PINNED
 from passdown.brief.material import Candidate, Material
 from passdown.memory.note import KINDS, Note, is_from_instructions, path_key
-from passdown.memory.team import CROSS_READS
+from passdown.memory.notes.team import CROSS_READS
 
 _HALF_LIFE = 30 * DAY
 _OUTLIVE_THEIR_TASK = ("decision", "lesson", "failure")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from passdown.brief.quoting import inert, note_line
 from passdown.memory.branches import Aside, Branches
 from passdown.memory.note import Note
-from passdown.memory.staleness import Tree
+from passdown.memory.notes.staleness import Tree
 from passdown.memory.workspace import Workspace
-from passdown.search.rivalry import disagreeing
+from passdown.search.contradictions import disagreeing
 
 
 def remarks_on(aside: Aside | None, rivals: Sequence[str], *, linked: bool = False) -> str:

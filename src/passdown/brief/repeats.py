@@ -5,8 +5,8 @@ from functools import cached_property
 
 from passdown.brief.lines import Line
 from passdown.memory.note import Note, is_from_instructions
-from passdown.search.sameness import covers, statements
-from passdown.search.words import wording
+from passdown.search.duplicates import covers, statements
+from passdown.text.words import wording
 
 
 class Repeats:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.brief.lines import BACKGROUND, CHOICES, FILES, PAST, STOPPED, TASK, Line, fixed, quoted
 from passdown.brief.material import Material
 from passdown.brief.past import day, holdings

@@ -7,22 +7,20 @@ from passdown.memory.note import KINDS, Note, from_view, is_from_instructions, i
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
+from passdown.text.everyday import COMMONPLACE
 
 PER_PROMPT, PER_FILE = 3, 6
 _FILE_KINDS = ("exclusion", "failure", "constraint", "decision", "risk", "lesson")
 _RULES = ("exclusion", "constraint", "failure")
 _MAX_PROMPT, _LOOKED_AT, _FEW_RULES = 2000, 10, 500
-# Words of any programming chat. Sharing them with a note says nothing.
-_COMMONPLACE = """add fix make use need want please let look see check run test file code change update work
-    thing way new get set try help think know like good ok okay yes thank show tell go start one two issue
-    problem error function write read right still now also well sure mean line time first last next done"""
 
 
 def _strong(db: Database, prompt: str, kinds: Sequence[str], candidates: Sequence[Note]) -> list[Note]:
-    from passdown.search import ranking, words
-    from passdown.search.sameness import covers
+    from passdown.search import ranking
+    from passdown.search.duplicates import covers
+    from passdown.text import words
 
-    commonplace = words.stems(_COMMONPLACE) | {"not"}
+    commonplace = words.stems(COMMONPLACE) | {"not"}
     if not (asked := words.stems(prompt) - commonplace):
         return []
     strong: list[Note] = []
@@ -47,9 +45,9 @@ def _starts(stems: Collection[str]) -> set[str]:
 
 def _likeliest(prompt: str, rows: Sequence[view.Found]) -> list[Note]:
     """By the words that they share with the prompt. The index would pass over words that many other notes hold."""
-    from passdown.search import words
+    from passdown.text import words
 
-    asked = words.stems(prompt) - words.stems(_COMMONPLACE)
+    asked = words.stems(prompt) - words.stems(COMMONPLACE)
     starts = _starts(asked)
     lowered = ((row[2].lower(), row[2]) for row in rows)
     near = sorted(
@@ -90,7 +88,7 @@ def everywhere(workspace: Workspace, choose: Callable[[Database], list[Note]]) -
 
     if not (theirs := linked.notes(workspace, choose)):
         return ours
-    from passdown.search.sameness import echoes
+    from passdown.search.duplicates import echoes
 
     repeats = echoes(ours, theirs)
     return [*ours, *(note for note in theirs if note.id not in repeats)]
@@ -116,7 +114,7 @@ def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:
 
 def among(db: Database, prompt: str, notes: Sequence[Note]) -> list[Note]:
     """Those of a few notes from outside the store that match as strongly."""
-    from passdown.search import words
+    from passdown.text import words
 
     prompt = prompt[:_MAX_PROMPT]
     starts = _starts(words.stems(prompt))
@@ -149,8 +147,9 @@ def outranking(db: Database, quoted: str, ids: Sequence[str], since: float) -> l
     """Decisions and rules, recorded after a quotation, that name its source or are mostly in its words."""
     if not view.last_position(db):
         return []
-    from passdown.search import ranking, words
-    from passdown.search.everyday import is_everyday
+    from passdown.search import ranking
+    from passdown.text import words
+    from passdown.text.everyday import is_everyday
 
     said, marks = words.stems(quoted), [id[:7] for id in ids if len(id) > 20]
 

@@ -6,7 +6,7 @@ from functools import partial
 from passdown.brief.lines import UNCONFIRMED, Line
 from passdown.brief.material import Material
 from passdown.brief.quoting import inert, listed, quote
-from passdown.memory.proposal import Proposal
+from passdown.memory.notes.proposal import Proposal
 
 HEADING = "Unconfirmed: what the user taught earlier agents"
 

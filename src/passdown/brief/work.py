@@ -106,7 +106,7 @@ class Work:
         touched = [path for path in work.files if _has_changed(os.path.join(root, path), state, path)]
         if not (moved or touched):
             return work
-        from passdown.activity.changes import commits_since, still_changed
+        from passdown.code.changes import commits_since, still_changed
 
         deadline = self._workspace.git_deadline()
         kept = (

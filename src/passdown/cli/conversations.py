@@ -7,13 +7,13 @@ import click
 
 from passdown.activity.conversation import Conversation, account, verdict
 from passdown.base.errors import NotFound
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import aside, note_line, task_line
 from passdown.memory.note import KINDS
 
 if TYPE_CHECKING:
-    from passdown.conversations.told import Told
+    from passdown.display.told import Told
 
 
 def conversation_line(work: Conversation) -> Line:

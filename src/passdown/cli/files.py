@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, Line, command, print_file
 from passdown.cli.lines import note_line, task_line
 

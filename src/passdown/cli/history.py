@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.base.values import Json, as_dict, encode
 from passdown.cli.kit import Call, Line, command, fields, print_encoded
 from passdown.cli.lines import event_line

@@ -12,9 +12,9 @@ import click
 
 from passdown.api import Passdown
 from passdown.base.errors import InvalidInput
-from passdown.base.text import MAX_TEXT, printable
+from passdown.base.strings import MAX_TEXT, printable
 from passdown.base.values import plain, whole
-from passdown.conversations.callers import Origin
+from passdown.live.callers import Origin
 
 _STYLES: dict[str, dict[str, Any]] = {
     "dim": {"dim": True},

@@ -11,7 +11,7 @@ import click
 from passdown.base import faults
 from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import decoded, read_text
-from passdown.base.text import clip, count
+from passdown.base.strings import clip, count
 from passdown.cli.kit import Call, Line, command, print_file, text_of, warn
 from passdown.cli.lines import proposal_lines
 

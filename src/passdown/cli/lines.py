@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from passdown.base.facts import Fact
-from passdown.base.text import clip
-from passdown.brief import shown
-from passdown.brief.shown import shortened
+from passdown.base.strings import clip
 from passdown.cli.kit import Line, Part, fields
+from passdown.display import facts
+from passdown.display.facts import shortened
 
 if TYPE_CHECKING:
     from passdown import Event, Hit, Note, PastItem, Proposal, Task
@@ -24,25 +24,25 @@ def _fact_lines(facts: Iterable[Fact]) -> Iterator[Line]:
 
 def note_line(note: "Note", length: int = 200) -> Line:
     broken = note.kind == "failure" and note.is_open and not note.is_dead_end
-    kind = (f"{shown.kind_of(note):<11}", "bad" if broken else "bold")
-    about = aside([note.created_at[:10], *shown.note_marks(note)])
+    kind = (f"{facts.kind_of(note):<11}", "bad" if broken else "bold")
+    about = aside([note.created_at[:10], *facts.note_marks(note)])
     return [(note.short_id, "id"), "  ", kind, clip(note.text, length), about]
 
 
 def note_lines(note: "Note") -> Iterator[Line]:
     yield [(note.id, "id"), (f"  {note.kind}", "bold"), f"  {note.status}"]
     yield note.text
-    yield from _fact_lines(shown.note_facts(note))
+    yield from _fact_lines(facts.note_facts(note))
 
 
 def task_line(task: "Task", obstacle: str | None = None) -> Line:
-    return [(task.id, "id"), "  ", clip(task.title, 90), aside(shown.task_marks(task, obstacle))]
+    return [(task.id, "id"), "  ", clip(task.title, 90), aside(facts.task_marks(task, obstacle))]
 
 
 def task_lines(task: "Task", children: Sequence["Task"] = ()) -> Iterator[Line]:
     yield [(task.id, "id"), (f"  {task.feature}", "bold"), f"  {task.status}"]
     yield task.request
-    yield from _fact_lines(shown.task_facts(task, children))
+    yield from _fact_lines(facts.task_facts(task, children))
     yield from fields(
         {
             "Exit criteria": [f"{n}. [{'x' if c.done else ' '}] {c.text}" for n, c in enumerate(task.exit_criteria, 1)],
@@ -53,7 +53,7 @@ def task_lines(task: "Task", children: Sequence["Task"] = ()) -> Iterator[Line]:
 
 
 def hit_line(hit: "Hit") -> Line:
-    about = aside([hit.created_at and hit.created_at[:10], *shown.hit_marks(hit)])
+    about = aside([hit.created_at and hit.created_at[:10], *facts.hit_marks(hit)])
     return [(shortened(hit.id, hit.kind), "id"), (f"  {hit.kind:<10} ", "bold"), hit.snippet, about]
 
 
@@ -63,7 +63,7 @@ def event_line(event: "Event", described: str) -> Line:
         (f"{event.occurred_at[:16].replace('T', ' ')}  ", "dim"),
         (name[:8] if kind == "note" else name, "id"),
         f"  {described}",
-        aside(shown.event_marks(event)),
+        aside(facts.event_marks(event)),
     ]
 
 
@@ -83,11 +83,11 @@ def item_lines(item: "PastItem", *, short: bool = False) -> Iterator[Line]:
 def proposal_lines(proposal: "Proposal", quotes: int = 1) -> Iterator[Line]:
     """With its latest quotations."""
     kind = (f"  {proposal.kind:<11}", "bold")
-    yield [(proposal.short_id, "id"), kind, proposal.text, aside(shown.proposal_marks(proposal))]
+    yield [(proposal.short_id, "id"), kind, proposal.text, aside(facts.proposal_marks(proposal))]
     details = [proposal.why and f"why: {proposal.why}", proposal.files and f"files: {', '.join(proposal.files)}"]
     for each in proposal.evidence[::-1][:quotes]:
         place = f"{shortened(each.conversation, 'conversation')}:{each.line}, {each.at[:10]}"
         details.append(f'{each.speaker}: "{clip(each.quote, 200)}" ({place})')
     yield from ((f"          {detail}", "dim") for detail in details if detail)
-    if said := shown.replacing(proposal):
+    if said := facts.replacing(proposal):
         yield (f"          {said}", "warn")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.base.clock import DAY, epoch
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, Line, command
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, command, text_of
 from passdown.cli.lines import note_line
 from passdown.memory.note import DEAD_END, EVERYDAY, KINDS, kind_word

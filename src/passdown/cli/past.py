@@ -9,14 +9,14 @@ import click
 
 from passdown.base import faults
 from passdown.base.errors import PassdownError
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.brief.past import holdings
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import item_lines, note_line
 
 if TYPE_CHECKING:
     from passdown.past.archive import PastStatus
-    from passdown.past.indexing import Progress
+    from passdown.past.index.updating import Progress
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from passdown.base.text import clip, count
+from passdown.base.strings import clip, count
 from passdown.base.values import plain
 from passdown.cli.conversations import conversation_line
 from passdown.cli.kit import Call, Line, command, text_of
@@ -24,7 +24,7 @@ from passdown.cli.links import link_lines
 from passdown.memory.note import KINDS, Note
 
 if TYPE_CHECKING:
-    from passdown.brief.overview import Overview
+    from passdown.display.overview import Overview
 
 
 def _of(heading: str, shown: int, all: int) -> str:
@@ -144,8 +144,8 @@ def search(
 @click.option("--budget", type=int, help="Tokens of a commit, conversation or document. Default: 3000.")
 def show(call: Call, id: str, budget: int | None) -> None:
     """Show a note, task, proposal, commit, conversation or document."""
-    from passdown.memory.proposal import Proposal
-    from passdown.past.item import PastItem
+    from passdown.memory.notes.proposal import Proposal
+    from passdown.past.recall.item import PastItem
 
     subject, events, stale = call.memory.show(id, budget=budget)
     if isinstance(subject, PastItem):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, Line, command, command_group, text_of
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.base.values import plain
 from passdown.cli.kit import Call, command, command_group, fields, text_of
 from passdown.cli.lines import note_line

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.base.errors import InvalidInput, PassdownError
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.base.values import Json, plain
 from passdown.cli.files import import_lines, preview_lines
 from passdown.cli.kit import Call, Line, command

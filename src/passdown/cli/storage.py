@@ -6,7 +6,7 @@ import click
 
 from passdown.base import faults
 from passdown.base.errors import InvalidInput, PassdownError
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, command, warn
 from passdown.cli.links import link_lines
 

@@ -2,7 +2,7 @@
 
 import click
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import note_line
 

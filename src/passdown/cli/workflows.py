@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.base.files import read_text
-from passdown.base.text import clip, count
+from passdown.base.strings import clip, count
 from passdown.base.values import plain
-from passdown.brief.shown import variables
 from passdown.cli.kit import Call, Line, command, command_group, pairs, print_file, text_of, warn
+from passdown.display.facts import variables
 
 if TYPE_CHECKING:
     from passdown import Workflow

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
-from passdown.base.text import check_name, check_text
+from passdown.base.strings import check_name, check_text
 from passdown.base.values import Json, encode, key_of
 from passdown.memory.note import OPEN, Note, fingerprint, mark
-from passdown.memory.notes import Notes, creation, resolution
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.writing import Notes, creation, resolution
 from passdown.memory.record import Delta, Record
-from passdown.memory.staleness import Tree
 from passdown.memory.task import TaskStatus
 from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 from passdown.base.errors import Conflict, InvalidInput, StoreError
 from passdown.base.values import Json, encode, plain
-from passdown.formats import context_writer, role_json, task_json
 from passdown.formats.document import Document, remember_version, stamp_of
+from passdown.formats.exchange import context_writer, role_json, task_json
 from passdown.formats.importing import read_document
-from passdown.memory import lookup, stepping
-from passdown.memory.notes import Notes
-from passdown.memory.roles import Roles
-from passdown.memory.tasks import Tasks
+from passdown.memory import lookup
+from passdown.memory.notes.roles import Roles
+from passdown.memory.notes.writing import Notes
+from passdown.memory.tasks.writing import Tasks
+from passdown.memory.workflows import stepping
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as task_view
 
@@ -51,7 +52,7 @@ def _content(workspace: Workspace, format: str, name: str) -> str | Json:
         )
     if format == "task.json":
         return task_json.write(task, state)
-    from passdown.formats import session_json
+    from passdown.formats.exchange import session_json
 
     return session_json.write(stepping.load(workspace, name), state)
 

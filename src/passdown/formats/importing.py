@@ -9,13 +9,14 @@ from typing import NamedTuple
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json, read_text
 from passdown.base.project import Project
-from passdown.base.text import field_name
+from passdown.base.strings import field_name
 from passdown.base.values import as_dict
-from passdown.formats import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.document import Document, line_of, located, merge
+from passdown.formats.exchange import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.tools import offers
 from passdown.formats.tools.known import TOOLS, reader_of
-from passdown.memory import artifacts, stepping
+from passdown.memory.tasks import artifacts
+from passdown.memory.workflows import stepping
 from passdown.memory.workspace import Workspace
 
 _NAMES = ("context.md", "task.json", "context.json", "session.json")
@@ -122,7 +123,7 @@ def read_document(workspace: Workspace, text: str, path: str) -> tuple[Document,
         if keys & role_json.KEYS or ("role" in keys and os.path.basename(path).lower() == "context.json"):
             return role_json.read(found, path), []
         if "session_id" in keys and os.path.basename(path).lower() != "task.json":
-            from passdown.formats import session_json
+            from passdown.formats.exchange import session_json
 
             return session_json.read(found, path, workspace.project.root)
         return task_json.read(found, path), []
@@ -132,7 +133,7 @@ def read_document(workspace: Workspace, text: str, path: str) -> tuple[Document,
 
 
 def _history(workspace: Workspace, path: str, format: str) -> int:
-    from passdown.memory.shapes import validate
+    from passdown.memory.validation import validate
     from passdown.store import backup, wire
 
     events = (

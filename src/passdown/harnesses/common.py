@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, cast
 
 from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
 from passdown.base.project import Project
@@ -10,6 +11,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
+    from passdown.harnesses.plan import Plan, Target
     from passdown.memory.note import Note
 
 EVENTS: Mapping[str, Moment] = {
@@ -95,10 +97,14 @@ def patched(patch: str) -> ToolUse:
 
 
 class CommandHooks:
-    """Defaults for a `Harness`. `hooks` maps each event that is hooked to its matcher of tools."""
+    """Defaults for a `Harness`. `hooks` maps each event that is hooked to its matcher of tools.
+
+    What no hook needs lies in modules of the harness's package, which load on demand: `setup`, and those in `parts`.
+    """
 
     key: str
     hooks: Mapping[str, str | None] = {}
+    parts: Sequence[str] = ()
     loading = Loading()
 
     def home(self) -> str:
@@ -139,11 +145,17 @@ class CommandHooks:
         usual = {"session_id": "doctor", "cwd": folder, "source": "startup"}
         return {event: {"hook_event_name": event, **usual} for event in self.hooks}
 
+    def _part(self, name: str) -> Any:
+        return import_module(f"{type(self).__module__}.{name}")
+
+    def plan(self, target: "Target") -> "Plan":
+        return cast("Plan", self._part("setup").plan(target))
+
     def transcripts(self) -> Transcripts | None:
-        return None
+        return self._part("transcripts") if "transcripts" in self.parts else None
 
     def memories(self, project: Project) -> Sequence["Note"]:
-        return ()
+        return self._part("memories").read(project) if "memories" in self.parts else ()
 
     def headless(self, folder: str, system: str, model: str | None) -> Headless | None:
-        return None
+        return self._part("headless").headless(folder, system, model) if "headless" in self.parts else None

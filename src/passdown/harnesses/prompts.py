@@ -1,6 +1,6 @@
 """The words of Passdown's commands and team agents, the same in every harness."""
 
-from passdown.memory.team import CROSS_READS
+from passdown.memory.notes.team import CROSS_READS
 
 SIGNATURE = "Written by Passdown"  # in every file that is wholly ours
 PACKET_OPENING = "Find what people taught their coding agents in the conversations below."

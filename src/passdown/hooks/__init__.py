@@ -83,7 +83,7 @@ class _Run:
             return ""
         from passdown.activity.activity import Reply
         from passdown.api import Passdown
-        from passdown.conversations.responder import excuse
+        from passdown.live.responder import excuse
 
         def worded(reply: Reply | None) -> str:
             output = harness.answer(payload, reply) if reply else None

@@ -15,14 +15,14 @@ from passdown.base import faults, system
 from passdown.base.clock import DAY
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
-from passdown.base.text import clip, count
+from passdown.base.strings import clip, count
 from passdown.base.values import Json
 from passdown.harnesses import builtin, registry
 from passdown.install import installer
 from passdown.install.plugin import has_run
+from passdown.memory.clock_skew import clock_warning
 from passdown.memory.linked import REFRESH
-from passdown.memory.links import Links
-from passdown.memory.skew import clock_warning
+from passdown.memory.links.linking import Links
 from passdown.memory.workspace import Workspace
 from passdown.past.access import why_off
 from passdown.provenance.analysis import resolver_advisories

@@ -9,10 +9,10 @@ from passdown.base.project import FIRST_WORKTREE, Project
 from passdown.harnesses import registry
 from passdown.install.plugin import HARNESSES, is_wired
 from passdown.install.switch import switch, unmark
-from passdown.memory.links import Links
+from passdown.memory.links.linking import Links
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive, PastStatus
-from passdown.past.indexing import Progress
+from passdown.past.index.updating import Progress
 from passdown.store.upstream import Absent
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 import os
 from contextlib import suppress
 
+from passdown.activity import exclusions
 from passdown.base.errors import PassdownError
 from passdown.base.files import write_file
 from passdown.base.project import LEGACY_OFF, Project
-from passdown.past import kept_out
 
 
 def unmark(project: Project, name: str) -> None:
@@ -17,7 +17,7 @@ def unmark(project: Project, name: str) -> None:
 def _end_pause(project: Project) -> None:
     """What was said while Passdown was off stays out of the past, even where no hook ran to notice."""
     if os.path.exists(marker := project.file("off")):
-        kept_out.was_off(project, os.path.getmtime(marker))
+        exclusions.was_off(project, os.path.getmtime(marker))
 
 
 def switch(project: Project, on: bool) -> str | None:

@@ -6,21 +6,20 @@ from typing import NamedTuple
 from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import key_of
 from passdown.learn.answer import Teaching
-from passdown.learn.evidence import Unfounded, Witness
+from passdown.learn.evidence import QuoteChecker, Unfounded
 from passdown.learn.known import LASTING, Known
-from passdown.memory import usage
-from passdown.memory.note import Kind, Note, mark, path_key
-from passdown.memory.notes import kind_name
-from passdown.memory.proposal import Evidence, Proposal
-from passdown.memory.proposals import Shelf
+from passdown.memory.note import Kind, Note, kind_name, mark, path_key
+from passdown.memory.notes import usage
+from passdown.memory.notes.proposal import Evidence, Proposal
+from passdown.memory.notes.proposals import InboxStore
 from passdown.memory.workspace import Workspace
 from passdown.past.talk import Talk
 from passdown.provenance.instance import instance
-from passdown.search.agreement import contradicts, matter, says
-from passdown.search.words import is_close, wording
+from passdown.text.agreement import contradicts, matter, says
+from passdown.text.words import is_close, wording
 
 MAX_TEXT, _MAX_EVIDENCE = 600, 20
 _REPORTS = ("fact", "failure", "risk")  # all that an agent's words can be: it may be repeating a web page
@@ -65,23 +64,23 @@ def _is_one_teaching(old: Proposal, new: Proposal) -> bool:
 
 
 class Admission:
-    def __init__(self, workspace: Workspace, shelf: Shelf, talks: Mapping[str, Talk]) -> None:
-        self._workspace, self._shelf, self._talks = workspace, shelf, talks
-        self._witness, self._known = Witness(talks), Known(workspace)
+    def __init__(self, workspace: Workspace, store: InboxStore, talks: Mapping[str, Talk]) -> None:
+        self._workspace, self._store, self._talks = workspace, store, talks
+        self._quotes, self._known = QuoteChecker(talks), Known(workspace)
         self._kept: dict[str, Proposal] = {}
 
     def admit(self, teachings: Iterable[Teaching], read: Iterable[str]) -> Admitted:
         """All or nothing, together with the turns that they were read in."""
         dropped, touched = [], dict[str, None]()
-        with self._shelf.db.transaction():
-            self._kept = {each.id: each for each in self._shelf.all()}
+        with self._store.db.transaction():
+            self._kept = {each.id: each for each in self._store.all()}
             before = dict(self._kept)
             for teaching in teachings:
                 try:
                     touched[self._place(self._checked(teaching), teaching).id] = None
                 except Unfounded as why:
                     dropped.append(Dropped(clip(mask(teaching.text[:2000])[0], 200), str(why)))
-            self._shelf.mark_read(read)
+            self._store.mark_read(read)
         now = [self._kept[id] for id in touched if id in self._kept]
         return Admitted(
             [each for each in now if each.id not in before],
@@ -92,7 +91,7 @@ class Admission:
     def _checked(self, teaching: Teaching) -> Proposal:
         if not teaching.text or max(len(teaching.text), len(teaching.why)) > MAX_TEXT:
             raise Unfounded(f"it is longer than {MAX_TEXT} characters" if teaching.text else "it has no text")
-        kind, evidence = _kind(teaching.kind), self._witness.find(teaching)
+        kind, evidence = _kind(teaching.kind), self._quotes.find(teaching)
         if evidence[0].who == "agent" and kind not in _REPORTS:
             raise Unfounded("only an agent said it, and an agent's words cannot become a rule")
         privacy = self._workspace.privacy
@@ -152,7 +151,7 @@ class Admission:
 
     def _count(self, id: str, since: str, evidence: Iterable[Evidence]) -> None:
         for each in (each for each in evidence if each.who == "person"):
-            if self._shelf.count_once(key_of(id, each.at, each.line)):
+            if self._store.count_once(key_of(id, each.at, each.line)):
                 listener = instance(self._talks[each.conversation].harness, each.conversation)
                 was_shown = each.at > since and id in self._workspace.trail.shown(listener or "")
                 usage.taught_again(self._workspace.project, id, was_shown=was_shown)
@@ -178,12 +177,12 @@ class Admission:
                 if old.basis == "person" and old.said_at > new.said_at:
                     raise Unfounded(f"the person said otherwise later, in {old.short_id}")
                 if old.said_at != new.said_at:
-                    self._shelf.remove([self._kept.pop(old.id).id])
+                    self._store.remove([self._kept.pop(old.id).id])
         note = self._known.named(named)
         if not (note and self._is_named(note.id, note.text, named, new)):
             note = self._known.against(new.text)
         return new._replace(replaces=note.id, overtaken=new.said_at < note.created_at) if note else new
 
     def _save(self, proposal: Proposal) -> Proposal:
-        self._kept[proposal.id] = self._shelf.save(proposal)
+        self._kept[proposal.id] = self._store.save(proposal)
         return proposal

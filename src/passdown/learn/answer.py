@@ -8,7 +8,7 @@ from typing import NamedTuple
 from passdown.base.errors import InvalidInput
 from passdown.base.files import too_deep
 from passdown.base.secrets import mask
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import Json, as_list, as_text, whole
 
 MAX_ANSWER, MAX_ITEMS = 2 << 20, 2000  # characters, and teachings

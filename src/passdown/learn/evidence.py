@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.learn.answer import Teaching
-from passdown.learn.speech import own_words
-from passdown.memory.proposal import Evidence
+from passdown.memory.notes.proposal import Evidence
 from passdown.past.talk import Talk, Turn
-from passdown.search import words
-from passdown.search.agreement import matter
-from passdown.search.everyday import is_everyday
+from passdown.text import words
+from passdown.text.agreement import matter
+from passdown.text.everyday import is_everyday
+from passdown.text.pasted import own_words
 
 _SHORTEST, _KEPT = 8, 400  # characters of a quotation
 _ECHO = 40  # characters; a person who repeats this many of an agent's or a tool's has pasted them
@@ -49,7 +49,7 @@ def _telling(text: str) -> frozenset[str]:
     return frozenset(stem for stem in matter(text) if not is_everyday(stem))
 
 
-class Witness:
+class QuoteChecker:
     def __init__(self, talks: Mapping[str, Talk]) -> None:
         self._talks = talks
 

@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from passdown.base.clock import stamp
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.ids import the_one
-from passdown.base.quoted import needle, quotes
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.learn.known import Known
 from passdown.learn.lessons import Lesson, Lessons
-from passdown.memory import usage
-from passdown.memory.notes import Notes
-from passdown.memory.proposal import Proposal
-from passdown.memory.proposals import Shelf, shelf, tidy, waiting
+from passdown.memory.notes import usage
+from passdown.memory.notes.proposal import Proposal
+from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy, waiting
+from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
+from passdown.text.quotes import needle, quotes
 
 
 def _from_lesson(lesson: Lesson) -> Proposal:
@@ -34,7 +34,7 @@ class Inbox:
         """How many wait, with lessons as reflection last found them. No transcript is read."""
         return waiting(self._workspace).number
 
-    def _taught(self, kept: Shelf) -> builtins.list[Proposal]:
+    def _taught(self, kept: InboxStore) -> builtins.list[Proposal]:
         """Notes come and go meanwhile, a teammate's too."""
         tidy(self._workspace, kept)
         known = Known(self._workspace)
@@ -53,12 +53,12 @@ class Inbox:
 
     def list(self, *, all: bool = False) -> builtins.list[Proposal]:
         """What waits, the best supported first. With `all`, also the accepted and the rejected."""
-        with shelf(self._workspace.project) as kept:
+        with inbox_store(self._workspace.project) as kept:
             taught = self._taught(kept)
         lessons = (each for each in self._lessons.list(all=all) if not each.elsewhere or each.status != "proposed")
         return [each for each in (*taught, *map(_from_lesson, lessons)) if all or each.status == "proposed"]
 
-    def _find(self, ids: Sequence[str], kept: Shelf) -> builtins.list[Proposal]:
+    def _find(self, ids: Sequence[str], kept: InboxStore) -> builtins.list[Proposal]:
         if not ids or not all(isinstance(id, str) and id.strip() for id in ids):
             raise InvalidInput("give the id of a proposal; `passdown inbox` lists them")
         tidy(self._workspace, kept)
@@ -77,7 +77,7 @@ class Inbox:
     def accept(self, *ids: str, text: str | None = None, replace: bool = True) -> builtins.list[Proposal]:
         """Make notes of them, without their quotations. `text` rewords one; without `replace` none supersedes."""
         workspace = self._workspace
-        with shelf(workspace.project) as kept:
+        with inbox_store(workspace.project) as kept:
             found = self._find(ids, kept)
             if text is not None and len(found) > 1:
                 raise InvalidInput("a new text is for one proposal at a time")
@@ -121,7 +121,7 @@ class Inbox:
 
     def reject(self, *ids: str) -> builtins.list[Proposal]:
         """Never propose them again. The note of one that had been accepted is resolved."""
-        with shelf(self._workspace.project) as kept:
+        with inbox_store(self._workspace.project) as kept:
             done = []
             for each in self._find(ids, kept):
                 if each.basis == "reflection":
@@ -135,13 +135,13 @@ class Inbox:
 
     def undo(self, *ids: str) -> builtins.list[Proposal]:
         """Take verdicts back: they wait again. An accepted one's note is resolved, and what it replaced holds."""
-        with shelf(self._workspace.project) as kept:
+        with inbox_store(self._workspace.project) as kept:
             found = self._find(ids, kept)
             if other := next((each for each in found if each.status == "proposed"), None):
                 raise Conflict(f"{other.short_id} is neither accepted nor rejected")
         if accepted := [each.id for each in found if each.status == "accepted"]:
             self.reject(*accepted)
-        with shelf(self._workspace.project) as kept:
+        with inbox_store(self._workspace.project) as kept:
             return [
                 _from_lesson(self._lessons.restore(each.id))
                 if each.basis == "reflection"

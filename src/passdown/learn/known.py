@@ -5,13 +5,14 @@ from contextlib import suppress
 from functools import cached_property
 
 from passdown.base.errors import InvalidInput
-from passdown.harnesses.instructions import loading, phrasing
+from passdown.harnesses.instructions import loading
 from passdown.harnesses.instructions.scope import Scope
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
 from passdown.search import ranking
-from passdown.search.agreement import contradicts, matter, says
 from passdown.store import notes as view
+from passdown.text.agreement import contradicts, matter, says
+from passdown.text.prose import sentences
 
 LASTING = ("constraint", "decision", "exclusion", "lesson", "fact", "scope", "risk")
 _NEAREST, _NEWEST = 30, 60
@@ -59,7 +60,7 @@ class Known:
 def _parts(text: str) -> set[str]:
     """The whole, its lines and its sentences."""
     whole = " ".join(text.split())
-    return {whole, *text.splitlines(), *phrasing.sentences(whole)} - {""}
+    return {whole, *text.splitlines(), *sentences(whole)} - {""}
 
 
 def _said_in(scope: Scope) -> Iterator[str]:

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.settings import user_file
-from passdown.harnesses import asking, registry
+from passdown.harnesses import registry
 from passdown.harnesses.protocol import Harness
 from passdown.learn import reading
 from passdown.learn.admission import Admission, Admitted, Dropped
 from passdown.learn.answer import BadAnswer, parse
 from passdown.learn.known import Known
 from passdown.learn.packet import Excerpt, Packet, excerpts, pack
-from passdown.memory.proposal import Proposal
-from passdown.memory.proposals import Shelf, shelf, tidy
+from passdown.memory.notes.proposal import Proposal
+from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy
 from passdown.memory.workspace import Workspace
+from passdown.models.harness import NoAnswer, ask, can_ask
 from passdown.past.talk import Talk
 from passdown.store.sqlite import exclusively
 
@@ -58,7 +59,7 @@ class Learning:
             raise InvalidInput(f"the cap must be at least {MIN_TOKENS:,} tokens, not {cap:,}")
         return cap
 
-    def _unread(self, talks: Mapping[str, Talk], kept: Shelf) -> list[Excerpt]:
+    def _unread(self, talks: Mapping[str, Talk], kept: InboxStore) -> list[Excerpt]:
         """The latest conversations first, but turns that have had no usable answer last."""
         read, misses, found = kept.read(), kept.misses(), dict[str, Excerpt]()
         for id, talk in talks.items():
@@ -66,11 +67,11 @@ class Learning:
                 found.setdefault(excerpt.key, excerpt)
         return sorted(found.values(), key=lambda excerpt: misses.get(excerpt.key, 0))
 
-    def _known(self, kept: Shelf) -> list[tuple[str, str]]:
+    def _known(self, kept: InboxStore) -> list[tuple[str, str]]:
         proposals = (each for each in kept.all() if each.status != "accepted")
         return [(each.id, each.text) for each in (*Known(self._workspace).newest(), *(p.as_note() for p in proposals))]
 
-    def _packets(self, unread: Sequence[Excerpt], kept: Shelf, cap: int) -> Iterator[Packet]:
+    def _packets(self, unread: Sequence[Excerpt], kept: InboxStore, cap: int) -> Iterator[Packet]:
         """Each is made when it is due, so that it names what the one before it brought."""
         while unread and (packet := pack(unread, self._known(kept), min(cap, PACKET_TOKENS))).excerpts:
             yield packet
@@ -79,7 +80,7 @@ class Learning:
     def _usual(self, talks: Mapping[str, Talk]) -> Harness | None:
         """That which heard the most of it already."""
         heard = Counter(talk.harness for talk in talks.values())
-        present = (each for each in registry.known() if heard[each.name] and asking.can_ask(each))
+        present = (each for each in registry.known() if heard[each.name] and can_ask(each))
         return max(present, key=lambda each: heard[each.name], default=None)
 
     def _harness(self, key: str | None, talks: Mapping[str, Talk]) -> Harness:
@@ -96,7 +97,7 @@ class Learning:
     def packet(self, tokens: int | None = None) -> Packet:
         """What a model is asked: the unread turns that fit. They count as read once it has been answered."""
         cap, talks = self._cap(tokens), reading.talks(self._workspace)
-        with shelf(self._workspace.project, create=bool(talks)) as kept:
+        with inbox_store(self._workspace.project, create=bool(talks)) as kept:
             tidy(self._workspace, kept)
             made = pack(self._unread(talks, kept), self._known(kept), cap)
             kept.give((excerpt.key for excerpt in made.excerpts), self._workspace.caller().key, time.time())
@@ -105,7 +106,7 @@ class Learning:
     def answer(self, answer: str) -> Learned:
         """Take in a model's answer to the last packet. What the conversations do not bear out is dropped."""
         teachings, talks = parse(answer), reading.talks(self._workspace)
-        with shelf(self._workspace.project, create=bool(talks)) as kept:
+        with inbox_store(self._workspace.project, create=bool(talks)) as kept:
             tidy(self._workspace, kept)
             given = kept.given(self._workspace.caller().key)
             admitted = Admission(self._workspace, kept, talks).admit(teachings, given)
@@ -114,7 +115,7 @@ class Learning:
     def estimate(self, harness: str | None = None, *, tokens: int | None = None) -> Estimate:
         """What `run` would spend. Nothing is sent."""
         cap, talks = self._cap(tokens), reading.talks(self._workspace)
-        with shelf(self._workspace.project) as kept:
+        with inbox_store(self._workspace.project) as kept:
             packets = list(self._packets(unread := self._unread(talks, kept), kept, cap))
         sent = [excerpt for packet in packets for excerpt in packet.excerpts]
         named = harness or self._workspace.settings.learn_with
@@ -145,7 +146,7 @@ class Learning:
         if not talks:
             return Learned((), (), (), 0, 0)
         with (
-            shelf(workspace.project, create=True) as kept,
+            inbox_store(workspace.project, create=True) as kept,
             exclusively(workspace.project.file("learn.lock"), 0) as held,
         ):
             if not held:
@@ -157,14 +158,14 @@ class Learning:
                 keys, chosen = [excerpt.key for excerpt in packet.excerpts], self._harness(harness, talks)
                 usual = workspace.settings.learn_model if workspace.settings.learn_with in ("", chosen.key) else ""
                 try:
-                    answer = asking.ask(chosen, packet.text, model=model or usual or None, seconds=seconds)
+                    answer = ask(chosen, packet.text, model=model or usual or None, seconds=seconds)
                     results.append(admission.admit(parse(answer), keys))
                     read += len(keys)
                     progress(len(keys))
-                except (BadAnswer, asking.NoAnswer) as error:
+                except (BadAnswer, NoAnswer) as error:
                     kept.mark_missed(keys)
                     failures.append(str(error))
-                    if isinstance(error, asking.NoAnswer) or len(failures) >= _MISSES:
+                    if isinstance(error, NoAnswer) or len(failures) >= _MISSES:
                         break
             return _together(results, {each.id: each for each in kept.all()}, read, len(unread) - read, failures)
 

@@ -10,14 +10,14 @@ from typing import Literal, NamedTuple
 from passdown.base.errors import InvalidInput
 from passdown.base.files import inside, write_file
 from passdown.base.ids import the_one
-from passdown.base.text import slug
+from passdown.base.strings import slug
 from passdown.base.values import as_list, encode
-from passdown.learn import effect, patterns
-from passdown.learn.effect import Effect
-from passdown.learn.reflection import Reflection
-from passdown.memory.notes import Notes
-from passdown.memory.proposals import count_lessons
+from passdown.memory.notes.proposals import count_lessons
+from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
+from passdown.reflect import effect, patterns
+from passdown.reflect.effect import Effect
+from passdown.reflect.reflection import Reflection
 
 _ORIGIN = "pattern:"
 _SKILLS = (".claude", ".agents")  # between them, every harness reads one

@@ -1,17 +1,16 @@
 """What a model is given to find teachings in: the people's turns, each with the little around it that it needs."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from passdown.base.text import clip, printable
-from passdown.base.tokens import estimate_tokens
+from passdown.base.strings import clip, printable
 from passdown.base.values import key_of
 from passdown.harnesses.prompts import PACKET_OPENING
-from passdown.learn import cues
-from passdown.learn.speech import own_words
 from passdown.past.talk import Talk, Turn
-from passdown.search import words
+from passdown.text import teaching, words
+from passdown.text.pasted import own_words
+from passdown.text.prose import typed_sentences
+from passdown.text.tokens import estimate_tokens
 
 _TURN, _BEFORE, _AFTER, _RECORD = 1200, 280, 140, 6000  # characters
 _RULES = f"""{PACKET_OPENING}
@@ -81,7 +80,7 @@ def _shortened(text: str) -> str:
     if len(text) <= _TURN:
         return text
     head, tail = _TURN * 2 // 3, _TURN // 3
-    middle = [said for said in re.split(r"(?<=[.!?])\s+|\n", text)[1:-1] if cues.teaches(said)]
+    middle = [said for said in typed_sentences(text)[1:-1] if teaching.teaches(said)]
     between = [said[:400] for said in middle if said not in text[:head] and said not in text[-tail:]][:6]
     return " […] ".join([text[:head], *between, text[-tail:]])
 
@@ -90,7 +89,7 @@ def excerpts(id: str, talk: Talk, read: Collection[str] = ()) -> Iterator[Excerp
     turns = talk.turns
     for at, turn in enumerate(turns):
         said = own_words(turn.text) if turn.who == "person" and turn_key(turn) not in read else ""
-        if not said or (len(words.terms(said[:400])) < 2 and not cues.teaches(said)):  # "yes", "go on"
+        if not said or (len(words.terms(said[:400])) < 2 and not teaching.teaches(said)):  # "yes", "go on"
             continue
         before = turns[at - 1] if at else None
         after = turns[at + 1] if at + 1 < len(turns) else None

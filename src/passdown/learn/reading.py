@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
+from passdown.activity.exclusions import KeptOut
 from passdown.base.errors import InvalidInput
-from passdown.memory.proposals import may_quote
+from passdown.memory.notes.proposals import may_quote
 from passdown.memory.workspace import Workspace
 from passdown.past import talk
 from passdown.past.archive import Archive
-from passdown.past.conversations import Conversations
-from passdown.past.kept_out import KeptOut
+from passdown.past.index.conversations import Conversations
 from passdown.past.talk import Talk
 from passdown.store.past import PastFile
 

@@ -20,8 +20,8 @@ from passdown.api import Passdown
 from passdown.base import cancellation
 from passdown.base.errors import PassdownError
 from passdown.base.values import Json, as_dict, whole
-from passdown.conversations.callers import Origin
 from passdown.harnesses import registry
+from passdown.live.callers import Origin
 from passdown.mcp.arguments import accept, schema
 from passdown.mcp.connection import Connection
 from passdown.mcp.tools import TOOLS

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 
 from passdown.base.errors import InvalidInput
-from passdown.base.text import field_name
+from passdown.base.strings import field_name
 from passdown.base.values import Json
 from passdown.memory.note import DEAD_END, DEAD_ENDS, EVERYDAY, kind_word
 

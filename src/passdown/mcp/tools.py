@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from passdown.api import Passdown
 from passdown.base.errors import InvalidInput
-from passdown.base.text import clip, count, field_name
+from passdown.base.strings import clip, count, field_name
 from passdown.base.values import as_list, as_text, encode, plain
 from passdown.mcp import inputs
 from passdown.past.archive import KINDS

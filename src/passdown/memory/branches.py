@@ -61,8 +61,8 @@ class Branches:
         self._fates |= {name: as_dict(fates.get(name)) | {"under": here.get(name)} for name in wanted}
 
     def _ask(self, names: list[str], fates: Json, here: Json) -> None:
-        from passdown.base.quickgit import Unanswered
-        from passdown.memory.lineage import Fate, Lineage
+        from passdown.base.git import GitError
+        from passdown.code.lineage import Fate, Lineage
         from passdown.store import notes as view
 
         workspace, deadline = self._workspace, self._workspace.git_deadline()
@@ -73,7 +73,7 @@ class Branches:
                 fate = lineage.fate(name, before, partial(view.last_commit_on, workspace.log.db, name), time.time())
                 fates[name] = fate._asdict()
                 here[name] = bool(self.current and lineage.is_under(fate, self.current))
-            except Unanswered:
+            except GitError:
                 if time.monotonic() > deadline:
                     workspace.ran_late = True
                     return

@@ -7,14 +7,14 @@ from typing import NamedTuple
 from passdown.base.clock import DAY
 from passdown.base.dates import read_since
 from passdown.base.errors import NotFound
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import Json, as_dict, as_text, whole
 from passdown.memory import lookup
 from passdown.memory.note import Note, from_view
-from passdown.memory.notes import Notes
-from passdown.memory.staleness import Tree
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.writing import Notes
 from passdown.memory.task import Task
-from passdown.memory.tasks import Tasks
+from passdown.memory.tasks.writing import Tasks
 from passdown.memory.workspace import Workspace
 from passdown.provenance import analysis
 from passdown.provenance.analysis import Episode

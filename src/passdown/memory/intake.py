@@ -7,7 +7,7 @@ from typing import Any
 from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.secrets import mask_under
-from passdown.base.text import MAX_ITEMS, check_text, count
+from passdown.base.strings import MAX_ITEMS, check_text, count
 from passdown.base.values import as_text, whole
 
 

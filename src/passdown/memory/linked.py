@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from passdown.base.errors import PassdownError, StoreError
 from passdown.base.project import LINKS, Project
 from passdown.memory.note import Note, from_view
-from passdown.memory.view_keeper import Views
+from passdown.memory.projection import Views
 from passdown.memory.workspace import Workspace
 from passdown.store import index
 from passdown.store import notes as view

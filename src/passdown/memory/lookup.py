@@ -1,7 +1,7 @@
 """From what someone typed to an id."""
 
 from passdown.base.errors import AmbiguousId, Conflict, InvalidInput, NotFound
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import whole
 from passdown.memory import note
 from passdown.memory.workspace import Workspace

@@ -1,10 +1,13 @@
 """What a note is."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
+from passdown.base.errors import InvalidInput
 from passdown.base.values import Json, encode, key_of
 from passdown.store import notes as view
 
@@ -94,7 +97,7 @@ class Note(NamedTuple):
 _FIELDS = ("why", "task", "role", "branch", "to", "resolution", "command", "origin", "confirmed_at")
 
 
-def from_state(note_id: str, state: "Record") -> Note | None:
+def from_state(note_id: str, state: Record) -> Note | None:
     fields = state.fields
     if state.made is None or "kind" not in fields or "text" not in fields:
         return None
@@ -188,3 +191,10 @@ def paths_of(note: Note) -> list[str]:
     if not named and note.kind == "exclusion":
         named = [note.text.strip(" `\n")] if is_one_path(note) else paths_in(note.text)
     return [key for key in map(path_key, named) if key]
+
+
+def kind_name(kind: str) -> Kind:
+    name = EVERYDAY.get(kind_word(kind)) or kind_word(kind)
+    if name not in KINDS:
+        raise InvalidInput(f"{kind!r} is not a kind of note; use one of {', '.join(KINDS)}, or {DEAD_END}")
+    return name

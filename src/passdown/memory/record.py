@@ -118,7 +118,7 @@ def load(log: Log, subject: str) -> Record:
     kept = task_view.state_of(log.db, subject)
     state = Record.from_json(json.loads(kept[1])) if kept else Record()
     if state.claim and state.claim.until > stamp(time.time() + DAY):
-        from passdown.memory.skew import is_void
+        from passdown.memory.clock_skew import is_void
 
         if is_void(log, subject, state.claim.until):
             state.claim = state.claim._replace(until=stamp(0))

@@ -7,13 +7,12 @@ from passdown.base.clock import epoch
 from passdown.base.values import encode, key_of
 from passdown.memory import note, record
 from passdown.memory.record import Record
-from passdown.memory.repair import is_astray
-from passdown.memory.workspace import UNREPAIRED
+from passdown.memory.succession import is_astray
 from passdown.store import index
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.event import Event
-from passdown.store.log import Log
+from passdown.store.log import UNREPAIRED, Log
 
 Spell = Callable[[str], str]  # a text as the word index takes it
 

@@ -10,7 +10,7 @@ from passdown.activity.trail import Trail
 from passdown.base.project import Project
 from passdown.base.settings import Settings
 from passdown.store.event import Draft
-from passdown.store.log import UNSCRUBBED, Log
+from passdown.store.log import UNREPAIRED, UNSCRUBBED, Log
 from passdown.store.sqlite import Database
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from passdown.provenance.identity import Identity
 
 
-UNREPAIRED = "unrepaired"  # in `meta`, while notes may be astray
 _CHORE_WAIT = 1.0  # a read does not queue behind an import to do chores
 _CHORE_PAUSE = 5.0
 _HOOKS_GIT = 0.9  # seconds
@@ -64,7 +63,7 @@ class Follower(Protocol):
 
 
 def role_name(role: str) -> str:
-    from passdown.base.text import check_name, check_text
+    from passdown.base.strings import check_name, check_text
 
     return check_name("-".join(check_text(role, "the role").lower().split()), "the role")
 
@@ -81,8 +80,9 @@ class Workspace:
         followers: Sequence[Follower] = (),
         *,
         catches_up: bool = True,
-        does_chores: bool = True,
+        chores: "Callable[[Workspace, float], None] | None" = None,
     ) -> None:
+        """`chores` finishes what was left undone, waiting that long for a lock. A hook has none, and is in a hurry."""
         self.project = project
         self.settings = settings
         self.log = log
@@ -90,10 +90,10 @@ class Workspace:
         self.index = index
         self._call = call
         self._followers = followers
-        self._chores_from = 0.0 if does_chores else float("inf")
+        self._chores, self._chores_from = chores, 0.0
         self._catches_up = catches_up
         self._writing = False
-        self._git_until = None if does_chores else time.monotonic() + _HOOKS_GIT
+        self._git_until = None if chores else time.monotonic() + _HOOKS_GIT
         self.ran_late = False  # a hook left questions to git unanswered
 
     @property
@@ -113,11 +113,11 @@ class Workspace:
     def cached(self) -> "Workspace":
         """The same workspace, but its reads never wait for the team's server."""
         parts = (self.project, self.settings, self.log, self.trail, self.index, self._call, self._followers)
-        return Workspace(*parts, catches_up=False, does_chores=False)
+        return Workspace(*parts, catches_up=False)
 
     def on(self, log: Log, trail: Trail) -> "Workspace":
         """The same project and caller with another log or trail, which nothing follows."""
-        copy = Workspace(self.project, self.settings, log, trail, self.index, self._call, does_chores=False)
+        copy = Workspace(self.project, self.settings, log, trail, self.index, self._call)
         copy._git_until = self._git_until
         return copy
 
@@ -135,12 +135,15 @@ class Workspace:
         return bool(flagged) or self.project.has_spooled
 
     def _do_chores(self) -> None:
-        if time.monotonic() >= self._chores_from and not self.log.db.in_transaction and self.has_chores:
-            from passdown.memory.chores import finish
-
+        if (
+            self._chores
+            and time.monotonic() >= self._chores_from
+            and not self.log.db.in_transaction
+            and self.has_chores
+        ):
             self._chores_from = float("inf")
             try:
-                finish(self, _CHORE_WAIT)
+                self._chores(self, _CHORE_WAIT)
             finally:
                 self._chores_from = time.monotonic() + _CHORE_PAUSE * self.has_chores
 

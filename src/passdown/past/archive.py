@@ -6,13 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple, get_args
 
+from passdown.activity import exclusions
 from passdown.base.clock import DAY, stamp
 from passdown.base.errors import NotFound, StoreError
 from passdown.base.files import write_file
-from passdown.memory import proposals
+from passdown.memory.notes import proposals
 from passdown.memory.workspace import Workspace
-from passdown.past import AGREED, access, erasing, indexing, item, kept_out
-from passdown.past.indexing import Progress
+from passdown.past import AGREED, access
+from passdown.past.index import erasing, updating
+from passdown.past.index.updating import Progress
+from passdown.past.recall import item
 from passdown.store.past import Kind, PastFile, Row
 from passdown.store.sqlite import WAIT_SECONDS
 
@@ -59,19 +62,19 @@ class Archive:
         workspace = self._workspace
         if workspace.settings.past:
             write_file(workspace.project.file(AGREED), "")
-            if not indexing.update(workspace, wait=2, seconds=FIRST_SECONDS, progress=progress):
+            if not updating.update(workspace, wait=2, seconds=FIRST_SECONDS, progress=progress):
                 access.wake(workspace.project, workspace.settings)
             return self.status()
         return self.update()
 
     def update(self, progress: Progress | None = None, *, patient: bool = True) -> PastStatus:
         """Index all that is new. With `past = false` it deletes the index."""
-        with suppress(StoreError), proposals.shelf(self._workspace.project, wait=1) as kept:
+        with suppress(StoreError), proposals.inbox_store(self._workspace.project, wait=1) as kept:
             proposals.tidy(self._workspace, kept)  # it quotes the past, under the same settings
         if not self._workspace.settings.past:
-            indexing.discard(self._workspace)
+            updating.discard(self._workspace)
         elif self.is_on:
-            indexing.update(self._workspace, wait=DAY if patient else 2, progress=progress)
+            updating.update(self._workspace, wait=DAY if patient else 2, progress=progress)
         return self.status()
 
     def status(self) -> PastStatus:
@@ -98,18 +101,18 @@ class Archive:
         with self.reading() as past:
             if not (found := past and item.lookup(past, id)):
                 raise NotFound(f"the past has no commit, conversation or document {id[:80]!r}")
-        kept_out.judge(self._workspace.project, found[0].id, helpful=helpful)
+        exclusions.judge(self._workspace.project, found[0].id, helpful=helpful)
         return found[0].id
 
     def unhelpful(self) -> set[str]:
-        return kept_out.KeptOut(self._workspace.project).unhelpful
+        return exclusions.KeptOut(self._workspace.project).unhelpful
 
     def forget(self, id: str) -> Row | None:
         """None if the past has no such item."""
         project = self._workspace.project
         if not os.path.exists(project.file(access.INDEX)):
             return None
-        with indexing.writing(self._workspace, WAIT_SECONDS) as past:
+        with updating.writing(self._workspace, WAIT_SECONDS) as past:
             if past is None:
                 raise StoreError(
                     "the past is still being indexed, and nothing was erased: run `passdown past`, then this"

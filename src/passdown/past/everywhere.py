@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 
 from passdown.base.errors import InvalidInput, StoreError
-from passdown.memory import usage
 from passdown.memory.note import KINDS as NOTE_KINDS
 from passdown.memory.note import path_key
+from passdown.memory.notes import usage
 from passdown.memory.workspace import Workspace
-from passdown.past import access, finding
+from passdown.past import access
 from passdown.past.archive import KINDS, Archive
-from passdown.past.corpus import PastCorpus
+from passdown.past.recall import finding
+from passdown.past.recall.corpus import PastCorpus
 from passdown.search.hit import Hit
 from passdown.search.notes import check_limit
 from passdown.search.searcher import Searcher

@@ -3,12 +3,9 @@
 import re
 
 from passdown.store.past import PastFile, Row
+from passdown.text.cues import UNDOES
 
 _HASH = r"(?<![\w/#=.-])(?=\d*[a-f]|\d{7,12}\b)[0-9a-f]{7,64}\b|(?<=/commit/)[0-9a-f]{7,64}\b"
-_UNDOES = (
-    r"(?i)\b(?:revert|back(?:s|ed|ing)? out|roll(?:s|ed|ing)? back|undo)\w*"
-    r"(?:\s+(?:of|the|commit|change|in|from|parts?))*\W*$"
-)
 _SHORTEST = 7
 
 
@@ -18,7 +15,7 @@ def in_commit(message: str) -> dict[str, bool]:
     for named in re.finditer(_HASH, message[:5000]):
         before = message[max(named.start() - 60, 0) : named.start()]
         if "cherry picked from" not in before:
-            found[named[0]] = found.get(named[0], False) or re.search(_UNDOES, before) is not None
+            found[named[0]] = found.get(named[0], False) or re.search(UNDOES, before) is not None
     if message.startswith("Revert") and (title := re.match(r'Revert:? "(.+)"', message)):
         found[f"title:{title[1][:200]}"] = True
     return found

@@ -9,10 +9,9 @@ from passdown.base.values import whole
 from passdown.memory import linked, lookup, task
 from passdown.memory.note import from_view
 from passdown.memory.workspace import Workspace
-from passdown.past import finding
 from passdown.past.archive import KINDS, Archive
 from passdown.past.everywhere import in_the_past
-from passdown.search import words
+from passdown.past.recall import finding
 from passdown.search.completion import Widened, widened
 from passdown.search.hit import Hit
 from passdown.search.notes import check_limit, note_hit, task_hit
@@ -20,6 +19,7 @@ from passdown.search.searcher import Searcher
 from passdown.store import notes as note_view
 from passdown.store import tasks as task_view
 from passdown.store.past import COMMITS, PROSE
+from passdown.text import words
 
 _TITLES = 5  # that come before notes
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from passdown.base.secrets import mask
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.base.values import Json, as_dict, whole
 
 DIMENSIONS = ("model", "effort", "role", "topic", "version")

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from passdown.search import words
 from passdown.store import index
 from passdown.store.sqlite import Database
+from passdown.text import words
 
 _WORDS, _SHORTEST, _OVERLAP, _EACH = 4, 3, 4, 16
 _ENDINGS = ("", "e", "s", "ing", "al", "er", "ion", "n", "t", "ance")

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from passdown.memory.note import from_view
-from passdown.search import ranking, words
+from passdown.search import ranking
 from passdown.store import notes as view
 from passdown.store.log import Log
+from passdown.text import words
 
 
 class Corpus(Protocol):

@@ -10,19 +10,20 @@ if TYPE_CHECKING:
 
 class Indexer:
     def words(self, text: str) -> str:
-        from passdown.search.words import for_index
+        from passdown.text.words import for_index
 
         return for_index(text)
 
     def close_decisions(self, db: Database, note: "Note") -> list["Note"]:
         """Open decisions about the same matter."""
-        from passdown.search import ranking, words
+        from passdown.search import ranking
+        from passdown.text import words
 
         own = words.stems(note.text)
         hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, ["decision"])
         return [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]
 
     def rivals(self, db: Database, note: "Note") -> list["Note"]:
-        from passdown.search.rivalry import rivals_of
+        from passdown.search.contradictions import contradicting
 
-        return rivals_of(db, note)
+        return contradicting(db, note)

@@ -6,17 +6,17 @@ from heapq import heappush, heappushpop
 from passdown.base.errors import InvalidInput
 from passdown.base.globs import matches
 from passdown.memory import lookup, task
-from passdown.memory.artifacts import read_artifact
-from passdown.memory.note import KINDS, Note, from_view
-from passdown.memory.notes import kind_name
-from passdown.memory.staleness import Tree
+from passdown.memory.note import KINDS, Note, from_view, kind_name
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.tasks.artifacts import read_artifact
 from passdown.memory.workspace import Workspace, role_name
-from passdown.search import ranking, words
+from passdown.search import ranking
 from passdown.search.hit import Hit
 from passdown.search.ranking import Ranking
 from passdown.store import index
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
+from passdown.text import words
 
 MAX_HITS = 1000
 _RESOLVED, _STALE = 0.7, 0.5

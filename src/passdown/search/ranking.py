@@ -8,10 +8,10 @@ from itertools import islice
 from passdown.base.clock import DAY
 from passdown.base.values import whole
 from passdown.memory.note import KINDS, Note, from_view
-from passdown.search import words
 from passdown.store import index
 from passdown.store import notes as view
 from passdown.store.sqlite import Database
+from passdown.text import words
 
 # How many index entries a query may score. The rarest words say most, so they are taken first until this is spent.
 QUICK, THOROUGH = 1_500, 25_000

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 from passdown.base.errors import PassdownError
 from passdown.base.files import read_text, write_file
 from passdown.base.settings import user_file
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.memory.workspace import Workspace
 from passdown.search.corpus import Corpus, NoteCorpus
 from passdown.search.hit import Hit
 from passdown.search.notes import find, find_linked
 from passdown.search.ranking import Ranking
-from passdown.search.words import stems
+from passdown.text.words import stems
 
 if TYPE_CHECKING:
-    from passdown.search.meaning import Meaning, Model
+    from passdown.search.embeddings import EmbeddingIndex, Encoder
 
 _VECTORS = "vectors.db"
 
@@ -24,8 +24,8 @@ _VECTORS = "vectors.db"
 class Searcher:
     def __init__(self, workspace: Workspace, personal: Workspace) -> None:
         self._workspace, self._personal = workspace, personal
-        self._model: Model | None = None
-        self._meanings: dict[str, Meaning] = {}
+        self._model: Encoder | None = None
+        self._meanings: dict[str, EmbeddingIndex] = {}
 
     def search(
         self,
@@ -70,18 +70,18 @@ class Searcher:
             return len(asked & stems(f"{hit.text} {hit.why or ''}"))
 
         if outside:
-            worth = (hits[0].score if hits else 1.0) / ((shared(hits[0]) if hits else 0) or len(asked) or 1)
-            hits += [hit._replace(score=worth * shared(hit)) for hit in outside]
+            scale = (hits[0].score if hits else 1.0) / ((shared(hits[0]) if hits else 0) or len(asked) or 1)
+            hits += [hit._replace(score=scale * shared(hit)) for hit in outside]
         return sorted(hits, key=lambda hit: -hit.score)[:limit]
 
-    def _meaning(self, file: str, model: str) -> "Meaning":
+    def _meaning(self, file: str, model: str) -> "EmbeddingIndex":
         """`file` keeps the vectors, in the store's folder."""
-        from passdown.search.meaning import Meaning, Model
+        from passdown.search.embeddings import EmbeddingIndex, Encoder
         from passdown.store.vectors import Vectors
 
         if self._model is None or self._model.name != model:
-            self._model, self._meanings = Model(model), {}
-        return self._meanings.setdefault(file, Meaning(self._model, Vectors(self._workspace.project.file(file))))
+            self._model, self._meanings = Encoder(model), {}
+        return self._meanings.setdefault(file, EmbeddingIndex(self._model, Vectors(self._workspace.project.file(file))))
 
     def refiner(self, corpus: Corpus, file: str, query: str) -> Callable[[Ranking], Ranking] | None:
         """What adds meaning to a ranking by words; None while that is off."""

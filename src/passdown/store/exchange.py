@@ -14,9 +14,9 @@ from passdown.base.errors import InvalidInput
 from passdown.base.git import GitError
 from passdown.base.values import encode, key_of
 from passdown.store import wire
-from passdown.store.courier import BRANCHES, PREFIX, REMOTE, Courier
 from passdown.store.event import FORGOTTEN, Event, Stored, unseal
 from passdown.store.log import MAX_EVENT, Log
+from passdown.store.sync_repository import BRANCHES, PREFIX, REMOTE, SyncRepository
 
 MAX_SEGMENT = 8 * MAX_EVENT  # the largest event, escaped
 MAX_INCOMING = 2 << 30  # bytes from one ref in one sync
@@ -41,13 +41,13 @@ class _Progress(NamedTuple):
     tips: dict[str, str] = {}
     position: int = 0
     prefix: str = PREFIX
-    courier: str = ""
+    repository: str = ""
 
 
 class Exchange:
-    def __init__(self, log: Log, courier: Courier, remote: str, validate: Callable[[Event], None]) -> None:
-        self._log, self._git, self.remote, self._validate = log, courier, remote, validate
-        self.address, self.tips = courier.address, courier.tips
+    def __init__(self, log: Log, repository: SyncRepository, remote: str, validate: Callable[[Event], None]) -> None:
+        self._log, self._git, self.remote, self._validate = log, repository, remote, validate
+        self.address, self.tips = repository.address, repository.tips
         self._name, self._old_name = (f"{name}:{key_of(self.address)}" for name in ("exchange", "sync"))
 
     @property
@@ -56,9 +56,9 @@ class Exchange:
         return bool(self._log.get(self._name) or self._log.get(self._old_name))
 
     def sync(self, *, send: bool = True) -> Synced:
-        with self._git.held() as courier:
+        with self._git.held() as repository:
             done = _Progress(**json.loads(self._log.get(self._name) or "{}"))
-            return self._sync(done if done.courier == courier else _Progress(courier=courier), send=send)
+            return self._sync(done if done.repository == repository else _Progress(repository=repository), send=send)
 
     def _sync(self, done: _Progress, *, send: bool) -> Synced:
         received, refusal, before, refs_refused = 0, None, None, False
@@ -71,7 +71,7 @@ class Exchange:
                 refs_refused = True
             prefix = BRANCHES if not takes_refs and (tips or refs_refused) else PREFIX
             if (lost := self._fetch(tips, done.tips)) or prefix != done.prefix:
-                done = _Progress(prefix=prefix, courier=done.courier)
+                done = _Progress(prefix=prefix, repository=done.repository)
             incoming, problems = self._read_new(tips, done.tips)
             with self._log.write():
                 incoming = self._sound(incoming, problems)

@@ -23,6 +23,8 @@ _PAGE = 2000
 _RETRY_SECONDS = 5
 UNSCRUBBED = "unscrubbed"  # in `meta` from the moment of forgetting until no file holds the text
 
+UNREPAIRED = "unrepaired"  # in `meta`, while notes may be astray
+
 
 class Views(Protocol):
     """What the layers above make of events."""

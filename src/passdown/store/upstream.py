@@ -1,14 +1,12 @@
 """A shared log that orders this one's writes, and keeping a cache true to it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from passdown.base.errors import StoreError
 from passdown.store.event import Event, Stored, unseal
-
-if TYPE_CHECKING:
-    from passdown.store.log import Log
+from passdown.store.sqlite import Database
 
 
 class Place(NamedTuple):
@@ -29,6 +27,17 @@ class Upstream(Protocol):
     def hashes(self) -> list[str]: ...
     def append(self, events: Sequence[tuple[Event, Stored]]) -> Place: ...
     def close(self) -> None: ...
+
+
+class Cache(Protocol):
+    """The log on this machine."""
+
+    @property
+    def db(self) -> Database: ...
+    def set(self, name: str, value: object) -> None: ...
+    def create(self) -> None: ...
+    def stored(self) -> Iterator[Stored]: ...
+    def admit(self, events: Iterable[tuple[Event, Stored]]) -> object: ...
 
 
 class Absent:
@@ -58,23 +67,23 @@ class Absent:
         """Nothing is open."""
 
 
-def place_of(log: "Log") -> Place:
+def place_of(log: Cache) -> Place:
     """Version 1.0 moves the position alone, and the old mark then fits no row."""
     kept = dict(log.db.rows("SELECT name, value FROM meta WHERE name IN ('position', 'position-mark')"))
     return Place(int(kept.get("position", 0)), kept.get("position-mark", ""))
 
 
-def set_place(log: "Log", place: Place) -> None:
+def set_place(log: Cache, place: Place) -> None:
     log.set("position", place.position)
     log.set("position-mark", place.mark)
 
 
-def distrust(log: "Log") -> None:
+def distrust(log: Cache) -> None:
     """Have the cache compared with its server, event by event, when they next meet."""
     log.set("position-mark", "")
 
 
-def pull(log: "Log", upstream: Upstream, position: int) -> None:
+def pull(log: Cache, upstream: Upstream, position: int) -> None:
     for place, page in upstream.after(position):
         log.create()  # only now: looking at a server that knows nothing of a project must not join it
         with log.db.transaction():  # a page at a time, so that even a hook's short life makes progress
@@ -83,9 +92,9 @@ def pull(log: "Log", upstream: Upstream, position: int) -> None:
                 set_place(log, place)
 
 
-def reconcile(log: "Log", upstream: Upstream) -> str | None:
+def reconcile(log: Cache, upstream: Upstream) -> str | None:
     """Under both locks: take what the cache lacks, and send back what the server lost. Returns what to tell."""
-    from passdown.base.text import count
+    from passdown.base.strings import count
 
     theirs, own = upstream.hashes(), set(log.db.column("SELECT hash FROM events"))
     first_unknown = next((at for at, hash in enumerate(theirs) if hash not in own), len(theirs))

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from passdown.api import Passdown
 from passdown.base.errors import NotFound
-from passdown.base.text import clip
+from passdown.base.strings import clip
 from passdown.web.addresses import address
 from passdown.web.pages.notes import place_of
 

@@ -13,9 +13,9 @@ from starlette.requests import Request
 from passdown.activity import conversation
 from passdown.api import Passdown
 from passdown.base.clock import epoch, stamp
-from passdown.base.text import clip, count
+from passdown.base.strings import clip, count
 from passdown.base.values import Json
-from passdown.brief import shown
+from passdown.display import facts
 from passdown.memory.note import KINDS
 from passdown.memory.task import PRIORITIES
 from passdown.web.addresses import address
@@ -65,7 +65,7 @@ _templates = Environment(loader=PackageLoader("passdown.web"), autoescape=True, 
 _templates.filters.update(coded=_coded, linked=_linked, clip=clip, counted=count, when=_when, thousands="{:,}".format)
 _templates.filters.update(sentence=_sentence, by_line=_by_line)
 _templates.globals.update(
-    kinds=list(KINDS), priorities=PRIORITIES, address=address, shown=shown, conversation=conversation
+    kinds=list(KINDS), priorities=PRIORITIES, address=address, shown=facts, conversation=conversation
 )
 
 

@@ -11,7 +11,7 @@ from passdown import PastItem, Proposal, Task
 from passdown.api import Passdown
 from passdown.base.errors import NotFound, PassdownError
 from passdown.base.values import Json
-from passdown.conversations.callers import Origin
+from passdown.live.callers import Origin
 from passdown.web import actions
 from passdown.web.addresses import address, is_own
 from passdown.web.guard import MAX_FORM

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-MASK = "[masked]"
-Span = tuple[int, int]
+from passdown.base.secrets.spans import NAME_PARTS, Span
 
-# Nothing more is loaded or compiled for a text without one of these: that would take longer than a write.
-NAME_PARTS = ("pass", "pw", "secret", "token", "key", "auth", "cred", "bearer", "sig", "cookie", "sess", "identified")
+MASK = "[masked]"
+
 _SYNTAX = ("://", " -", "login", "auth", "cred", "conn", "private key", "jwt", "hmac", "chpasswd", ":5432:")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
-from passdown.base.secrets import NAME_PARTS, Span
+from passdown.base.secrets.spans import NAME_PARTS, Span
 from passdown.base.secrets.values import is_code, is_password, is_path, is_stand_in, is_token
 
 # A password may be any word; a token is generated; a key is a secret only if its value is long and random.

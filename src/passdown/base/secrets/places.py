@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from passdown.base.secrets import Span
+from passdown.base.secrets.spans import Span
 from passdown.base.secrets.values import is_password, is_stand_in, is_token
 
 _BREAK = r"(?:\s|\\[nr]|[\"',>+](?=\s))"

@@ -11,19 +11,19 @@ from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import read_json
 from passdown.base.project import Project
-from passdown.base.text import check_text, count
+from passdown.base.strings import check_text, count
 from passdown.base.values import Json, as_dict, as_list, as_text, encode, key_of
-from passdown.formats import notes_jsonl
 from passdown.formats.document import Document, forget_versions, located, merge, new_note
+from passdown.formats.exchange import notes_jsonl
 from passdown.formats.tools import beads_issue
 from passdown.formats.tools.beads_issue import FORMAT, Others
 from passdown.formats.tools.entries import Entry, Importer
 from passdown.formats.tools.reading import named
 from passdown.formats.tools.tool import Tool
 from passdown.memory.note import Note, mark
-from passdown.memory.notes import Notes
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.writing import Notes
 from passdown.memory.record import Record
-from passdown.memory.staleness import Tree
 from passdown.memory.task import from_state
 from passdown.memory.workspace import Workspace
 from passdown.store import tasks as task_view

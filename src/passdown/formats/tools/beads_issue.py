@@ -7,7 +7,7 @@ from typing import NamedTuple
 from passdown.base.clock import epoch, stamp
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
-from passdown.base.text import check_text
+from passdown.base.strings import check_text
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.formats.document import Document, task_id_from
 from passdown.memory.record import Record, item_key

@@ -178,7 +178,7 @@ class ClaudeMem(Tool):
         return importer.take(entries)
 
     def add_to_past(self, workspace: Workspace, path: str, *, dry_run: bool) -> int:
-        from passdown.past.adopting import adopt
+        from passdown.past.index.adopting import adopt
 
         adopted = adopt(workspace, _read(workspace, path)[1], dry_run=dry_run)
         LeftOut({("conversation", why): number for why, number in adopted.left_out.items()}).tell(workspace, path)

@@ -13,13 +13,13 @@ from typing import NamedTuple, cast
 
 from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.base.values import Json, as_dict, encode, key_of
 from passdown.formats.document import new_note
 from passdown.memory.note import EVERYDAY, Kind, Note, fingerprint, from_view, kind_word, mark
-from passdown.memory.notes import resolution
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.writing import resolution
 from passdown.memory.record import Delta
-from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.event import Draft

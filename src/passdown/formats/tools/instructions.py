@@ -9,9 +9,9 @@ from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
 from passdown.base.files import is_within, read_text
 from passdown.base.project import Project
-from passdown.base.text import check_text, count
+from passdown.base.strings import check_text, count
 from passdown.base.values import key_of
-from passdown.formats import context_reader
+from passdown.formats.exchange import context_reader
 from passdown.formats.tools.rule_notes import Found, RuleNotes, Source
 from passdown.formats.tools.tool import Tool
 from passdown.harnesses.instructions import files, loading, scope

@@ -10,7 +10,7 @@ from passdown.base.errors import PassdownError
 from passdown.base.files import is_within
 from passdown.base.git import git_answer
 from passdown.base.project import Project
-from passdown.base.text import clip
+from passdown.base.strings import clip
 
 OVERRIDE = "PASSDOWN_IMPORT_PROJECT"
 

@@ -14,7 +14,7 @@ from passdown.base.clock import epoch
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
 from passdown.base.files import decoded, encoding_of, read_json, read_text
-from passdown.base.text import field_name
+from passdown.base.strings import field_name
 from passdown.base.values import Json
 
 MAX_FILE = 256 << 20  # bytes, once unpacked

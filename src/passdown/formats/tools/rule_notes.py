@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.base.text import count
+from passdown.base.strings import count
 from passdown.base.values import as_dict, as_list, as_text, key_of
 from passdown.memory.note import INSTRUCTIONS, OPEN, Kind, Note, fingerprint, from_view, is_from_instructions, mark
-from passdown.memory.notes import creation
+from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.writing import creation
 from passdown.memory.record import Delta
-from passdown.memory.staleness import Tree
 from passdown.memory.workspace import Workspace
-from passdown.search import words
-from passdown.search.sameness import rule_key
+from passdown.search.duplicates import rule_key
 from passdown.store import notes as view
 from passdown.store.event import Draft
+from passdown.text import words
 
 if TYPE_CHECKING:
     from passdown.harnesses.instructions.rules import Rule

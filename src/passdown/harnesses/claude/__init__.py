@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,17 +11,22 @@ from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
-    from passdown.memory.note import Note
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "claude-code"
 _REFUSED, _REASON = "The user doesn't want to", "the user said:"
 _TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*|mcp__plugin_passdown_passdown__.*"
 OWN_SERVERS = ("mcp__passdown", "mcp__plugin_passdown_passdown")  # as `init` adds it, and as the plugin does
 IN_BACKGROUND = ("PostToolUse",)  # it only keeps the trail; what it has to say can wait for the next request
+
+# The types of a transcript's lines that say nothing.
+UNUSED = frozenset(
+    """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
+    permission-mode pr-link api-request api-request-route api-request-blob api-request-shape atis-latch cost-state
+    tools-used call-started""".split()  # noqa: SIM905
+)
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
     "PreToolUse": f"Read|{_TOOLS}",
@@ -78,6 +83,8 @@ def _latest_refusal(transcript: str) -> str:
 
 class Claude(common.CommandHooks):
     key, name, title, mcp_client = "claude", NAME, "Claude Code", "claude-code"
+
+    parts = ("transcripts", "memories", "headless")
     hooks = HOOKS
     loading = Loading(("CLAUDE.md",), on_demand=True, imports=True, bare_agents=("explore", "plan"))
 
@@ -145,26 +152,6 @@ class Claude(common.CommandHooks):
             *under(home(), "rules", ".md"),
             *under(root, ".claude/rules", ".md"),
         ]
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.claude.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.claude import transcripts
-
-        return transcripts
-
-    def memories(self, project: Project) -> Sequence["Note"]:
-        from passdown.harnesses.claude.memories import read
-
-        return read(project)
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.claude.headless import headless
-
-        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -10,8 +10,7 @@ import msgspec
 
 from passdown.base.values import as_dict, as_text
 from passdown.harnesses import builtin
-from passdown.harnesses.claude import NAME, describe, refusal_reason
-from passdown.harnesses.claude.transcripts import UNUSED
+from passdown.harnesses.claude import NAME, UNUSED, describe, refusal_reason
 from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, plain_name, text_of, typed
 
 _MID_TURN = (

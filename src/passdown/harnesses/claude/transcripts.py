@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from passdown.base.values import as_dict, as_text
-from passdown.harnesses.claude import home
+from passdown.harnesses.claude import UNUSED, home
 from passdown.harnesses.transcript import (
     DEEPEST,
     EMPTY,
@@ -23,11 +23,6 @@ from passdown.harnesses.transcript import (
     version_of,
 )
 
-UNUSED = frozenset(
-    """summary file-history-snapshot queue-operation attachment last-prompt custom-title ai-title tag agent-name mode
-    permission-mode pr-link api-request api-request-route api-request-blob api-request-shape atis-latch cost-state
-    tools-used call-started""".split()  # noqa: SIM905
-)
 _OPENING = 5000  # lines, of which summaries and snapshots may fill hundreds
 _SIDE_FOLDERS = frozenset({"memory", "session-memory", "tool-results"})
 _SIDE_FILES = (".meta.json", "sessions-index.json")

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
+from passdown.harnesses.protocol import Harness, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "cline"
 HOOKS: Mapping[str, str | None] = dict.fromkeys(
@@ -80,6 +79,8 @@ def outcome(result: object) -> tuple[bool, str]:
 
 class Cline(common.CommandHooks):
     key, name, title, mcp_client = "cline", NAME, "Cline", "@cline/core"
+
+    parts = ("transcripts", "headless")
     hooks = HOOKS
 
     def home(self) -> str:
@@ -124,21 +125,6 @@ class Cline(common.CommandHooks):
             except OSError:  # `.clinerules` may be one file
                 files.append(rules)
         return files
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.cline.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.cline import transcripts
-
-        return transcripts
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.cline.headless import headless
-
-        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -2,18 +2,16 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, ToolUse
-from passdown.base.project import Project
+from passdown.base.project import Project as Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
-    from passdown.memory.note import Note
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "codex"
 _TOOLS = "Bash|apply_patch|mcp__passdown__.*"
@@ -62,6 +60,8 @@ def _latest(transcript: str, *marks: str) -> Json:
 
 class Codex(common.CommandHooks):
     key, name, title, mcp_client = "codex", NAME, "Codex", "codex-mcp-client"
+
+    parts = ("transcripts", "memories", "headless")
     hooks = HOOKS
     loading = Loading(("AGENTS.override.md", "AGENTS.md"), limit=32 << 10)
 
@@ -106,26 +106,6 @@ class Codex(common.CommandHooks):
             [os.path.join(folder, name) for name in ("AGENTS.override.md", "AGENTS.md")] for folder in (home(), root)
         )
         return [override if os.path.exists(override) else usual for override, usual in choices]
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.codex.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.codex import transcripts
-
-        return transcripts
-
-    def memories(self, project: Project) -> Sequence["Note"]:
-        from passdown.harnesses.codex.memories import read
-
-        return read(project)
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.codex.headless import headless
-
-        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

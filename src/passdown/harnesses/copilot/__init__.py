@@ -10,10 +10,9 @@ from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.copilot.session import Recent, await_writing, todos
 from passdown.harnesses.copilot.tools import SHELL_READERS, describe, exit_failed
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "copilot-cli"
 _TOOLS = "Write|Edit|Bash|passdown-.*"
@@ -73,6 +72,8 @@ def _with_tool(activity: Activity, payload: Json) -> Activity | None:
 
 class Copilot(common.CommandHooks):
     key, name, title, mcp_client = "copilot", NAME, "Copilot CLI", "copilot-cli"
+
+    parts = ("transcripts", "headless")
     hooks = HOOKS
     loading = Loading(("AGENTS.md",), imports=True)
 
@@ -131,21 +132,6 @@ class Copilot(common.CommandHooks):
         program = which(self.key)
         used = any(map(os.path.exists, (sessions(), os.path.join(home(), "config.json"))))
         return used or bool(program and "copilot-chat" not in program)
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.copilot.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.copilot import transcripts
-
-        return transcripts
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.copilot.headless import headless
-
-        return headless(model)
 
 
 if TYPE_CHECKING:

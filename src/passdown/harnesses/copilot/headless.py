@@ -10,7 +10,7 @@ from passdown.harnesses.protocol import Headless
 from passdown.harnesses.transcript import loads
 
 
-def headless(model: str | None) -> Headless:
+def headless(folder: str, system: str, model: str | None) -> Headless:
     """Its system prompt cannot be replaced. No tool is called `none`, and servers can be left out only by name."""
     servers = as_dict(loads(builtin.read(os.path.join(home(), "mcp-config.json")), Counter()).get("mcpServers"))
     bare = ["--available-tools=none", "--no-custom-instructions", "--no-ask-user", "--no-remote-export"]

@@ -13,9 +13,6 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
-
 KINDS: Mapping[str, Moment] = {
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
@@ -124,11 +121,6 @@ class Cursor(common.CommandHooks):
         from shutil import which
 
         return super().is_present(project) or bool(which("cursor-agent"))
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.cursor.setup import plan
-
-        return plan(target, self.home())
 
     def samples(self, folder: str) -> Mapping[str, Json]:
         usual = {"conversation_id": "doctor", "workspace_roots": [folder]}

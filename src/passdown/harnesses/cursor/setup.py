@@ -5,7 +5,7 @@ from collections import Counter
 
 from passdown.base.values import as_dict, as_list
 from passdown.harnesses import builtin
-from passdown.harnesses.cursor import HOOKS
+from passdown.harnesses.cursor import HOOKS, Cursor
 from passdown.harnesses.plan import JsonEntry, Plan, Target, hook_entries, markdown_agents
 from passdown.harnesses.skill_files import skill_files
 from passdown.harnesses.transcript import loads
@@ -20,8 +20,8 @@ def _owns_version(path: str) -> bool:
     return list(settings) == ["hooks", "version"] and bool(hooks) and all("hook cursor" in str(hook) for hook in hooks)
 
 
-def plan(target: Target, home: str) -> Plan:
-    folder = target.folder(".cursor", home)
+def plan(target: Target) -> Plan:
+    folder = target.folder(".cursor", Cursor().home())
     hooks = os.path.join(folder, "hooks.json")
     # A server in the user's own settings is not started in the project.
     server = {"type": "stdio", **target.server, "args": [*target.server["args"], "-C", "${workspaceFolder}"]}

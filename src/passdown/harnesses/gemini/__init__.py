@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from passdown.activity.activity import Activity, Moment, Reply, ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "gemini-cli"
 _TOOLS = "read_file|write_file|replace|run_shell_command|mcp_passdown_.*"
@@ -74,6 +73,8 @@ def _compaction(transcript: str) -> str:
 
 class Gemini(common.CommandHooks):
     key, name, title, mcp_client = "gemini", NAME, "Gemini CLI", "gemini-cli-mcp-client"
+
+    parts = ("transcripts", "headless")
     hooks = HOOKS
     loading = Loading(("GEMINI.md",), on_demand=True, imports=True)
 
@@ -111,21 +112,6 @@ class Gemini(common.CommandHooks):
 
     def instructions(self, root: str) -> list[str]:
         return [os.path.join(folder, "GEMINI.md") for folder in (home(), root)]
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.gemini.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.gemini import transcripts
-
-        return transcripts
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.gemini.headless import headless
-
-        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

@@ -12,9 +12,10 @@ from markdown_it.tree import SyntaxTreeNode
 from passdown.base.errors import InvalidInput
 from passdown.base.files import too_deep
 from passdown.harnesses.prompts import SIGNATURE
+from passdown.text.prose import FENCE
 
 MAX_NESTING = 20  # lists within lists
-_CODE_OR_COMMENT = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`|(?P<comment><!--(?:(?!<!--).)*?-->)")
+_CODE_OR_COMMENT = re.compile(rf"(?s){FENCE}|`[^`\n]*`|(?P<comment><!--(?:(?!<!--).)*?-->)")
 _TAG = re.compile(r"(?i) {0,3}<(/?)([a-z][\w-]*)((?: [^<>]*)?)>\s*")
 _MARKER = re.compile(r"(?i)\s*<!--(.{0,200})-->\s*")
 _EDGE = re.compile(r"(?i)(?<![a-z])(?:(begin|start)|end)(?![a-z])")

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from passdown.harnesses.instructions import blocks, phrasing
+from passdown.harnesses.instructions import blocks
 from passdown.harnesses.instructions.blocks import Block
 from passdown.harnesses.instructions.scope import Scope
+from passdown.text import phrasing
+from passdown.text.prose import sentences
 
 _SHORT, _STEPS, _CODE = 400, 1200, 500  # characters that are kept together: any list or paragraph, steps, code
 _SHELLS = ("", "sh", "bash", "shell", "zsh", "console", "powershell", "pwsh", "cmd", "bat", "make")
@@ -100,7 +102,7 @@ def _statements(block: Block) -> Iterator[tuple[str, tuple[int, int]]]:
         lines, held = (at, at + len(group)), ""
         at += len(group)
         text = phrasing.plain(" ".join(group))
-        for sentence in () if phrasing.is_idle(text) else phrasing.sentences(text):
+        for sentence in () if phrasing.is_idle(text) else sentences(text):
             if phrasing.is_idle(sentence):
                 continue
             if held and len(held + sentence) > _SHORT and not (phrasing.refers_back(sentence) or ": " in held[:30]):
@@ -222,7 +224,7 @@ class _Splitter:
         first, *rest = item.parts
         head = phrasing.plain(first.text) if first.kind == "text" else ""
         has_list = any(part.kind in ("list", "numbered") for part in rest)
-        is_label = phrasing.is_label(head) and len(phrasing.sentences(head)) == 1
+        is_label = phrasing.is_label(head) and len(sentences(head)) == 1
         if not head or (has_list and is_label and (head.endswith(":") or not phrasing.is_order(head))):
             yield from self.pieces(
                 rest if head else item.parts, (*labels, _label(head)) if head else labels, listed=True
@@ -232,7 +234,7 @@ class _Splitter:
         elif has_list:
             if not phrasing.is_label(head):
                 yield _Piece(labels, head, first.lines, listed=True)
-            yield from self.pieces(rest, (*labels, _label(phrasing.sentences(head)[-1])), listed=True)
+            yield from self.pieces(rest, (*labels, _label(sentences(head)[-1])), listed=True)
         else:
             yield from self.pieces(item.parts, labels, listed=True)
 
@@ -244,7 +246,7 @@ def _over_headings(section: list[Block], headings: Sequence[Block], following: B
     ):
         return []
     text = phrasing.plain(section[-1].text)
-    if not text.endswith(":") or len(phrasing.sentences(text)) > 1:
+    if not text.endswith(":") or len(sentences(text)) > 1:
         return []
     occasion = re.match(r"(When [^,]+), (?:always )?(?:follow|adhere|apply|use)\b", text)
     return [section.pop()._replace(kind="heading", text=occasion[1] if occasion else text, level=following.level - 1)]
@@ -277,7 +279,7 @@ def _is_one(block: Block, whole: _Piece, items: Sequence[str]) -> bool:
 
 def _lead_in(said: list[_Piece], after: Block) -> str:
     """Takes from a paragraph the words that introduce the next block, if there are any."""
-    *earlier, last = phrasing.sentences(said[-1].body)
+    *earlier, last = sentences(said[-1].body)
     if after.kind in ("list", "numbered"):
         leads = phrasing.leads_in(last)
     else:

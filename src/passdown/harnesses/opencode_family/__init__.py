@@ -4,9 +4,11 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from passdown.activity.activity import Activity, Reply, ToolUse
+from passdown.activity.activity import Activity, Reply
+from passdown.activity.activity import ToolUse as ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
+from passdown.harnesses.opencode_family.tools import describe
 from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
 
 if TYPE_CHECKING:
@@ -15,21 +17,6 @@ if TYPE_CHECKING:
 HOOKS: Mapping[str, str | None] = dict.fromkeys(
     ("SessionStart", "SubagentStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 )
-
-
-def describe(name: str, arguments: Json) -> ToolUse:
-    if name in ("read", "write", "edit", "multiedit"):
-        path = arguments.get("filePath") or arguments.get("path")
-        return common.on_file("read" if name == "read" else "edit", path, arguments)
-    if name in ("apply_patch", "patch"):
-        return common.patched(as_text(arguments.get("patchText")))
-    if name in ("bash", "shell"):
-        return {"tool": "shell", "command": as_text(arguments.get("command"))}
-    if name in ("grep", "glob"):
-        return {"tool": "search", "command": as_text(arguments.get("pattern"))}
-    if name == "todowrite":
-        return common.todo_list(arguments.get("todos"), "content")
-    return common.own_call(name, arguments) if name.startswith("passdown_") else {}
 
 
 def _success_is_idle(payload: Json) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from passdown.base.clock import stamp
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.harnesses.opencode_family import describe
+from passdown.harnesses.opencode_family.tools import describe
 from passdown.harnesses.transcript import Transcript, text_of, typed
 
 _SAME_MOMENT = 60_000

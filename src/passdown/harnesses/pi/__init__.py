@@ -8,10 +8,9 @@ from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "pi"
 HOOKS: Mapping[str, str | None] = dict.fromkeys(
@@ -47,6 +46,8 @@ def was_aborted(output: str) -> bool:
 
 class Pi(common.CommandHooks):
     key, name, title, mcp_client = "pi", NAME, "Pi", "pi"
+
+    parts = ("transcripts", "headless")
     hooks = HOOKS
     loading = Loading(_CONTEXT_FILES)
 
@@ -84,21 +85,6 @@ class Pi(common.CommandHooks):
             os.path.join(project.root, ".pi", name) for name in ("settings.json", "extensions", "prompts", "skills")
         )
         return any(map(os.path.exists, (home(), *ours))) or "pi-coding-agent" in os.path.realpath(which("pi") or os.sep)
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.pi.setup import plan
-
-        return plan(target)
-
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.pi import transcripts
-
-        return transcripts
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.pi.headless import headless
-
-        return headless(folder, system, model)
 
 
 if TYPE_CHECKING:

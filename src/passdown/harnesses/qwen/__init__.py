@@ -8,11 +8,9 @@ from passdown.activity.activity import Activity, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.protocol import Harness, Headless, Loading, Sighting, Transcripts
-
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
-    from passdown.memory.note import Note
+from passdown.harnesses.protocol import Harness, Loading, Sighting
+from passdown.harnesses.protocol import Headless as Headless
+from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "qwen-code"
 _TOOLS = "edit|write_file|notebook_edit|run_shell_command|mcp__passdown__.*"
@@ -23,6 +21,9 @@ HOOKS: Mapping[str, str | None] = {
     "PostToolUseFailure": "^run_shell_command$",
     **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
 }
+
+if TYPE_CHECKING:
+    from passdown.memory.note import Note
 
 
 def home() -> str:
@@ -67,6 +68,8 @@ def _typed(payload: Json) -> str:
 
 class Qwen(common.CommandHooks):
     key, name, title, mcp_client = "qwen", NAME, "Qwen Code", "qwen-cli-mcp-client-passdown"
+
+    parts = ("transcripts", "memories", "headless")
     hooks = HOOKS
     loading = Loading(("QWEN.md", "AGENTS.md"), imports=True, bare_agents=())
 
@@ -89,7 +92,7 @@ class Qwen(common.CommandHooks):
         if activity.agent:
             from passdown.harnesses.qwen.subagents import starts_unbriefed
 
-            if starts_unbriefed(activity, as_text(payload.get("cwd"))):
+            if starts_unbriefed(activity, as_text(payload.get("cwd")), home()):
                 activity = activity._replace(compaction="unbriefed")  # a brief follows the first sight of any value
         elif activity.tool == "read":  # nothing refuses a read, so one hook serves for both of its moments
             return activity._replace(kind="before", speaks_late=False)
@@ -114,31 +117,12 @@ class Qwen(common.CommandHooks):
         shared = [os.path.join(folder, name) for folder in (home(), root) for name in ("QWEN.md", "AGENTS.md")]
         return [*shared, os.path.join(root, ".qwen", "QWEN.local.md")]
 
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.qwen.setup import plan
-
-        return plan(target)
-
     def samples(self, folder: str) -> Mapping[str, Json]:
         usual = super().samples(folder)
         return {**usual, "UserPromptSubmit": usual["UserPromptSubmit"] | {"prompt": "Carry on"}}
 
-    def transcripts(self) -> Transcripts:
-        from passdown.harnesses.qwen import transcripts
-
-        return transcripts
-
     def memories(self, project: Project) -> Sequence["Note"]:
-        if not os.path.isdir(projects()):
-            return ()
-        from passdown.harnesses.qwen.memories import read
-
-        return read(project)
-
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
-        from passdown.harnesses.qwen.headless import headless
-
-        return headless(folder, system, model)
+        return super().memories(project) if os.path.isdir(projects()) else ()
 
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ import re
 
 from passdown.activity.activity import Activity
 from passdown.base.values import as_dict, as_text
-from passdown.harnesses.qwen import home
 
 SLOT = "${hook_context}"  # what `SubagentStart` says reaches only an agent whose definition has this
 
@@ -36,9 +35,9 @@ def type_of(transcript: str) -> str:
         return ""
 
 
-def starts_unbriefed(activity: Activity, cwd: str) -> bool:
+def starts_unbriefed(activity: Activity, cwd: str, home: str) -> bool:
     folder = folder_of(activity.transcript, activity.session)
     if not (kind := type_of(os.path.join(folder, f"agent-{_file_name(activity.agent)}.jsonl"))):
         return False
-    definitions = (_text(os.path.join(each, "agents", f"{kind}.md")) for each in (os.path.join(cwd, ".qwen"), home()))
+    definitions = (_text(os.path.join(each, "agents", f"{kind}.md")) for each in (os.path.join(cwd, ".qwen"), home))
     return SLOT not in next(filter(None, definitions), "")

@@ -11,9 +11,6 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 
-if TYPE_CHECKING:
-    from passdown.harnesses.plan import Plan, Target
-
 _EDITORS = (
     *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
     *("edit_notebook_file", "editFiles"),
@@ -98,11 +95,6 @@ class VSCode(common.CommandHooks):
     def is_present(self, project: Project) -> bool:
         """Many use VS Code without Copilot."""
         return any(os.path.isdir(os.path.join(each, "globalStorage", "github.copilot-chat")) for each in profiles())
-
-    def plan(self, target: "Target") -> "Plan":
-        from passdown.harnesses.vscode.setup import plan
-
-        return plan(target)
 
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from itertools import groupby
 from passdown import Event
 from passdown.api import Passdown
 from passdown.base.values import Json, as_dict
-from passdown.brief import shown
+from passdown.display import facts
 from passdown.memory.note import KINDS
 from passdown.provenance.analysis import episode_key
 from passdown.web.pages.listing import Given, filters, paged, searched
@@ -36,7 +36,7 @@ def backlog(memory: Passdown, given: Given) -> Json:
 def _episode_title(event: Event) -> str:
     source, id = episode_key(event)
     if source != "declared":
-        return " in ".join(shown.writers(event.provenance.get("author"), event.provenance.get("harness")))
+        return " in ".join(facts.writers(event.provenance.get("author"), event.provenance.get("harness")))
     label = as_dict(event.provenance.get("episode")).get("label")
     return f"Episode {id}" + f": {label}" * bool(label)
 
@@ -53,7 +53,7 @@ def task(memory: Passdown, given: Given) -> Json:
     by_kind = {kind: [note for note in notes if note.kind == kind] for kind in kinds}
     return {
         "task": found,
-        "facts": shown.task_facts(found),
+        "facts": facts.task_facts(found),
         "children": children if given.get("children") else children[:_CHILDREN],
         "child_count": len(children),
         "notes": [(kind, own[:_OF_A_KIND], len(own) - _OF_A_KIND) for kind, own in by_kind.items()],

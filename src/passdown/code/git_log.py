@@ -1,0 +1,115 @@
+"""Reads commits from git, and never makes it fetch."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from passdown.base.git import GitError, git_lines, run_git
+from passdown.code import symbols
+
+_LOG = (
+    *("-c", "core.bigFileThreshold=1m", "-c", "diff.renameLimit=400"),
+    *("log", "--no-notes", "--no-ext-diff", "--no-textconv", "--encoding=UTF-8"),
+)
+_GIVEN = ("--no-walk=unsorted", "--stdin")
+_ATTRIBUTES = os.path.join(os.path.dirname(__file__), "diff.attributes")
+_SCRIPT = r"^[ \t]*((export|default|async|function|class|public|private|static)[ *].*|(const|let) .*=>.*)$"
+_HUNK_HEADERS = ("-c", f"core.attributesFile={_ATTRIBUTES}", "-c", f"diff.passdown-script.xfuncname={_SCRIPT}")
+_MAX_MESSAGE = 100_000
+
+
+class Commit(NamedTuple):
+    id: str
+    at: float
+    author: str
+    message: str
+    files: list[str]
+    renames: list[tuple[str, str]]  # new, old
+
+
+def lines(root: str, *arguments: str, given: Iterable[str] = ()) -> list[str]:
+    feed = "".join(f"{line}\n" for line in given).encode()
+    return run_git(root, *arguments, feed=feed, offline=True).decode(errors="replace").splitlines()
+
+
+def is_partial(root: str) -> bool:
+    with suppress(GitError):
+        return bool(lines(root, "config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+    return False
+
+
+def read(root: str, ids: Sequence[str], *, partial: bool) -> list[Commit]:
+    """A clone without contents gives only exact renames, and one without trees only messages."""
+    feed, shape = "\n".join(ids).encode() + b"\n", ("-z", "--format=%H%x00%ct%x00%aN%x00%B")
+    try:
+        output = run_git(
+            root, *_LOG, *_GIVEN, *shape, "--name-status", "-M100%" if partial else "-M", feed=feed, offline=True
+        )
+    except GitError:
+        output = run_git(root, *_LOG, *_GIVEN, *shape, feed=feed, offline=True)
+    return list(_parse(iter(output.decode(errors="replace").split("\0"))))
+
+
+def _parse(tokens: Iterator[str]) -> Iterator[Commit]:
+    commit = None
+    for token in map(str.strip, tokens):
+        if len(token) >= 40:
+            if commit:
+                yield commit
+            commit = Commit(token, float(next(tokens) or 0), next(tokens), next(tokens)[:_MAX_MESSAGE], [], [])
+        elif token and commit:
+            path = next(tokens)
+            if token[0] in "RC":
+                old, path = path, next(tokens)
+                commit.renames.extend([(path, old)] * (token[0] == "R"))
+            commit.files.append(path)
+    if commit:
+        yield commit
+
+
+def touched_functions(root: str, ids: Sequence[str]) -> dict[str, set[tuple[str, str]]]:
+    """Each commit's files and functions, from its hunks' headers and the definitions among its changed lines."""
+    found: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    marks = ("--output-indicator-new=>", "--output-indicator-old=<", "--src-prefix=a/", "--dst-prefix=b/")
+    options = (
+        "--format=%H",
+        "-p",
+        "-U0",
+        "--inter-hunk-context=0",
+        "-M",
+        "--diff-filter=d",
+        "--submodule=short",
+        *marks,
+    )
+    commit, path, enclosing = "", "", None
+    for raw in git_lines(root, *_HUNK_HEADERS, *_LOG, *_GIVEN, *options, feed="\n".join(ids).encode() + b"\n"):
+        if (first := raw[:1]) in b"<>":
+            if path and (line := raw[1:200].decode(errors="replace")).strip():
+                # git's header names the function before the hunk, which is wrong for one that starts with its own
+                if name := symbols.defined(line) or enclosing:
+                    found[commit].add((path, name))
+                enclosing = None
+        elif first == b"@":
+            enclosing = symbols.defined(raw.decode(errors="replace").partition(" @@ ")[2]) if path else None
+        elif raw.startswith(b"+++ "):
+            path = raw[6:].decode(errors="replace").rstrip("\t\n") if raw[4:6] == b"b/" else ""
+            path = path if symbols.is_code(path) else ""
+        elif len(raw) in (41, 65) and re.fullmatch(rb"[0-9a-f]+\n", raw):
+            commit, path = raw.decode().strip(), ""
+    return found
+
+
+def of_lines(root: str, path: str, line: int, limit: int) -> list[str]:
+    """The commits that made a line of the work tree's file what it is, the latest first."""
+    blamed = lines(root, "blame", "--no-ignore-revs-file", "--porcelain", "-w", f"-L{line},{line}", "--", path)
+    commit, original = blamed[0].split()[:2]
+    if not commit.strip("0"):
+        return []
+    name = next(said[9:] for said in blamed if said.startswith("filename "))
+    with suppress(GitError):
+        said = lines(root, *_LOG, "--format=%H", "-s", f"-n{limit}", f"-L{original},{original}:{name}", commit)
+        return list(dict.fromkeys([commit, *(id for id in said if re.fullmatch("[0-9a-f]{40,64}", id))]))
+    return [commit]

@@ -1,0 +1,1 @@
+"""The files in which Passdown's own memory goes out and comes in."""

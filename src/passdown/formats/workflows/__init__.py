@@ -1,0 +1,1 @@
+"""The files that define a workflow, and those that it starts from or fills in."""

@@ -1,0 +1,1 @@
+"""What happens at each moment of a live conversation, and who is calling."""

@@ -1,0 +1,44 @@
+"""The brief with which a conversation starts, resumes, or goes on after compaction."""
+
+import time
+
+from passdown.activity.activity import LIVE_SECONDS, Reply
+from passdown.base.clock import DAY
+from passdown.base.strings import count
+from passdown.base.values import key_of
+from passdown.brief.make import make_brief
+from passdown.live import background_jobs
+from passdown.live.recorder import OWED, Recorder
+from passdown.memory.notes import usage
+from passdown.memory.workspace import Workspace
+from passdown.store import notes as view
+
+HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
+
+
+def start(recorder: Recorder, personal: Workspace, notices: list[str], source: str) -> Reply:
+    workspace, key = recorder.workspace, recorder.workspace.caller().key
+    recorder.scratch.hear(view.last_event(workspace.current.db))
+    brief = make_brief(workspace, personal, own_work=source != "resume", max_bytes=HOOK_BYTES)
+    updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
+    digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
+    repeated = source == "resume" and digest in workspace.trail.shown(key)
+    with recorder.excused():
+        with recorder.conversation() as state:
+            state.began = state.began or time.time()
+            state.role = state.role or brief.role
+            state.compaction = None if state.compaction == OWED else state.compaction
+            workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
+        workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
+    if key.startswith("0"):  # one conversation in sixteen
+        recorder.scratch.sweep()
+    background_jobs.run(workspace, recorder.activity)
+    if repeated:
+        return Reply()
+    usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])
+    notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
+    notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
+    notice = ". ".join(
+        filter(None, (notice, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *notices])))
+    )
+    return Reply(brief.text, "" if recorder.activity.agent else notice)

@@ -1,0 +1,5 @@
+"""Other projects' memories."""
+
+from passdown.moved import forwarding
+
+__getattr__ = forwarding(__name__)

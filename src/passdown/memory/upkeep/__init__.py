@@ -1,0 +1,1 @@
+"""Keeping the history whole: sync, repair, forgetting, and work that was left unfinished."""

@@ -1,0 +1,1 @@
+"""Asking a language model, and what it is asked."""

@@ -1,0 +1,1 @@
+"""Brings the index of the past up to date."""

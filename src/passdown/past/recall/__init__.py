@@ -1,0 +1,1 @@
+"""Searches the past, and chooses what to quote of it."""

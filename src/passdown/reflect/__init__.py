@@ -1,0 +1,1 @@
+"""What rules can count in transcripts: frictions, outcomes and their patterns."""

@@ -1,0 +1,123 @@
+"""Each transcript's summary, from the cache where it is current."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from passdown.base.clock import stamp
+from passdown.base.errors import InvalidInput
+from passdown.harnesses.transcript import Source
+from passdown.reflect.cache import RULES, Cache
+from passdown.reflect.outcome import verdict
+from passdown.reflect.schema import Assessment, Judgement, Summary
+from passdown.reflect.scope import Scope
+from passdown.transcripts.discovery import drop_outlived, read
+
+Progress = Callable[[Sequence[Source]], Iterable[Source]]
+
+
+def _assessment(summary: Summary) -> Assessment:
+    return Assessment(
+        success=summary["success"],
+        confidence=summary["confidence"],
+        frictions=summary["frictions"],
+        recommendations=summary["recommendations"],
+    )
+
+
+def with_judgement(summary: Summary, judgement: Judgement | None) -> Summary:
+    """An agent's judgement decides the outcome, and is marked as its own. What the rules found stays beside it."""
+    if not judgement:
+        return summary
+    measured = summary.get("measured") or _assessment(summary)
+    decider = measured if judgement.get("success") is None else judgement
+
+    def marked(texts: list[str]) -> list[str]:
+        return [f"{text} (judged by an agent)" for text in texts]
+
+    return {
+        **summary,
+        "success": decider["success"],
+        "confidence": decider["confidence"],
+        "frictions": measured["frictions"] + marked(judgement.get("frictions", [])),
+        "recommendations": measured["recommendations"] + marked(judgement.get("recommendations", [])),
+        "verdict": verdict(decider["success"], decider["confidence"]),
+        "judgement": judgement,
+        "measured": measured,
+    }
+
+
+def _is_all_copied(summary: Summary) -> bool:
+    return bool(summary.get("copied_from")) and not (summary["goal"] or summary["tool_calls"])
+
+
+class Summaries:
+    def __init__(self, cache: Cache, scope: Scope, tell: Callable[[str], None]) -> None:
+        self.cache = cache
+        self.fresh = 0
+        self._scope, self._tell = scope, tell
+
+    @cached_property
+    def _outlived_marks(self) -> dict[str, frozenset[str]]:
+        return self.cache.marks(but=(source.id for source in self._scope.survey.sources))
+
+    def _is_current(self, kept: Summary | None, source: Source) -> bool:
+        if kept is None or kept["version"] != f"{RULES}:{source.version}":
+            return False
+        return all(id in self._outlived_marks for id in kept.get("copied_from", ()))
+
+    def summaries(self, *, last: int | None, since: float | None, progress: Progress | None) -> list[Summary]:
+        """The latest first. A summary outlives its transcript."""
+        forgotten, reviews = self.cache.forgotten(), self._scope.survey.no_conversations
+        for id in reviews.intersection(self.cache.sessions()):
+            with suppress(OSError):
+                self.cache.remove(id)
+        sources = {source.id: source for source in self._scope.sources if source.id not in forgotten}
+        outlived = {
+            s["session"]: s
+            for id in self.cache.sessions()
+            if id not in sources and (s := self.cache.load(id)) and self._scope.holds(s["project"])
+        }
+        times = {id: str(s.get("ended_at") or s["timestamp"]) for id, s in outlived.items()} | {
+            id: s.ended_at for id, s in sources.items()
+        }
+        chosen = sorted(
+            (id for id, at in times.items() if since is None or at >= stamp(max(since, 0))),
+            key=lambda id: (times[id], id),
+            reverse=True,
+        )[:last]
+        known = {id: self.cache.load(id) if id in sources else outlived[id] for id in chosen}
+        stale = [sources[id] for id, kept in known.items() if id in sources and not self._is_current(kept, sources[id])]
+        for source in progress(stale) if progress and stale else stale:
+            known[source.id] = self._summarize(source, known[source.id])
+        for problem in self.cache.unreadable:
+            self._tell(f"skipped a summary: {problem}")
+        return [summary for summary in known.values() if summary and not _is_all_copied(summary)]
+
+    def _summarize(self, source: Source, old: Summary | None) -> Summary | None:
+        from passdown.reflect.summary import summarize
+
+        try:
+            copied_from = drop_outlived(transcript := read(source), self._outlived_marks)
+            marks, summary = transcript.marks(), summarize(transcript)
+            summary["ended_at"], summary["version"] = source.ended_at, f"{RULES}:{source.version}"
+        except (InvalidInput, OSError) as error:
+            self._tell(f"skipped {source.path}: {error}")
+            return old
+        if copied_from:
+            summary["copied_from"] = copied_from
+        if old and not old["version"]:  # written by a model, in the source system: keep what it said
+            old["judgement"] = {
+                "by": "an earlier reflection",
+                "at": old["timestamp"],
+                "goal": old["goal"],
+                **_assessment(old),
+            }
+        summary = with_judgement(summary, old.get("judgement") if old else None)
+        try:
+            self.cache.save_marks(source.id, marks)
+            self.cache.save(summary)
+            self.fresh += 1
+        except OSError as error:
+            self._tell(f"summaries are not being kept: cannot write to {self.cache.folder} ({error.strerror})")
+        return summary

@@ -1,0 +1,1 @@
+"""What Passdown would have said, worked out without leaving a trace."""
