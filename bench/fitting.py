@@ -63,7 +63,7 @@ def fit(learned):
 
 def run(workshop):
     repo, ids = long_history(workshop)
-    with repo.workspace() as workspace, access.reading(workspace.project, workspace.settings) as past:
+    with repo.workspace() as workspace, access.reading(workspace) as past:
         learned = [case for case in cases(past, ids) if any(case[1])]
     halves = learned[::2], learned[1::2]
     held_out = [

@@ -35,7 +35,7 @@ def move_in(name, folder, repo):
 
 def _said():
     """Each turn of a person that a hook can hear, by place."""
-    for source in discovery.discover(None, print):
+    for source in discovery.survey(print).sources:
         for step in discovery.read(source).steps:
             if step.activity.kind == "prompt":
                 yield f"{source.id[:8]}:{step.line}", step.activity.text

@@ -16,7 +16,7 @@ from passdown import InvalidInput
 from passdown.base.clock import DAY, stamp
 from passdown.formats.tools import reading
 from passdown.formats.tools.claude_mem import ClaudeMem
-from passdown.past.index import updating
+from passdown.past.index import erasing
 from testbed.places import MODULES, NODE
 from testbed.project import Repo
 from tests.conftest import need
@@ -322,7 +322,7 @@ def test_claude_mems_conversations_join_the_past(repo, memory, worker, home, mon
     os.makedirs(folder := home / ".claude" / "projects" / "project")
     (folder / "ours-3.jsonl").write_text(json.dumps(line) + "\n")
     assert (added(), added(stale)) == (0, 0)
-    monkeypatch.setattr(updating, "RULES", -1)
+    monkeypatch.setattr(erasing, "RULES", -1)
     assert memory.past.update().conversations == 2
     shutil.rmtree(folder)
     assert (added(), search("vouchers"), search("checkout"), search("verbatim")) == (0, ["ours-1"], [], ["ours-3"])

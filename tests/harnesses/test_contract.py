@@ -145,4 +145,4 @@ def test_what_the_registry_assumes_so_as_not_to_import_it(key):
 
     harness = registry.get(key)
     assert harness.name.startswith(key) and harness.in_shell(Everything()) is None
-    assert ("memories" in vars(type(harness))) == (key in registry.WITH_MEMORIES)
+    assert ("memories" in harness.parts) == (key in registry.WITH_MEMORIES)

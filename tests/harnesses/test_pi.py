@@ -17,7 +17,7 @@ from tests.learn.test_headless import GOOD, learn, offered
 
 
 def read_all(tell=print):
-    return {source.id: discovery.read(source) for source in discovery.discover(None, tell)}
+    return {source.id: discovery.read(source) for source in discovery.survey(tell).sources}
 
 
 def said(transcripts, kind="prompt"):

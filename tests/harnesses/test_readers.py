@@ -179,7 +179,7 @@ def test_the_real_codexs_scripts_and_fork(memory, repo):
         "oops(); await tools.exec_command({cmd: 'never'})",
     )
     codex.talk(codex.todo("One"), *(Turn(tool="exec", arguments=script) for script in scripts), prompt="First")
-    (source,) = discovery.discover(None, print)
+    (source,) = discovery.survey(print).sources
     found = discovery.read(source)
     names = ["update_plan", "exec_command", "apply_patch", "exec_command", "exec_command", "exec"]
     assert [step.name for step in found.steps[1:-1]] == names and shape(found) == "UttxttxA"
@@ -195,9 +195,9 @@ def test_the_real_claude_codes_fork_in_a_folder_with_a_long_name(home, tmp_path)
     claude = Claude(repo := Repo(tmp_path / ("é😀" + "x" * 120) / ("y" * 100)))
     claude.talk(claude.shell("echo a"), prompt="First")
     claude.talk(claude.shell("echo b"), prompt="Second", options=["--continue", "--fork-session"])
-    claude.talk(prompt="Third", options=["--resume", discovery.discover(None, print)[1].id])
+    claude.talk(prompt="Third", options=["--resume", discovery.survey(print).sources[1].id])
     assert [path.name for path in (home / ".claude/projects").iterdir()] == [folder_name(str(repo.path))]
-    assert [prompts(discovery.read(source)) for source in discovery.discover(None, print)] == [
+    assert [prompts(discovery.read(source)) for source in discovery.survey(print).sources] == [
         ["First", "Third"],
         ["Second"],
     ]

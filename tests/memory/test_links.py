@@ -285,7 +285,7 @@ def test_the_background_sync_refreshes_links_and_shares_nothing_unasked(org, rep
 
 def test_a_source_written_by_the_release_and_a_project_outside_git(tmp_path, monkeypatch):
     remote, clone = team(tmp_path / "old", 1)
-    old = released.ReleasedRepo(clone.path, released.unpack(tmp_path / "release"))
+    old = released.ReleasedRepo(clone.path, released.unpack("1.0.0", tmp_path / "release"))
     old.run("note", "constraint", RULE)
     old.run("sync")
     (folder := tmp_path / "plain").mkdir()

@@ -73,7 +73,7 @@ def test_a_forgotten_note_leaves_the_conversations_that_quote_it(repo, talk):
     assert not repo.holds("okapi") and "Down, always" in repo.run("show", "earlier").stdout
     talk("earlier", *ROUNDING, [f"I recorded that {text.lower()}, as asked."], f"Note this: {text}.")
     repo.run("past")
-    assert not repo.holds("okapi") and "Note this: [forgotten]" in repo.run("show", "earlier").stdout
+    assert not repo.holds("okapi") and "[forgotten]" in repo.run("show", "earlier").stdout
 
 
 def test_what_is_said_while_passdown_is_off_stays_out(repo, talk):

@@ -69,7 +69,7 @@ def _signature(name, function):
             yield f"python {name}: {parameter.name} at {position}"
         if parameter.default is parameter.empty:
             yield f"needs python {name}: {parameter.name}"
-        else:
+        elif not callable(parameter.default):
             yield f"python {name}: {parameter.name} defaults to {parameter.default!r}"
 
 

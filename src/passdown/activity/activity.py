@@ -48,6 +48,7 @@ class Activity(NamedTuple):
     records: bool = False  # of one of Passdown's own tools: it stores something for the next agent
     is_late: bool = False  # the harness does not wait for the answer, so nothing urgent goes in it
     aside: str = ""  # what the person lately said outside a prompt, such as their reason for refusing a call
+    is_typed: bool = True  # of a prompt: False if it is, or may be, a hook's or the harness's own
 
 
 class Reply(NamedTuple):
@@ -56,3 +57,9 @@ class Reply(NamedTuple):
     context: str = ""
     notice: str = ""
     refusal: str = ""
+
+    def adding(self, context: str) -> "Reply":
+        return self._replace(context="\n".join(filter(None, (self.context, context))))
+
+    def following(self, first: "Reply") -> "Reply":
+        return self._replace(context=first.adding(self.context).context, notice=self.notice or first.notice)

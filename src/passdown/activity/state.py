@@ -8,9 +8,10 @@ import time
 from typing import TYPE_CHECKING, Literal, Self
 
 from passdown.activity.activity import LIVE_SECONDS
-from passdown.base.values import Json
+from passdown.base.values import Json, with_texts
 
 if TYPE_CHECKING:
+    from passdown.activity.policy import Policy
     from passdown.provenance.workset import Move
 
 AN_INVESTIGATION = 8  # reads and commands
@@ -78,6 +79,16 @@ class Progress(_Kept):
     @classmethod
     def from_json(cls, stored: Json) -> Self:
         return super().from_json({**stored, "check": Check.from_json(stored["check"]) if "check" in stored else None})
+
+    def cleaned(self, policy: "Policy", root: str) -> "Progress":
+        """Without what the policy keeps out."""
+        hides, work = policy.privacy(root).hides, self.to_json()
+        for name in {"files", "uncommitted"} & work.keys():
+            work[name] = [path for path in work[name] if not hides(path)]
+        work["stamps"] = {path: at for path, at in self.stamps.items() if not hides(path)}
+        return Progress.from_json(
+            with_texts(work, lambda text: "" if policy.quotes(text) else policy.clean(text, root))
+        )
 
 
 class ConversationState(_Kept):

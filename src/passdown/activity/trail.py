@@ -1,12 +1,18 @@
 """The trail, with its conversations typed."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from passdown.activity.activity import LIVE_SECONDS
-from passdown.activity.state import AN_INVESTIGATION, ConversationState
+from passdown.activity.state import AN_INVESTIGATION, ConversationState, Progress
+from passdown.base.values import Json
 from passdown.store.trail import MAX_CONVERSATIONS, TrailFile
+
+if TYPE_CHECKING:
+    from passdown.activity.policy import Policy
 
 
 class Trail(TrailFile):
@@ -42,3 +48,17 @@ class Trail(TrailFile):
         with self.db.transaction():
             if not self.load(conversation):
                 self.save(conversation, state.seen, state.to_json())
+
+    def conform(self, policy: "Policy", main_root: str) -> None:
+        gone = policy.kept_out.agents
+
+        def change(id: str, stored: Json) -> Json | None:
+            state = ConversationState.from_json(stored)
+            root = state.worktree or main_root
+            if id in gone or state.parent in gone:
+                return None
+            state.work = Progress() if policy.erases(root) else state.work.cleaned(policy, root)
+            return state.to_json()
+
+        if os.path.exists(self.path):
+            self.revise(change, lambda text: policy.clean(text, main_root) != text)

@@ -189,7 +189,7 @@ class Passdown:
     def inbox(self) -> Inbox:
         from passdown.learn.inbox import Inbox
 
-        return Inbox(self._workspace, self.lessons)
+        return Inbox(self._workspace, self.lessons.refresh)
 
     @cached_property
     def past(self) -> Past:
@@ -315,7 +315,7 @@ class Passdown:
 
     def forget(self, id: str) -> list[str]:
         """Erase a note, a task with its notes, or an item of the past, for good. Returns the ids erased."""
-        from passdown.forgetting import forget
+        from passdown.erasing.forget import forget
 
         return forget(self._workspace, self.history, id)
 

@@ -2,22 +2,22 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
 from passdown.activity.trail import Trail
 from passdown.base.errors import StoreError
 from passdown.base.project import LOCAL, Project, user_folder
-from passdown.base.settings import Settings
+from passdown.base.settings import of_tree
 from passdown.memory.projection import Views
 from passdown.memory.upkeep.projection import ProjectViews
 from passdown.memory.upkeep.residence import Residing, locate
-from passdown.memory.workspace import CurrentCall, Follower, WordIndex, Workspace
+from passdown.memory.workspace import CurrentCall, Follower, Workspace
 from passdown.search.indexer import Indexer
 from passdown.store.log import Log
 
 
 def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
-    settings = Settings(project.root, project.folder, forgiving=in_hook)
+    settings = of_tree(project, project.root, forgiving=in_hook)
     trail, index = Trail(project.file("trail.db"), min(wait, 5)), Indexer()
     followers: list[Follower] = [Residing()]
     if settings.mirror:
@@ -25,27 +25,25 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
 
         followers.append(Mirroring())
     path, upstream = locate(project, settings)
-    log = Log(path, _views(project, settings, trail, index), call.tell, upstream=upstream, wait=wait)
-    return Workspace(project, settings, log, trail, index, call, followers, chores=None if in_hook else _chores)
+    log = Log(path, ProjectViews(project, index.words), call.tell, upstream=upstream, wait=wait)
+    return Workspace(project, settings, log, trail, index, call, followers, chores=None if in_hook else do_chores)
 
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
     log = Log(
         os.path.join(user_folder("data"), "personal.db"),
-        _views(shared.project, shared.settings, shared.trail, shared.index),
+        ProjectViews(shared.project, shared.index.words),
         call.tell,
         wait=wait,
     )
     return Workspace(
-        shared.project, shared.settings, log, shared.trail, shared.index, call, chores=None if in_hook else _chores
+        shared.project, shared.settings, log, shared.trail, shared.index, call, chores=None if in_hook else do_chores
     )
 
 
 def local_log(shared: Workspace) -> Log:
     """The clone's own log, even while a server is in use."""
-    return Log(
-        shared.project.file(LOCAL), _views(shared.project, shared.settings, shared.trail, shared.index), shared.tell
-    )
+    return Log(shared.project.file(LOCAL), ProjectViews(shared.project, shared.index.words), shared.tell)
 
 
 @contextmanager
@@ -59,20 +57,14 @@ def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
             yield shared.on(log, shared.trail)
 
 
-def _views(project: Project, settings: Settings, trail: Trail, index: WordIndex) -> ProjectViews:
-    def erase(text: str) -> None:
-        from passdown.past.index.erasing import erase_quoting
-        from passdown.reflect.cache import Cache, folder_of
-        from passdown.text.quotes import quotes
-
-        with suppress(OSError, StoreError):
-            Cache(folder_of(settings)).erase(lambda said: quotes(said, text))
-        erase_quoting(project, text)
-
-    return ProjectViews(project, trail, index.words, erase)
-
-
-def _chores(workspace: Workspace, wait: float) -> None:
+def do_chores(workspace: Workspace, wait: float | None) -> None:
     from passdown.memory.upkeep.chores import finish
 
     finish(workspace, wait)
+    if workspace.must_erase:
+        from passdown.erasing.stores import enforce
+
+        try:
+            enforce(workspace, wait)
+        except StoreError as error:
+            workspace.tell(str(error))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.api.opening import local_log, scratch_copy
+from passdown.api.opening import do_chores, local_log, scratch_copy
 from passdown.base.files import inside, write_file
 from passdown.memory.upkeep import sharing
 from passdown.memory.workspace import Workspace
@@ -73,8 +73,10 @@ class Storage:
     def rebuild(self) -> int:
         """Make every view again from the events, and return how many there are."""
         from passdown.memory.workflows.stepping import index_artifacts
+        from passdown.past.index.updating import mend
 
         self._workspace.log.rebuild()
+        mend(self._workspace)
         with self._workspace.log.write():
             index_artifacts(self._workspace)
             return self._workspace.log.last_seq()
@@ -106,10 +108,8 @@ class Storage:
 
     def catch_up(self) -> None:
         """Do what hooks had no time for: read the server, and store what waits in the spool."""
-        from passdown.memory.upkeep.chores import finish
-
         self._workspace.log.catch_up()
-        finish(self._workspace, None)
+        do_chores(self._workspace, None)
 
     def move(self, to: str) -> int:
         """Copy the history to `postgres` or to `local`, and return how many events were new there."""

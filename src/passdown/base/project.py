@@ -27,6 +27,15 @@ def user_folder(kind: str) -> str:
     return os.path.join(base or os.path.join(os.path.expanduser("~"), *default.split("/")), "passdown")
 
 
+def placed(root: str, folder: str, path: str) -> str | None:
+    """A path that was given in `folder`, from the root and with slashes. None if it lies outside."""
+    if "\0" in path:
+        return None
+    joined = os.path.join(folder, path)
+    rest = below(root, os.path.normpath(joined)) or below(root, os.path.realpath(joined))
+    return rest.replace(os.sep, "/") if rest else None
+
+
 def _first_line(*parts: str) -> str:
     try:
         with open(os.path.join(*parts), "rb") as file:
@@ -226,14 +235,16 @@ class Project:
             return "`passdown off` was run"
         return f"{LEGACY_OFF} exists" if os.path.exists(os.path.join(self.root, LEGACY_OFF)) else None
 
+    @property
+    def off_since(self) -> float | None:
+        """When a marker turned Passdown off, if one has."""
+        markers = self.file("off"), os.path.join(self.root, LEGACY_OFF)
+        return min((os.path.getmtime(path) for path in markers if os.path.exists(path)), default=None)
+
     def relative(self, path: str) -> str:
         """A path as notes name it: from the work tree's root, with slashes. One outside it stays as it is."""
-        if "\0" not in path:
-            joined = os.path.join(self.start, path)
-            for full in (os.path.normpath(joined), os.path.realpath(joined)):
-                if rest := below(self.root, full):
-                    return as_on_disk(self.root, rest).replace(os.sep, "/")
-        return path
+        rest = placed(self.root, self.start, path)
+        return as_on_disk(self.root, rest.replace("/", os.sep)).replace(os.sep, "/") if rest else path
 
     def own_paths(self, paths: Sequence[str]) -> list[str]:
         """Those inside the work tree, from its root."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from passdown.base.errors import InvalidInput
-from passdown.base.project import user_folder
+from passdown.base.project import Project, user_folder
 
 USER_ONLY = frozenset(
     {"auto_sync", "semantic", "semantic_model", "reflections_dir", "reflections_days", "reflections_keep"}
@@ -14,7 +14,8 @@ USER_ONLY = frozenset(
 
 
 MIN_BUDGET, MAX_BUDGET = 50, 200_000
-_PRIVACY = ("trail", "trail_ignore", "past")
+PROJECT_FILE = os.path.join(".passdown", "config.toml")
+_PRIVACY = ("trail", "trail_ignore", "past", "past_days")
 
 
 class Settings:
@@ -45,30 +46,59 @@ class Settings:
     reflections_days: int = 730
     reflections_keep: int = 5000
 
-    def __init__(self, root: str, store: str | None = None, *, forgiving: bool = False) -> None:
-        """`store` is a folder in which the files' parsed forms may be kept.
+    def __init__(self, root: str, store: str | None = None, *, forgiving: bool = False, main: str = "") -> None:
+        """`store` is a folder in which the files' parsed forms may be kept. What the `main` work tree keeps private,
+        the others do too.
 
         With `forgiving`, a bad value is no error: it is passed over, and `faults` says so under the setting's name.
         """
         self.ignored: list[str] = []
         self.faults: dict[str, str] = {}
         self._forgiving, self._own = forgiving, set[str]()
-        self._load(user_file(), store, trusted=True)
-        self._own = set(vars(self))
-        self._load(os.path.join(root, ".passdown", "config.toml"), store, trusted=False)
+        self._places = root, store, main
+        self._read = self._versions()
+        for level, path in self._files().items():
+            self._load(path, store and os.path.join(store, f"settings-{level}.json"), level)
+            self._own = set(vars(self))
 
-    def _load(self, path: str, store: str | None, *, trusted: bool) -> None:
+    def _files(self) -> dict[str, str]:
+        root, _, main = self._places
+        trees = {"main": main, "project": root} if main and main != root else {"project": root}
+        return {"user": user_file()} | {level: os.path.join(tree, PROJECT_FILE) for level, tree in trees.items()}
+
+    def _versions(self) -> list[object]:
+        stats = (os.stat(path) if os.path.exists(path) else None for path in self._files().values())
+        return [stat and (stat.st_mtime_ns, stat.st_size) for stat in stats]
+
+    @property
+    def have_changed(self) -> bool:
+        return self._versions() != self._read
+
+    def refreshed(self) -> "Settings":
+        """For a process that lives long: as the files now are."""
+        root, store, main = self._places
+        return Settings(root, store, forgiving=self._forgiving, main=main) if self.have_changed else self
+
+    @property
+    def hides_by_fault(self) -> bool:
+        """A privacy setting could not be read. Nothing is kept then, but nothing may be erased for it either."""
+        return any(name in self.faults for name in _PRIVACY)
+
+    def _load(self, path: str, parsed: str | None, level: str) -> None:
+        trusted = level == "user"
         if not os.path.exists(path):
             return
         from passdown.base.toml import read_toml
 
         try:
-            found = read_toml(path, store and os.path.join(store, f"settings-{'user' if trusted else 'project'}.json"))
+            found = read_toml(path, parsed)
         except InvalidInput as error:
             self._refuse(tuple(Settings.__annotations__), str(error))
             return
         for spelled, value in found.items():
             name = spelled.lower().replace("-", "_")
+            if level == "main" and name not in _PRIVACY:
+                continue
             if name not in Settings.__annotations__:
                 self.ignored.append(f"{path}: `{spelled}` is not a setting")
             elif name in USER_ONLY and not trusted:
@@ -82,7 +112,7 @@ class Settings:
         """A project may add to what the user keeps private, never undo it."""
         held = getattr(self, name)
         if name == "trail_ignore":
-            return [*held, *value]
+            return list(dict.fromkeys([*held, *value]))
         if name == "links":
             return {**value, **held}
         if name in ("trail", "past", "builtin_memories"):
@@ -126,3 +156,9 @@ def _unusable(name: str, value: Any) -> str | None:
 
         return None if all(is_name("-".join(role.split())) for role in value.values()) else "a table of plain names"
     return None
+
+
+def of_tree(project: Project, root: str, *, forgiving: bool) -> Settings:
+    """The settings of one of the project's work trees."""
+    store = project.folder if root == project.root else None
+    return Settings(root, store, forgiving=forgiving, main=project.main_root)

@@ -85,7 +85,7 @@ def with_surroundings(workspace: Workspace, material: Material, *, own_work: boo
         )
         step = step or next(for_role, workflow.current_step)
         material = material._replace(workflow=workflow, step=step, damaged=stepping.problems(workspace, workflow))
-    if not workspace.settings.trail:
+    if not (workspace.settings.trail and workspace.may_recall()):
         return material
     work, own, family = (
         Work(workspace, time.time() - RECENT_WORK),

@@ -30,7 +30,7 @@ def personal_notes(personal: Workspace) -> list[Note]:
 
 
 def _outline(workspace: Workspace) -> outline.Outline | None:
-    with suppress(StoreError), access.reading(workspace.project, workspace.settings) as past:  # indexing mends it
+    with suppress(StoreError), access.reading(workspace) as past:  # indexing mends it
         return outline.load(past) if past else None
     return None
 

@@ -29,7 +29,7 @@ class Work:
     def _endings(self, instances: Sequence[str], limit: int) -> dict[str, EndingRow]:
         workspace, settings = self._workspace, self._workspace.settings
         oldest = time.time() - settings.past_days * DAY
-        with suppress(StoreError), access.reading(workspace.project, settings) as past:
+        with suppress(StoreError), access.reading(workspace) as past:
             if past and workspace.observes:
                 return {row.instance: row for row in past.endings(self._since, instances, limit) if row.at >= oldest}
         return {}
@@ -76,10 +76,9 @@ class Work:
         work = conversation(id, state)
         if id not in rows:
             return work
-        end, settings = closing.from_body(rows[id].body), self._workspace.settings
-        scrub = self._workspace.privacy.scrubbed if settings.trail_ignore else str
+        end = closing.from_body(rows[id].body)
         goal, request, offer, plan, message, afterwards = (
-            scrub(said) or None for said in (end.goal, end.request, end.offer, end.plan, end.message, end.afterwards)
+            said or None for said in (end.goal, end.request, end.offer, end.plan, end.message, end.afterwards)
         )
         same_check = work.passed is False and (end.work.get("check") or {}).get("command") == work.command
         work = work._replace(
@@ -87,9 +86,9 @@ class Work:
             request=request,
             offer=offer,
             plan=plan,
-            done=[*filter(None, map(scrub, end.work.get("done", ())))],
-            ruled_out=[*map(scrub, end.ruled_out)],
-            failure=[*map(scrub, end.failure)] if same_check else (),
+            done=[*filter(None, end.work.get("done", ()))],
+            ruled_out=end.ruled_out,
+            failure=end.failure if same_check else (),
         )
         last = state.work.last_word or state.work.message
         if last and closing.mark_of(last) not in end.heard:  # the index is behind

@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 
 from passdown.activity.conversation import Conversation, account
+from passdown.activity.exclusions import KeptOut
 from passdown.base.clock import DAY
 from passdown.base.errors import AmbiguousId, NotFound
 from passdown.base.ids import the_one
@@ -36,6 +37,8 @@ class Conversations:
 
     def list(self, limit: int = 20, *, all: bool = False) -> builtins.list[Conversation]:
         """Those that changed or investigated something, or all that hooks heard from; the latest first."""
+        if not self._workspace.may_recall():
+            return []
         work = self._work(limit)
         return work.described(self._all(work, limit) if all else work.latest())
 
@@ -47,7 +50,10 @@ class Conversations:
         return Work(self._workspace, self._since, limit)
 
     def _all(self, work: Work, limit: int) -> builtins.list[Known]:
-        heard = {id: state for id, state in self._workspace.trail.heard_from(self._since, limit) if state.harness}
+        if not self._workspace.may_recall():
+            return []
+        gone, states = KeptOut(self._workspace.project).agents, self._workspace.trail.heard_from(self._since, limit)
+        heard = {id: state for id, state in states if state.harness and gone.isdisjoint((id, state.parent))}
         return sorted((heard | dict(work.latest())).items(), key=lambda known: -known[1].seen)[:limit]
 
     def get(self, id: str) -> Conversation:

@@ -36,7 +36,7 @@ class Told(NamedTuple):
 
 
 def told(workspace: Workspace, conversation: str, words_of: Callable[[str], str | None]) -> list[Told]:
-    if not workspace.observes:
+    if not (workspace.observes and workspace.may_recall()):
         return []
     archive, rows = Archive(workspace), workspace.trail.told.of(conversation)
     unhelpful, quoted = archive.unhelpful(), {}
@@ -48,7 +48,7 @@ def told(workspace: Workspace, conversation: str, words_of: Callable[[str], str 
 
     def line(text: str, id: str) -> Line:
         if not id:
-            return Line(workspace.privacy.scrubbed(text))
+            return Line(text)
         return (
             Line(f"{words} {text or f'[{id[:8]}]'}", id)
             if (words := words_of(id))

@@ -50,7 +50,7 @@ def own_entries(
 ) -> Iterator[tuple[int, Json]]:
     """With their line numbers, and without those that an elder holds."""
     copied = {identity(loads(raw, Counter())) for path in source.earlier for _, raw in lines(path, Counter())}
-    for number, raw in lines(source.path, skipped):
+    for number, raw in lines(source.path, skipped, source.start):
         if not (entry := loads(raw, skipped)):
             continue
         if (key := identity(entry)) and key in copied:

@@ -8,6 +8,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 from passdown.activity.activity import Activity, Moment, ToolUse
@@ -19,8 +20,9 @@ from passdown.harnesses.wrappers import unwrapped
 MAX_LINE = 128 << 20
 DEEPEST = 8  # folders below a harness's own
 _KEPT = 3000
+_ANCHOR = 2048  # bytes
 _COMPRESSED = (".zst", ".gz")
-_INTERRUPTED = "[Request interrupted"
+INTERRUPTED = "[Request interrupted"
 _REFUSED = (
     r"(?i)user doesn't want to|user (?:has )?(?:rejected|denied|declined)|rejected by (?:the )?user|"
     r"cancelled by (?:the )?user|\[Operation Cancelled\] (?:Reason: )?User cancel|(?:^|\n)aborted by user"
@@ -35,6 +37,14 @@ ORPHAN = "a sub-agent whose conversation is gone"
 UNKNOWN = "a damaged file, or one of an unknown layout"
 
 
+class Position(NamedTuple):
+    """The end of a line in a file that grows. `before` is a key of the bytes that lead up to it."""
+
+    line: int = 0
+    offset: int = 0
+    before: str = ""
+
+
 class Source(NamedTuple):
     """A transcript that has been found but not read. `version` changes whenever reading it would give more."""
 
@@ -47,6 +57,7 @@ class Source(NamedTuple):
     children: Sequence[str] = ()  # its sub-agents
     earlier: Sequence[str] = ()  # transcripts whose history it may replay
     skipped: str = ""  # why it will not be read
+    start: Position = Position()  # where a reader that can do so goes on from
 
 
 def unread(key: str, path: str, why: str = "", *, id: str = "", project: str = "") -> Source:
@@ -84,6 +95,16 @@ class Step(NamedTuple):
         return origin and key_of(whole(f"{origin}\n{activity.kind}\n{self.name}\n{what[:200]}"), length=14)
 
     @property
+    def inside(self) -> Activity:
+        """Once the walk has placed its paths: the activity without those outside the work tree."""
+        paths = self.activity.paths
+        return (
+            self.activity._replace(paths=[path for path in paths if not os.path.isabs(path)])
+            if paths
+            else self.activity
+        )
+
+    @property
     def never_ran(self) -> bool:
         """The person refused the call."""
         return bool(self.activity.failed and re.search(_REFUSED, self.activity.text[:400]))
@@ -102,12 +123,14 @@ class Transcript:
         self.skipped: Counter[str] = Counter()
         self.subagents: list[Transcript] = []
         self.origin = ""  # of the steps that are added next
+        self.provider = ""  # where the harness names the one that it used
+        self.can_go_on = False  # its reader heeds `Source.start`
         self.may_be_fork = True  # False where a harness names its forks, and this is none
         self._calls: dict[str, int] = {}
         self._tokens_at: dict[str, int] = {}  # how many steps came before each message
 
     def said(self, kind: Moment, line: int, at: str, text: str = "") -> None:
-        if kind == "prompt" and text.startswith(_INTERRUPTED):
+        if kind == "prompt" and text.startswith(INTERRUPTED):
             self.said("interrupt", line, at)
             text = text.partition("]")[2]
         text = typed(text) if kind == "prompt" else text
@@ -156,6 +179,12 @@ class Transcript:
 
     def planned(self, call: str, plan: str) -> None:
         self.steps[self._calls[call]] = self.steps[self._calls[call]]._replace(plan=_bounded(plan, 4 * _KEPT))
+
+    def numbered(self, call: str, id: str) -> None:
+        """The id of the to-do item that a call made."""
+        step = self.steps[self._calls[call]]
+        todos = dict(zip([id], step.activity.todos.values(), strict=False))
+        self.steps[self._calls[call]] = step._replace(activity=step.activity._replace(todos=todos))
 
     def replied(self, call: str, line: int, replies: Sequence[tuple[str, str]]) -> None:
         if (at := self._calls.get(call)) is not None:
@@ -217,10 +246,12 @@ def _opened(path: str) -> Iterator[BinaryIO | io.BufferedIOBase]:
         raise OSError(0, "compressed, and cut or damaged") from error
 
 
-def lines(path: str, skipped: Counter[str]) -> Iterator[tuple[int, bytes]]:
+def lines(path: str, skipped: Counter[str], start: Position = Position()) -> Iterator[tuple[int, bytes]]:  # noqa: B008
     try:
         with _opened(path) as file:
-            number = 0
+            number = start.line
+            if start.offset:
+                file.seek(start.offset)
             while line := file.readline(MAX_LINE):
                 number += 1
                 if len(line) == MAX_LINE:
@@ -231,6 +262,21 @@ def lines(path: str, skipped: Counter[str]) -> Iterator[tuple[int, bytes]]:
                     yield number, line
     except OSError as error:
         skipped[f"unreadable file ({error.strerror})"] += 1
+
+
+def position(path: str, start: Position, line: int) -> Position | None:
+    """That of a line at or after `start`. None if the file has been rewritten since, or is compressed."""
+
+    def before(file: BinaryIO, offset: int) -> str:
+        file.seek(max(offset - _ANCHOR, 0))
+        return key_of(file.read(min(offset, _ANCHOR)).hex()) if offset else ""
+
+    with suppress(OSError), open(path, "rb") as file:
+        if path.endswith(_COMPRESSED) or before(file, start.offset) != start.before:
+            return None
+        offset = start.offset + sum(map(len, islice(file, line - start.line)))
+        return Position(line, offset, before(file, offset))
+    return None
 
 
 def loads(line: bytes | str, skipped: Counter[str]) -> Json:

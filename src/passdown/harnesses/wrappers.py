@@ -1,6 +1,8 @@
 """Finds a person's words inside what harnesses and editors put around them. Pure."""
 
+import json
 import re
+from contextlib import suppress
 
 _INJECTED = (
     "# AGENTS.md instructions",
@@ -14,6 +16,11 @@ _INJECTED = (
 )
 _OPENING = r"<([a-z]+[_-][\w-]+|passdown|skill|image)\b[^>\n]{0,200}>"
 _THEIRS = ("user_query", "user_input", "user_message", "user_request")  # what these hold is the person's own
+# What is put before a person's words. Any other tag opens a notice, and what follows it belongs to that.
+_CONTEXT = (
+    r"passdown|skill|image|ide_\w+|system[-_](?:reminder|note|instructions?)|local-command-caveat|current_datetime|"
+    r"[\w-]+[-_](?:context|details|files?|data|info|selection|instructions)"
+)
 _ANYWHERE = r"(?s)<(system-reminder|system_note|ide_[a-z_]+|environment_context)>.*?(?:</\1>|\Z)"
 _REQUEST = r"(?m)^## My request(?: for \w+)?:"  # after sections on open files, selections, attachments or comments
 
@@ -33,8 +40,16 @@ def _inner(text: str) -> str:
     inside, closed, after = text[opening.end() :].partition(f"</{opening[1]}>")
     if opening[1] in _THEIRS:
         return inside
-    # A tag that opens a sentence and is never closed is what the person is talking about.
-    return after if closed or not inside.startswith(" ") else text
+    if not closed and inside.startswith(" "):  # a tag that opens a sentence is what the person is talking about
+        return text
+    return after if re.fullmatch(_CONTEXT, opening[1]) else ""
+
+
+def _is_record(text: str) -> bool:
+    """Such as the entry that a background task makes in the queue of prompts."""
+    with suppress(ValueError, RecursionError):
+        return text.startswith("{") and isinstance(json.loads(text), dict)
+    return False
 
 
 def unwrapped(text: str) -> str:
@@ -43,4 +58,4 @@ def unwrapped(text: str) -> str:
         return _command(text)
     while (inner := _inner(text).strip()) != text:
         text = inner
-    return "" if text.startswith(_INJECTED) else re.sub(_ANYWHERE, "", text).strip()
+    return "" if text.startswith(_INJECTED) or _is_record(text) else re.sub(_ANYWHERE, "", text).strip()

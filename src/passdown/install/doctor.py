@@ -25,6 +25,7 @@ from passdown.memory.linked import REFRESH
 from passdown.memory.links.linking import Links
 from passdown.memory.workspace import Workspace
 from passdown.past.access import why_off
+from passdown.past.index import mending
 from passdown.provenance.analysis import resolver_advisories
 from passdown.store import spool, wire
 
@@ -103,6 +104,10 @@ def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator
         yield Finding("spool", "advice", detail, f"run any command {where} PASSDOWN_URL once the store can be written")
     if workspace.settings.past and why_off(workspace.project, workspace.settings):
         yield Finding("past", "advice", "commits and conversations are not indexed", "passdown init")
+    if mending.is_damaged(workspace.project):
+        yield Finding("past", "problem", "the index of the past is damaged", "passdown past")
+    if not workspace.may_recall():
+        yield Finding("privacy", "problem", "something that must be kept out is not yet erased", "passdown past")
     if warning := clock_warning(log):
         yield Finding("clock", "advice", warning, "set that machine's time; its claims do not hold meanwhile")
     if workspace.project.git and not (workspace.project.branch or workspace.project.commit):

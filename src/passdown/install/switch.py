@@ -16,8 +16,8 @@ def unmark(project: Project, name: str) -> None:
 
 def _end_pause(project: Project) -> None:
     """What was said while Passdown was off stays out of the past, even where no hook ran to notice."""
-    if os.path.exists(marker := project.file("off")):
-        exclusions.was_off(project, os.path.getmtime(marker))
+    if (since := project.off_since) is not None:
+        exclusions.was_off(project, since)
 
 
 def switch(project: Project, on: bool) -> str | None:

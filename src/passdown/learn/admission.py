@@ -73,7 +73,7 @@ class Admission:
         """All or nothing, together with the turns that they were read in."""
         dropped, touched = [], dict[str, None]()
         with self._store.db.transaction():
-            self._kept = {each.id: each for each in self._store.all()}
+            self._kept = {each.id: each for each in self._store.taught()}
             before = dict(self._kept)
             for teaching in teachings:
                 try:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from passdown.base.clock import stamp
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.ids import the_one
 from passdown.base.strings import clip
 from passdown.learn.known import Known
-from passdown.learn.lessons import Lesson, Lessons
 from passdown.memory.notes import usage
 from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy, waiting
@@ -19,28 +18,26 @@ from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
 from passdown.text.quotes import needle, quotes
 
-
-def _from_lesson(lesson: Lesson) -> Proposal:
-    return Proposal(
-        lesson.id, "lesson", lesson.text, "reflection", lesson.status, support=lesson.transcripts, note=lesson.note
-    )
+LESSON = "pattern:"  # before its id, in the origin of the note that a lesson became
+_ORDER = ("person", "agent", "reflection")
 
 
 class Inbox:
-    def __init__(self, workspace: Workspace, lessons: Lessons) -> None:
-        self._workspace, self._lessons = workspace, lessons
+    def __init__(self, workspace: Workspace, reflect: Callable[[Sequence[str]], object]) -> None:
+        """`reflect` brings the lessons in the inbox up to date, and adds other projects' that have these ids."""
+        self._workspace, self._reflect = workspace, reflect
 
     def count(self) -> int:
         """How many wait, with lessons as reflection last found them. No transcript is read."""
         return waiting(self._workspace).number
 
-    def _taught(self, kept: InboxStore) -> builtins.list[Proposal]:
+    def _current(self, kept: InboxStore) -> builtins.list[Proposal]:
         """Notes come and go meanwhile, a teammate's too."""
         tidy(self._workspace, kept)
         known = Known(self._workspace)
 
         def level(each: Proposal) -> Proposal:
-            if each.status != "proposed":
+            if each.status != "proposed" or each.basis == "reflection":
                 return each
             if (note := known.saying(each.text)) and note.id != each.replaces:
                 return each._replace(status="accepted", note=note.id, renewed_at=stamp())
@@ -49,22 +46,29 @@ class Inbox:
             return each
 
         kept.revise(level)
-        return sorted(kept.all(), key=lambda each: (each.basis == "person", each.support, each.said_at), reverse=True)
+        return sorted(
+            kept.all(), key=lambda each: (-_ORDER.index(each.basis), each.support, each.said_at), reverse=True
+        )
 
     def list(self, *, all: bool = False) -> builtins.list[Proposal]:
         """What waits, the best supported first. With `all`, also the accepted and the rejected."""
+        self._reflect(())
         with inbox_store(self._workspace.project) as kept:
-            taught = self._taught(kept)
-        lessons = (each for each in self._lessons.list(all=all) if not each.elsewhere or each.status != "proposed")
-        return [each for each in (*taught, *map(_from_lesson, lessons)) if all or each.status == "proposed"]
+            found = self._current(kept) if self._workspace.may_recall() else []
+        return [each for each in found if each.text and (all or each.status == "proposed")]
 
-    def _find(self, ids: Sequence[str], kept: InboxStore) -> builtins.list[Proposal]:
+    def _held(self) -> builtins.list[Proposal]:
+        with inbox_store(self._workspace.project) as kept:
+            tidy(self._workspace, kept)
+            return kept.all()
+
+    def _find(self, ids: Sequence[str]) -> builtins.list[Proposal]:
         if not ids or not all(isinstance(id, str) and id.strip() for id in ids):
             raise InvalidInput("give the id of a proposal; `passdown inbox` lists them")
-        tidy(self._workspace, kept)
-        there, wanted = kept.all(), [id.strip().lower() for id in ids]
-        if not all(len(id) >= 8 and any(each.id.startswith(id) for each in there) for id in wanted):
-            there += map(_from_lesson, self._lessons.list(all=True))
+        there, wanted = self._held(), [id.strip().lower() for id in ids]
+        if not all(len(id) >= 8 and any(each.text and each.id.startswith(id) for each in there) for id in wanted):
+            self._reflect(wanted)
+            there = self._held()
         found = {}
         for id in wanted:
             alike = [each for each in there if each.id.startswith(id)]
@@ -76,26 +80,19 @@ class Inbox:
 
     def accept(self, *ids: str, text: str | None = None, replace: bool = True) -> builtins.list[Proposal]:
         """Make notes of them, without their quotations. `text` rewords one; without `replace` none supersedes."""
-        workspace = self._workspace
-        with inbox_store(workspace.project) as kept:
-            found = self._find(ids, kept)
-            if text is not None and len(found) > 1:
-                raise InvalidInput("a new text is for one proposal at a time")
-            worded = None if text is None else workspace.accept.text(text, "the note's text")
-            lessons = {each.id: self._lessons.get(each.id) for each in found if each.basis == "reflection"}
-            # The history first: after a kill between the two, the inbox sees the notes and catches up.
-            with workspace.write():
-                done = [
-                    _from_lesson(self._lessons.record(lessons[each.id], worded))
-                    if each.id in lessons
-                    else self._recorded(each, worded, replace)
-                    for each in found
-                ]
-            with kept.db.transaction():
-                for each in (each for each in done if each.id not in lessons):
-                    kept.save(each)
-                    usage.move(workspace.project, each.id, each.note or "")
+        workspace, found = self._workspace, self._find(ids)
+        if text is not None and len(found) > 1:
+            raise InvalidInput("a new text is for one proposal at a time")
+        worded = None if text is None else workspace.accept.text(text, "the note's text")
+        with workspace.write():  # the history first: after a kill between the two, the inbox sees the notes
+            done = [self._recorded(each, worded, replace) for each in found]
+        for each in self._saved(done):
+            usage.move(workspace.project, each.id, each.note or "")
         return done
+
+    def _saved(self, proposals: Sequence[Proposal]) -> builtins.list[Proposal]:
+        with inbox_store(self._workspace.project) as kept, kept.db.transaction():
+            return [kept.save(each) for each in proposals]
 
     def _recorded(self, proposal: Proposal, text: str | None, replace: bool) -> Proposal:
         known = Known(self._workspace)
@@ -110,6 +107,8 @@ class Inbox:
             standing=True,
             files=[os.path.join(self._workspace.project.root, path) for path in proposal.files] or (),
             supersedes=old.id if old else None,
+            command=proposal.command,
+            origin=LESSON + proposal.id if proposal.basis == "reflection" else None,
         )
         return proposal._replace(
             status="accepted",
@@ -121,30 +120,19 @@ class Inbox:
 
     def reject(self, *ids: str) -> builtins.list[Proposal]:
         """Never propose them again. The note of one that had been accepted is resolved."""
-        with inbox_store(self._workspace.project) as kept:
-            done = []
-            for each in self._find(ids, kept):
-                if each.basis == "reflection":
-                    done.append(_from_lesson(self._lessons.reject(each.id)))
-                    continue
-                if note := Known(self._workspace).named(each.note or ""):
-                    Notes(self._workspace).withdraw(note.id, "the proposal was withdrawn")
-                    self._workspace.tell(f"its note {note.short_id} is resolved")
-                done.append(kept.save(each._replace(status="rejected", note=None)))
-        return done
+        return self._saved([self._withdrawn(each)._replace(status="rejected") for each in self._find(ids)])
+
+    def _withdrawn(self, proposal: Proposal) -> Proposal:
+        if note := Known(self._workspace).named(proposal.note or ""):
+            Notes(self._workspace).withdraw(
+                note.id, f"the {'lesson' if proposal.basis == 'reflection' else 'proposal'} was withdrawn"
+            )
+            self._workspace.tell(f"its note {note.short_id} is resolved")
+        return proposal._replace(note=None)
 
     def undo(self, *ids: str) -> builtins.list[Proposal]:
         """Take verdicts back: they wait again. An accepted one's note is resolved, and what it replaced holds."""
-        with inbox_store(self._workspace.project) as kept:
-            found = self._find(ids, kept)
-            if other := next((each for each in found if each.status == "proposed"), None):
-                raise Conflict(f"{other.short_id} is neither accepted nor rejected")
-        if accepted := [each.id for each in found if each.status == "accepted"]:
-            self.reject(*accepted)
-        with inbox_store(self._workspace.project) as kept:
-            return [
-                _from_lesson(self._lessons.restore(each.id))
-                if each.basis == "reflection"
-                else kept.save(each._replace(status="proposed", note=None, renewed_at=stamp()))
-                for each in found
-            ]
+        found = self._find(ids)
+        if other := next((each for each in found if each.status == "proposed"), None):
+            raise Conflict(f"{other.short_id} is neither accepted nor rejected")
+        return self._saved([self._withdrawn(each)._replace(status="proposed", renewed_at=stamp()) for each in found])

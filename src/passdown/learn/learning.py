@@ -68,7 +68,7 @@ class Learning:
         return sorted(found.values(), key=lambda excerpt: misses.get(excerpt.key, 0))
 
     def _known(self, kept: InboxStore) -> list[tuple[str, str]]:
-        proposals = (each for each in kept.all() if each.status != "accepted")
+        proposals = (each for each in kept.taught() if each.status != "accepted" and each.text)
         return [(each.id, each.text) for each in (*Known(self._workspace).newest(), *(p.as_note() for p in proposals))]
 
     def _packets(self, unread: Sequence[Excerpt], kept: InboxStore, cap: int) -> Iterator[Packet]:

@@ -1,25 +1,29 @@
-"""The loop: a recurring friction becomes a lesson, and the lesson's effect is measured."""
+"""Lessons are the proposals that come from recurring frictions. Once one is accepted, its effect is measured."""
 
 from __future__ import annotations
 
 import builtins
 import difflib
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from passdown.base.errors import InvalidInput
+from passdown.base.errors import InvalidInput, ReadOnlyStore
 from passdown.base.files import inside, write_file
 from passdown.base.ids import the_one
 from passdown.base.strings import slug
-from passdown.base.values import as_list, encode
-from passdown.memory.notes.proposals import count_lessons
+from passdown.base.values import encode
+from passdown.learn.inbox import LESSON, Inbox
+from passdown.memory.note import Note
+from passdown.memory.notes.proposal import Proposal
+from passdown.memory.notes.proposals import inbox_store
 from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
 from passdown.reflect import effect, patterns
 from passdown.reflect.effect import Effect
 from passdown.reflect.reflection import Reflection
 
-_ORIGIN = "pattern:"
 _SKILLS = (".claude", ".agents")  # between them, every harness reads one
 LessonStatus = Literal["proposed", "accepted", "rejected"]
 
@@ -43,45 +47,44 @@ class Promotion(NamedTuple):
     written: bool
 
 
+def _accepted(id: str, note: Note, measured: Effect) -> Proposal:
+    support = measured.before.affected + measured.since.affected
+    lesson = Proposal(id, "lesson", note.text, "reflection", "accepted", support=support, renewed_at=note.created_at)
+    return lesson._replace(note=note.id, command=note.command)
+
+
 class Lessons:
     def __init__(self, workspace: Workspace, reflection: Reflection) -> None:
         self._workspace, self._reflection = workspace, reflection
+        self._inbox = Inbox(workspace, self.refresh)
 
     def list(self, *, all: bool = False) -> builtins.list[Lesson]:
         """With `all`, also the rejected, and proposals from other projects that have been reflected on."""
-        reflection, cache = self._reflection, self._reflection.cache
-        own = reflection.summaries()
-        everywhere = [summary for summary in map(cache.load, cache.sessions()) if summary] if all or not own else []
-        notes = {
-            (n.origin or "").removeprefix(_ORIGIN): n
-            for n in Notes(self._workspace).list(kind="lesson")[::-1]
-            if (n.origin or "").startswith(_ORIGIN)
+        return [lesson for lesson in self.refresh(everywhere=all) if all or lesson.status != "rejected"]
+
+    def refresh(self, named: Sequence[str] = (), *, everywhere: bool = False) -> builtins.list[Lesson]:
+        """Finds the lessons, and puts in the inbox this project's, with those of others whose ids start so."""
+        reflection, project = self._reflection, self._workspace.project
+        own, existing = reflection.summaries(), reflection.existing()
+        others = reflection.kept() if everywhere or named or not own else []
+        notes = Notes(self._workspace).list(kind="lesson")[::-1]
+        accepted = {(n.origin or "").removeprefix(LESSON): n for n in notes if (n.origin or "").startswith(LESSON)}
+        effects = {id: effect.measure(id, note.created_at, own or others, accepted) for id, note in accepted.items()}
+        found = {id: _accepted(id, note, effects[id]) for id, note in accepted.items()}
+        for pattern in (pattern for pattern in patterns.find(own, existing) if pattern.lesson):
+            found.setdefault(pattern.id, reflection.as_proposal(pattern))
+        foreign = {
+            p.id: reflection.as_proposal(p) for p in patterns.find(others, existing) if p.lesson and p.id not in found
         }
-        found = {}
-        for id, note in notes.items():
-            measured = effect.measure(id, note.created_at, own or everywhere, notes)
-            found[id] = Lesson(
-                id,
-                "accepted",
-                note.text,
-                note.command,
-                measured.before.affected + measured.since.affected,
-                False,
-                note.id,
-                measured,
-            )
-        rejected, existing = as_list(cache.rejected().get(self._workspace.project.folder)), reflection.existing()
-        for summaries in (own, everywhere):
-            for pattern in patterns.find(summaries, existing):
-                if pattern.lesson and pattern.id not in found and (all or pattern.id not in rejected):
-                    status: LessonStatus = "rejected" if pattern.id in rejected else "proposed"
-                    command = pattern.cause if pattern.kind in ("command", "refusal") else None
-                    found[pattern.id] = Lesson(
-                        pattern.id, status, pattern.lesson, command, len(pattern.sessions), summaries is everywhere
-                    )
-        waiting = {id for id, lesson in found.items() if lesson.status == "proposed" and not lesson.elsewhere}
-        count_lessons(self._workspace, lambda _: waiting)
-        return builtins.list(found.values())
+        offered = [*found.values(), *(each for id, each in foreign.items() if id.startswith(tuple(named)))]
+        with inbox_store(project, create=bool(offered)) as kept:
+            with suppress(ReadOnlyStore):
+                kept.offer_lessons(offered, only=True)
+            verdicts = {each.id: each.status for each in kept.all()}
+        return [
+            Lesson(id, verdicts.get(id, p.status), p.text, p.command, p.support, id in foreign, p.note, effects.get(id))
+            for id, p in (found | foreign).items()
+        ]
 
     def get(self, id: str) -> Lesson:
         found = [
@@ -97,28 +100,18 @@ class Lessons:
         return self.record(self.get(id), text)
 
     def record(self, lesson: Lesson, text: str | None) -> Lesson:
-        text = text or lesson.text
-        replaced = lesson.note if text != lesson.text else None
-        note = Notes(self._workspace).add(
-            "lesson", text, standing=True, command=lesson.command, origin=_ORIGIN + lesson.id, supersedes=replaced
-        )
-        count_lessons(self._workspace, lambda ids: ids - {lesson.id})
-        return lesson._replace(status="accepted", text=note.text, note=note.id)
+        (done,) = self._inbox.accept(lesson.id, text=text or None)
+        return lesson._replace(status="accepted", text=done.text, note=done.note)
 
     def reject(self, id: str) -> Lesson:
         """Stop proposing a lesson, or withdraw an accepted one."""
-        lesson = self.get(id)
-        if lesson.note:
-            Notes(self._workspace).resolve(lesson.note, "the lesson was withdrawn")
-        self._reflection.cache.reject(self._workspace.project.folder, lesson.id)
-        count_lessons(self._workspace, lambda ids: ids - {lesson.id})
+        self._inbox.reject((lesson := self.get(id)).id)
         return lesson._replace(status="rejected")
 
     def restore(self, id: str) -> Lesson:
         """Take a rejection back."""
-        lesson = self.get(id)
-        self._reflection.cache.reject(self._workspace.project.folder, lesson.id, undo=True)
-        count_lessons(self._workspace, lambda ids: ids | {lesson.id})
+        if (lesson := self.get(id)).status == "rejected":
+            self._inbox.undo(lesson.id)
         return lesson._replace(status="proposed")
 
     def promote(self, id: str, to: str = "AGENTS.md", *, write: bool = False) -> Promotion:

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 
-from passdown.activity.exclusions import KeptOut
 from passdown.base.errors import InvalidInput
 from passdown.memory.notes.proposals import may_quote
 from passdown.memory.workspace import Workspace
@@ -26,6 +25,6 @@ def talks(workspace: Workspace) -> dict[str, Talk]:
         with archive.reading() as past:
             return _all_of(past) if past else {}
     with closing(PastFile(":memory:", 0)) as past:
-        for _ in Conversations(workspace, past, KeptOut(workspace.project)).steps():
+        for _ in Conversations(workspace, past, workspace.policy()).steps():
             pass
         return _all_of(past)

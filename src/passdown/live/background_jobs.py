@@ -7,6 +7,7 @@ from contextlib import suppress
 from passdown.activity.activity import Activity
 from passdown.base import background
 from passdown.base.clock import DAY
+from passdown.base.errors import StoreError
 from passdown.base.project import Project
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
@@ -17,6 +18,18 @@ def index(workspace: Workspace) -> None:
         from passdown.past.access import wake
 
         wake(workspace.project, workspace.settings)
+
+
+def erase(workspace: Workspace) -> None:
+    """Until this is done, hooks say nothing of the past, the trail or the inbox."""
+    if workspace.must_erase and not workspace.settings.hides_by_fault:
+        from passdown.erasing import stores
+
+        with suppress(StoreError):
+            if stores.is_quick(workspace):
+                return stores.enforce(workspace, wait=0.2)
+        background.start(workspace.project.root, "sync", "--chores")
+    return None
 
 
 def run(workspace: Workspace, activity: Activity) -> None:

@@ -1,8 +1,7 @@
 """Works out who is calling, from what a hook, an MCP request or a shell's environment reveals."""
 
-import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.activity.activity import Activity
@@ -147,25 +146,12 @@ def _identify(
         }
     probes = []
     if "transcript_model" in workspace.settings.probes:
+        from passdown.transcripts.glance import latest_model
+
         transcript = state.transcript
-        probes.append(Probe("transcript_model", "model", (lambda: _model_in(transcript)) if transcript else None))
+        probes.append(Probe("transcript_model", "model", (lambda: latest_model(transcript)) if transcript else None))
     signals = Signals(name, agent, origin.flags, said if in_shell else {}, client, host, origin.person)
     return identify(signals, os.environ, probes, Claims(workspace).workset())
-
-
-def _model_in(transcript: str) -> str | None:
-    from passdown.base.files import tail
-
-    lines: Sequence[bytes] = [
-        line
-        for line in tail(transcript, 256 << 10)
-        if b'"model"' in line and line.endswith(b"}") and line.startswith(b"{")
-    ]
-    for entry in map(json.loads, reversed(lines)):
-        for holder in (entry, entry.get("message"), entry.get("payload")):
-            if (model := as_text(as_dict(holder).get("model"))) and not model.startswith("<"):
-                return model
-    return None
 
 
 def whoami(workspace: Workspace) -> Json:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from passdown.activity.activity import Activity
+from passdown.activity.activity import Activity, Reply
 from passdown.activity.exclusions import KeptOut
 from passdown.activity.state import ConversationState
 from passdown.base.errors import StoreError
+from passdown.live.recorder import Recorder
 from passdown.memory.workspace import Workspace
 from passdown.past import access
 from passdown.past.quotation import Listener, Quotation, key_of
@@ -48,15 +49,13 @@ def _spent(state: ConversationState) -> int:
 
 def _is_held(past: PastFile, row: Row, transcript: str) -> bool:
     """Whether this conversation was forked or resumed from that one, and so begins as it does."""
-    if row.kind != "conversation" or not os.path.isfile(transcript):
+    if row.kind != "conversation" or not transcript:
         return False
-    from passdown.base.values import encode
     from passdown.past.talk import from_body
+    from passdown.transcripts.glance import opens_with
 
     first = from_body(past.body(row.n)).turns[0]
-    with open(transcript, "rb") as file:
-        head = file.read(512 << 10)
-    return all(mark.encode(errors="replace") in head for mark in (f'"{first.at}"', encode(first.text[:40])[1:-1]))
+    return opens_with(transcript, first.at, first.text)
 
 
 def _worded(workspace: Workspace, heading: str, quotations: Sequence[Quotation]) -> Reminder:
@@ -78,7 +77,7 @@ def _worded(workspace: Workspace, heading: str, quotations: Sequence[Quotation])
 
 
 def _at_prompt(workspace: Workspace, activity: Activity, *, first: bool) -> Reminder:
-    with access.reading(workspace.project, workspace.settings) as past:
+    with access.reading(workspace) as past:
         if past is None:
             return Reminder()
         from passdown.past.recall import prompts
@@ -107,7 +106,7 @@ def _functions(workspace: Workspace, path: str, passages: Sequence[str]) -> list
 
 
 def _at_files(workspace: Workspace, activity: Activity, paths: Sequence[str]) -> Reminder:
-    with access.reading(workspace.project, workspace.settings) as past:
+    with access.reading(workspace) as past:
         if past is None:
             return Reminder()
         from passdown.past.recall import places
@@ -147,7 +146,7 @@ def _on_place(
 
 
 def _at_failure(workspace: Workspace, activity: Activity) -> Reminder:
-    with access.reading(workspace.project, workspace.settings) as past:
+    with access.reading(workspace) as past:
         if past is None:
             return Reminder()
         from passdown.base.secrets import mask
@@ -192,6 +191,13 @@ def remind(workspace: Workspace, activity: Activity, state: ConversationState | 
         kept.quoted, kept.quoted_at = spent + len(text), kept.quoted_at if spent else time.time()
         workspace.trail.show(key, reminder.keys)
     return text
+
+
+def with_past(recorder: Recorder, reply: Reply, state: ConversationState | None = None) -> Reply:
+    """The reply, followed by what the past adds. A fault in the index costs only that."""
+    with recorder.excused():
+        return reply.adding(remind(recorder.workspace, recorder.activity, state))
+    return reply
 
 
 def _after_command(workspace: Workspace, activity: Activity) -> Reminder:

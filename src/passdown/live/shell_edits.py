@@ -12,7 +12,7 @@ from passdown.memory.workspace import Workspace
 def changed_by_shell(workspace: Workspace, since: float | None) -> Changes | None:
     """At the end of a turn whose first command began then. Another conversation's edits are not this one's."""
     project, caller = workspace.project, workspace.caller()
-    if since is None or not project.git or not workspace.privacy.observes:
+    if since is None or not project.git:
         return None
 
     def is_own(path: str) -> bool:

@@ -10,16 +10,16 @@ from passdown.brief.make import make_brief
 from passdown.live import background_jobs
 from passdown.live.recorder import OWED, Recorder
 from passdown.memory.notes import usage
-from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 
 HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
 
 
-def start(recorder: Recorder, personal: Workspace, notices: list[str], source: str) -> Reply:
+def start(recorder: Recorder, source: str) -> Reply:
     workspace, key = recorder.workspace, recorder.workspace.caller().key
+    background_jobs.erase(workspace)
     recorder.scratch.hear(view.last_event(workspace.current.db))
-    brief = make_brief(workspace, personal, own_work=source != "resume", max_bytes=HOOK_BYTES)
+    brief = make_brief(workspace, recorder.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES)
     updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
     digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
     repeated = source == "resume" and digest in workspace.trail.shown(key)
@@ -39,6 +39,6 @@ def start(recorder: Recorder, personal: Workspace, notices: list[str], source: s
     notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
     notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
     notice = ". ".join(
-        filter(None, (notice, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *notices])))
+        filter(None, (notice, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices])))
     )
     return Reply(brief.text, "" if recorder.activity.agent else notice)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from passdown.activity import exclusions
 from passdown.activity.activity import Activity
 from passdown.activity.state import ConversationState, Progress
 from passdown.base.project import Project
@@ -19,14 +20,24 @@ def matters(workspace: Workspace, activity: Activity) -> bool:
     return workspace.settings.trail and shell.is_tracked(activity.command)
 
 
+def _allowed(workspace: Workspace, activity: Activity) -> Activity:
+    project = workspace.project
+    paths = project.own_paths(activity.paths)
+    if not exclusions.has_erasures(project, 0):  # as in most projects, where the policy need not load
+        return workspace.privacy.allowed(activity, paths)
+    policy = workspace.policy()
+    clean = (lambda text: "" if policy.quotes(text) else policy.clean(text, project.root)) if policy.key else None
+    if activity.tool == "shell":  # its output is not kept, and must still show whether it failed
+        return workspace.privacy.allowed(activity._replace(text=""), paths, clean)._replace(text=activity.text)
+    return workspace.privacy.allowed(activity, paths, clean)
+
+
 def track(workspace: Workspace, state: ConversationState, activity: Activity) -> str:
     """Fold the activity into the conversation's progress. Returns the nudge that is due, if any."""
-    if not workspace.privacy.observes:
-        return ""
     from passdown.activity import progress
 
     caller, project = workspace.caller(), workspace.project
-    activity = workspace.privacy.allowed(activity, project.own_paths(activity.paths))
+    activity = _allowed(workspace, activity)
     if activity.tool == "edit" and not activity.failed:
         workspace.trail.edited(caller.key, [os.path.join(project.root, path) for path in activity.paths])
     if caller.parent:  # a sub-agent's edits and checks are its conversation's work

@@ -1,5 +1,6 @@
 """What all parts of the memory work with: the project, its log and trail, and whoever is calling."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from passdown.store.log import UNREPAIRED, UNSCRUBBED, Log
 from passdown.store.sqlite import Database
 
 if TYPE_CHECKING:
+    from passdown.activity.policy import Policy
     from passdown.activity.privacy import Privacy
     from passdown.memory.intake import Intake
     from passdown.memory.note import Note
@@ -132,7 +134,7 @@ class Workspace:
     @property
     def has_chores(self) -> bool:
         flagged = self.log.db.rows("SELECT 1 FROM meta WHERE name IN (?, ?)", UNREPAIRED, UNSCRUBBED)
-        return bool(flagged) or self.project.has_spooled
+        return bool(flagged) or self.project.has_spooled or self.must_erase
 
     def _do_chores(self) -> None:
         if (
@@ -188,11 +190,32 @@ class Workspace:
 
         return Intake(self.project, self.tell)
 
-    @cached_property
+    @property
     def privacy(self) -> "Privacy":
         from passdown.activity.privacy import Privacy
 
         return Privacy(self.settings, self.project.root)
+
+    def policy(self) -> "Policy":
+        """As it stands now."""
+        from passdown.activity.policy import Policy
+
+        self.settings = self.settings.refreshed()
+        return Policy(self.project, self.settings)
+
+    @property
+    def must_erase(self) -> bool:
+        from passdown.activity.enforcement import is_due
+
+        self.settings = self.settings.refreshed()
+        return os.path.isdir(self.project.folder) and is_due(self.project, self.settings)
+
+    def may_recall(self) -> bool:
+        """Whether the local stores hold only what may be told. A command sees to that first; a hook cannot."""
+        if not self.must_erase:
+            return True
+        self._do_chores()
+        return not self.must_erase
 
     @property
     def observes(self) -> bool:

@@ -7,10 +7,11 @@ from contextlib import closing, contextmanager, suppress
 
 from passdown.base.project import Project
 from passdown.base.settings import Settings
+from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
-from passdown.store.past import PastFile
+from passdown.store.past import INDEX, PastFile
 
-INDEX, LOCK, VECTORS = "past.db", "past.lock", "past-vectors.db"
+LOCK, VECTORS = "past.lock", "past-vectors.db"
 DUE = "past-due"
 _STARTING = 5  # seconds in which a process that was asked for is taken to be on its way
 
@@ -22,9 +23,10 @@ def why_off(project: Project, settings: Settings) -> str | None:
 
 
 @contextmanager
-def reading(project: Project, settings: Settings) -> Iterator[PastFile | None]:
-    """One consistent view of the index, or None where there is none."""
-    if why_off(project, settings) or not os.path.exists(project.file(INDEX)):
+def reading(workspace: Workspace) -> Iterator[PastFile | None]:
+    """One consistent view of the index. None where there is none, or while it holds what must be erased."""
+    project = workspace.project
+    if not workspace.may_recall() or why_off(project, workspace.settings) or not os.path.exists(project.file(INDEX)):
         yield None
         return
     with closing(PastFile(project.file(INDEX), wait=0.5)) as past, past.db.transaction("DEFERRED"):

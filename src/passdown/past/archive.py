@@ -13,11 +13,10 @@ from passdown.base.files import write_file
 from passdown.memory.notes import proposals
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED, access
-from passdown.past.index import erasing, updating
+from passdown.past.index import updating
 from passdown.past.index.updating import Progress
 from passdown.past.recall import item
-from passdown.store.past import Kind, PastFile, Row
-from passdown.store.sqlite import WAIT_SECONDS
+from passdown.store.past import INDEX, Kind, PastFile, Row
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 FIRST_SECONDS = 20.0
@@ -43,9 +42,9 @@ class Archive:
     @contextmanager
     def reading(self) -> Iterator[PastFile | None]:
         workspace = self._workspace
-        if self.is_on and not os.path.exists(workspace.project.file(access.INDEX)):
+        if self.is_on and not os.path.exists(workspace.project.file(INDEX)):
             access.wake(workspace.project, workspace.settings)
-        with access.reading(workspace.project, workspace.settings) as past:
+        with access.reading(workspace) as past:
             yield past
 
     @property
@@ -53,7 +52,7 @@ class Archive:
         return access.why_off(self._workspace.project, self._workspace.settings) is None
 
     def may_see(self, row: Row) -> bool:
-        """The settings hold at once, though the index follows them only at its next update."""
+        """A conversation expires at once, though the index follows only at its next update."""
         recent = row.at >= time.time() - self._workspace.settings.past_days * DAY
         return row.kind != "conversation" or (recent and self._workspace.privacy.observes)
 
@@ -62,24 +61,27 @@ class Archive:
         workspace = self._workspace
         if workspace.settings.past:
             write_file(workspace.project.file(AGREED), "")
+            updating.mend(workspace)
             if not updating.update(workspace, wait=2, seconds=FIRST_SECONDS, progress=progress):
                 access.wake(workspace.project, workspace.settings)
             return self.status()
         return self.update()
 
     def update(self, progress: Progress | None = None, *, patient: bool = True) -> PastStatus:
-        """Index all that is new. With `past = false` it deletes the index."""
-        with suppress(StoreError), proposals.inbox_store(self._workspace.project, wait=1) as kept:
-            proposals.tidy(self._workspace, kept)  # it quotes the past, under the same settings
-        if not self._workspace.settings.past:
-            updating.discard(self._workspace)
-        elif self.is_on:
-            updating.update(self._workspace, wait=DAY if patient else 2, progress=progress)
+        """Index all that is new. Unless it is left to another process, a damaged index is mended first."""
+        workspace = self._workspace
+        workspace.may_recall()
+        with suppress(StoreError), proposals.inbox_store(workspace.project, wait=1) as kept:
+            proposals.tidy(workspace, kept)  # its quotations expire with the past
+        if self.is_on:
+            if patient:
+                updating.mend(workspace)
+            updating.update(workspace, wait=DAY if patient else 2, progress=progress)
         return self.status()
 
     def status(self) -> PastStatus:
         project, settings = self._workspace.project, self._workspace.settings
-        with access.reading(project, settings) as past:
+        with access.reading(self._workspace) as past:
             if past is None:
                 return PastStatus(access.why_off(project, settings), days=settings.past_days)
             (commits, first), (talks, earliest), (documents, _) = map(past.span, KINDS)
@@ -106,17 +108,3 @@ class Archive:
 
     def unhelpful(self) -> set[str]:
         return exclusions.KeptOut(self._workspace.project).unhelpful
-
-    def forget(self, id: str) -> Row | None:
-        """None if the past has no such item."""
-        project = self._workspace.project
-        if not os.path.exists(project.file(access.INDEX)):
-            return None
-        with updating.writing(self._workspace, WAIT_SECONDS) as past:
-            if past is None:
-                raise StoreError(
-                    "the past is still being indexed, and nothing was erased: run `passdown past`, then this"
-                )
-            if found := item.lookup(past, id):
-                erasing.erase(project, past, found[0])
-        return found[0] if found else None

@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from passdown.base.values import Json, encode
+from passdown.base.values import Json, encode, with_texts
 from passdown.past.quotation import Speaker
 
 
@@ -46,19 +46,7 @@ class Talk(NamedTuple):
 
     def with_work(self, change: Callable[[str], str]) -> "Talk":
         """With each text beside its turns changed."""
-
-        def changed(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {name: changed(item) for name, item in value.items()}
-            return (
-                [*map(changed, value)]
-                if isinstance(value, list)
-                else change(value)
-                if isinstance(value, str)
-                else value
-            )
-
-        return self._replace(work=changed(self.work), failure=[*filter(None, map(change, self.failure))])
+        return self._replace(work=with_texts(self.work, change), failure=[*filter(None, map(change, self.failure))])
 
 
 def to_body(talk: Talk) -> str:

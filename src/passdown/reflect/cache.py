@@ -4,11 +4,12 @@ import json
 import os
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, cast
 
+from passdown.activity.policy import Policy
 from passdown.base.clock import DAY, stamp
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
@@ -16,11 +17,11 @@ from passdown.base.files import read_json, read_text, write_file
 from passdown.base.project import user_folder
 from passdown.base.settings import Settings
 from passdown.base.strings import is_name
-from passdown.base.values import Json, as_dict, as_list, as_text, key_of
+from passdown.base.values import Json, as_dict, as_list, as_text, key_of, with_texts
 from passdown.reflect.outcome import verdict
 from passdown.reflect.schema import Evidence, Summary, Trend
 
-RULES = 3  # raise it when summaries must be made again
+RULES = 4  # raise it when summaries must be made again
 _SHAPE: Json = {
     **dict.fromkeys(("project", "timestamp", "goal", "harness", "branch", "topics", "outcome_evidence", "version"), ""),
     **{
@@ -103,14 +104,6 @@ def _slim(summary: Summary) -> Summary:
     }
 
 
-def _without(value: Any, quotes: Callable[[str], bool]) -> Any:
-    if isinstance(value, dict):
-        return {key: _without(each, quotes) for key, each in value.items() if not quotes(key)}
-    if isinstance(value, list):
-        return [_without(each, quotes) for each in value]
-    return "[forgotten]" if isinstance(value, str) and quotes(value) else value
-
-
 def folder_of(settings: Settings) -> str:
     folder = os.environ.get("PASSDOWN_REFLECTIONS_DIR") or settings.reflections_dir
     return os.path.expanduser(folder) if folder else os.path.join(user_folder("data"), "reflections")
@@ -152,45 +145,36 @@ class Cache:
         """Hashes of what a summary counts, by which a fork's copy is known once the transcript is gone."""
         self._write(self._path(session, "marks"), {"session": session, "marks": " ".join(sorted(marks))})
 
+    def marks_of(self, session: str) -> list[str]:
+        return as_text((self._read(self._path(session, "marks")) or {}).get("marks")).split()
+
     def marks(self, but: Iterable[str]) -> dict[str, frozenset[str]]:
         """Of each summary that is kept, and each that must not come back through a fork."""
-        paths = {self._path(name, "marks") for name in (*self.sessions(), *self.forgotten())}
+        paths = {
+            self._path(name, "marks") for name in (*self.sessions(), *self.left_by_earlier("forgotten", "sessions"))
+        }
         kept = (self._read(path) for path in sorted(paths - {self._path(id, "marks") for id in but}))
         return {as_text(each.get("session")): frozenset(as_text(each.get("marks")).split()) for each in kept if each}
-
-    def worktrees(self, project: str) -> Json:
-        return as_dict((self._read(os.path.join(self.folder, "worktrees.json")) or {}).get(project))
-
-    def save_worktrees(self, project: str, known: Json) -> None:
-        path = os.path.join(self.folder, "worktrees.json")
-        self._write(path, (self._read(path) or {}) | {project: known})
-
-    def drop(self, session: str) -> None:
-        """Delete a summary, and leave word never to make it again."""
-        self._write(os.path.join(self.folder, "forgotten.json"), {"sessions": sorted({*self.forgotten(), session})})
-        self.remove(session)
-
-    def erase(self, quotes: Callable[[str], bool]) -> None:
-        """Take a forgotten text out of our summaries. They stay, since one that is missing would be made again."""
-        for path in map(self._path, self.sessions()):
-            if (found := self._read(path)) and found.get("version") and (kept := _without(found, quotes)) != found:
-                self._write(path, kept | {"topics": ""})
 
     def remove(self, session: str) -> None:
         with suppress(FileNotFoundError):
             os.remove(self._path(session))
 
-    def forgotten(self) -> set[str]:
-        return set(map(str, as_list((self._read(os.path.join(self.folder, "forgotten.json")) or {}).get("sessions"))))
+    def left_by_earlier(self, name: str, key: str) -> Any:
+        """Release 1.1 kept here what was forgotten and rejected, and a project's work trees."""
+        return (self._read(os.path.join(self.folder, f"{name}.json")) or {}).get(key) or ()
 
-    def rejected(self) -> Json:
-        return self._read(os.path.join(self.folder, "rejected.json")) or {}
-
-    def reject(self, project: str, lesson_id: str, *, undo: bool = False) -> None:
-        rejected = self.rejected()
-        others = {*as_list(rejected.get(project))} - {lesson_id}
-        ids = others if undo else others | {lesson_id}
-        self._write(os.path.join(self.folder, "rejected.json"), rejected | {project: sorted(ids)})
+    def conformed(self, summary: Summary, policy: Policy, root: str) -> Summary | None:
+        """What the policy leaves of a summary, in its file too. One whose transcript lives is then made again."""
+        if summary["session"] in policy.kept_out.ids or policy.erases(root):
+            self.remove(summary["session"])
+            return None
+        if not policy.key or not summary["version"] or summary.get("cleaned_by") == policy.key:
+            return summary
+        cleaned = with_texts(summary, lambda text: policy.clean(text, root))
+        cleaned |= {"session": summary["session"], "project": summary["project"], "topics": ""}
+        self.save(summary := cast(Summary, cleaned | {"version": "cleaned", "cleaned_by": policy.key}))
+        return summary
 
     def has_trends(self) -> bool:
         return all(os.path.isdir(os.path.join(self.folder, period)) for period in ("weekly", "monthly"))

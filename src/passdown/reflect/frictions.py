@@ -69,17 +69,13 @@ def is_stop(step: Step) -> bool:
     return step.never_ran or step.activity.kind == "interrupt"
 
 
-def relative(path: str, project: str) -> str:
-    return path.replace("\\", "/").removeprefix(project.replace("\\", "/").rstrip("/") + "/") if project else path
-
-
 def _name(path: str) -> str:
     return path.replace("\\", "/").rpartition("/")[2]
 
 
-def find(steps: Sequence[Step], project: str) -> list[Friction]:
+def find(steps: Sequence[Step]) -> list[Friction]:
     calls = [step for step in steps if step.activity.kind == "after"]
-    found = [*_commands(calls), *_searches(calls), *_files(calls, project), *_user(steps)]
+    found = [*_commands(calls), *_searches(calls), *_files(calls), *_user(steps)]
     return sorted(found, key=lambda friction: (-friction.cost, friction.line))
 
 
@@ -213,13 +209,13 @@ def _searches(calls: Sequence[Step]) -> Iterator[Friction]:
             )
 
 
-def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
+def _files(calls: Sequence[Step]) -> Iterator[Friction]:
     edits, misses = defaultdict(list), defaultdict(list)
     for at, step in enumerate(calls):
         activity = step.activity
         if activity.tool == "edit" and not activity.failed:
             for path in activity.paths:
-                edits[relative(path, project)].append(at)
+                edits[path].append(at)
         elif activity.tool == "edit" and has_failed(step):
             misses[
                 next(
@@ -234,7 +230,7 @@ def _files(calls: Sequence[Step], project: str) -> Iterator[Friction]:
             and re.search("not exist|not found|No such", activity.text[:200])
         ):
             path, meant = (
-                relative(activity.paths[0], project),
+                activity.paths[0],
                 re.search(r"Did you mean:?\s+(\S+?)\??(?:<|$|\s)", activity.text),
             )
             yield Friction(

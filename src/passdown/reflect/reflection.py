@@ -5,23 +5,27 @@ import os
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from passdown.activity.policy import Policy
 from passdown.base.clock import stamp
 from passdown.base.dates import read_since
-from passdown.base.errors import InvalidInput, NotFound
+from passdown.base.errors import InvalidInput, NotFound, StoreError
 from passdown.base.ids import the_one
 from passdown.base.strings import clip
-from passdown.base.values import as_list, whole
+from passdown.base.values import whole, with_texts
 from passdown.harnesses import builtin
 from passdown.harnesses.instructions import loading
 from passdown.harnesses.prompts import SIGNATURE
+from passdown.memory.notes.proposal import Proposal
+from passdown.memory.notes.proposals import inbox_store
 from passdown.memory.workspace import Workspace
 from passdown.reflect import report, summaries
 from passdown.reflect.cache import Cache, folder_of, trends
+from passdown.reflect.patterns import Pattern
 from passdown.reflect.report import Report
 from passdown.reflect.schema import Judgement, Summary, Trend
-from passdown.reflect.scope import Scope
 from passdown.reflect.summaries import Progress, Summaries
-from passdown.transcripts import discovery
+from passdown.transcripts.membership import Membership
+from passdown.transcripts.walk import Walk
 
 if TYPE_CHECKING:
     from passdown.search.hit import Hit
@@ -44,15 +48,23 @@ class Reflection:
         progress: Progress | None = None,
     ) -> list[Summary]:
         """Of this repository's transcripts, or with `sessions` of every project's; the latest first."""
-        return self._summaries(self._scope(sessions), last, since, progress)
+        return self._summaries(Walk(self._workspace, everywhere=sessions), last, since, progress)
 
-    def _scope(self, everywhere: bool) -> Scope:
-        return Scope(self._workspace, self.cache, everywhere=everywhere)
+    def _stored(self, walk: Walk) -> Summaries:
+        self._workspace.may_recall()
+        return Summaries(self.cache, walk, self._workspace.tell, self._workspace.project.folder)
 
-    def _summaries(self, scope: Scope, last: int | None, since: str | None, progress: Progress | None) -> list[Summary]:
-        stored, settings = Summaries(self.cache, scope, self._workspace.tell), self._workspace.settings
+    def kept(self) -> list[Summary]:
+        """Those that have been made, of every project. No transcript is read."""
+        stored = self._stored(Walk(self._workspace, everywhere=True))
+        return list(filter(None, map(stored.load, self.cache.sessions())))
+
+    def _summaries(self, walk: Walk, last: int | None, since: str | None, progress: Progress | None) -> list[Summary]:
+        stored, settings = self._stored(walk), self._workspace.settings
         found = stored.summaries(last=last, since=read_since(since) if since else None, progress=progress)
-        discovery.tell_of(scope.unread, self._workspace.tell)
+        walk.tell_of_unread()
+        if not (found or self._workspace.observes):
+            self._workspace.tell("the settings `trail` or `trail_ignore` keep this work tree's conversations out")
         if stored.fresh or (found and not self.cache.has_trends()):
             with suppress(OSError):
                 self.cache.tidy(settings.reflections_days, settings.reflections_keep)
@@ -74,8 +86,8 @@ class Reflection:
         if last and last > MAX_LAST and not (all or since):
             self._workspace.tell(f"--last is at most {MAX_LAST}; --since and --all go further")
         limit = last if all or since else min(last or DEFAULT_LAST, MAX_LAST)
-        found = self._summaries(scope := self._scope(sessions), limit, since, progress)
-        unread = {whole(source.path): source.skipped for source in scope.unread}
+        found = self._summaries(walk := Walk(self._workspace, everywhere=sessions), limit, since, progress)
+        unread = {whole(source.path): source.skipped for source in walk.unread}
         if sessions:
             return report.make("all projects", theme, found, {}, [], unread)
         from passdown.memory.notes.writing import Notes
@@ -85,12 +97,19 @@ class Reflection:
         ]
         name = os.path.basename(self._workspace.project.main_root)
         made = report.make(name, theme, found, self.existing(), failures, unread)
-        rejected = as_list(self.cache.rejected().get(self._workspace.project.folder))
-        if new := {pattern.id for pattern in made.patterns if pattern.lesson and pattern.id not in rejected}:
-            from passdown.memory.notes.proposals import count_lessons
-
-            count_lessons(self._workspace, lambda ids: ids | new)
+        lessons = [self.as_proposal(pattern) for pattern in made.patterns if pattern.lesson]
+        if lessons and self._workspace.project.in_use:
+            with suppress(StoreError), inbox_store(self._workspace.project, wait=1, create=True) as kept:
+                kept.offer_lessons(lessons, only=False)
         return made
+
+    def as_proposal(self, pattern: Pattern) -> Proposal:
+        command = pattern.cause if pattern.kind in ("command", "refusal") else None
+        was_rejected = pattern.id in self.cache.left_by_earlier("rejected", self._workspace.project.folder)
+        lesson = Proposal(
+            pattern.id, "lesson", pattern.lesson or "", "reflection", "rejected" if was_rejected else "proposed"
+        )
+        return lesson._replace(support=len(pattern.sessions), command=command, renewed_at=stamp())
 
     def existing(self) -> dict[str, str]:
         """What the project already tells its agents, by name."""
@@ -123,7 +142,7 @@ class Reflection:
         ids = [id for id in self.cache.sessions() if session and id.startswith(session)]
         missing = f"no summary has the id {session!r}; `passdown reflect` makes them"
         whole_id = session if session in ids else the_one(session, ids, listed=ids[:5], missing=missing)
-        if (summary := self.cache.load(whole_id)) is None:
+        if (summary := self._stored(Walk(self._workspace, everywhere=True)).load(whole_id)) is None:
             raise NotFound(missing)
         judgement = Judgement(
             by=self._workspace.caller().name,
@@ -145,11 +164,21 @@ class Reflection:
 
     def count(self) -> int:
         """How many transcripts this repository has."""
-        return len(self._scope(False).sources)
+        return len(Walk(self._workspace).sources)
 
     def search(self, query: str, limit: int = 10, *, sessions: bool = False) -> list["Hit"]:
         from passdown.reflect.search import search
 
-        scope, forgotten = self._scope(sessions), self.cache.forgotten()
-        discovery.tell_of(scope.unread, self._workspace.tell)
-        return search((discovery.read(source) for source in scope.sources if source.id not in forgotten), query, limit)
+        (walk := Walk(self._workspace, everywhere=sessions)).tell_of_unread()
+        return search((walk.read(source).transcript for source in self._stored(walk).sources.values()), query, limit)
+
+
+def conform(workspace: Workspace, policy: Policy) -> None:
+    """The summaries are of all the user's projects. In the others', only a forgotten text is ours to erase."""
+    cache, members = Cache(folder_of(workspace.settings)), Membership(workspace)
+    for summary in filter(None, map(cache.load, cache.sessions())):
+        root = members.root_of(summary["project"])
+        if root or summary["session"] in policy.kept_out.ids:
+            cache.conformed(summary, policy, root or "")
+        elif summary["version"] and (kept := with_texts(summary, policy.unquoted)) != summary:
+            cache.save(kept | {"topics": ""})

@@ -87,6 +87,7 @@ class Summary(Run, Assessment):
     skipped: dict[str, int]
     version: str
     ended_at: NotRequired[str]
+    cleaned_by: NotRequired[str]
     copied_from: NotRequired[list[str]]  # summaries that outlived their transcripts, and count this fork's history
     judgement: NotRequired[Judgement]
     measured: NotRequired[Assessment]

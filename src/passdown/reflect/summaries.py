@@ -6,12 +6,12 @@ from functools import cached_property
 
 from passdown.base.clock import stamp
 from passdown.base.errors import InvalidInput
+from passdown.base.values import as_dict, as_list, whole
 from passdown.harnesses.transcript import Source
 from passdown.reflect.cache import RULES, Cache
 from passdown.reflect.outcome import verdict
 from passdown.reflect.schema import Assessment, Judgement, Summary
-from passdown.reflect.scope import Scope
-from passdown.transcripts.discovery import drop_outlived, read
+from passdown.transcripts.walk import Walk
 
 Progress = Callable[[Sequence[Source]], Iterable[Source]]
 
@@ -47,37 +47,57 @@ def with_judgement(summary: Summary, judgement: Judgement | None) -> Summary:
     }
 
 
-def _is_all_copied(summary: Summary) -> bool:
-    return bool(summary.get("copied_from")) and not (summary["goal"] or summary["tool_calls"])
+def _is_void(summary: Summary) -> bool:
+    return "copied_from" in summary and not (summary["goal"] or summary["tool_calls"])
 
 
 class Summaries:
-    def __init__(self, cache: Cache, scope: Scope, tell: Callable[[str], None]) -> None:
+    def __init__(self, cache: Cache, walk: Walk, tell: Callable[[str], None], store: str) -> None:
         self.cache = cache
         self.fresh = 0
-        self._scope, self._tell = scope, tell
+        self._walk, self._tell, self._store = walk, tell, whole(store)
+
+    @cached_property
+    def sources(self) -> dict[str, Source]:
+        forgotten = self.cache.left_by_earlier("forgotten", "sessions")
+        return {source.id: source for source in self._walk.sources if source.id not in forgotten}
+
+    @cached_property
+    def _earlier_roots(self) -> list[object]:
+        return as_list(as_dict(self.cache.left_by_earlier("worktrees", self._store)).get("roots"))
+
+    def load(self, id: str) -> Summary | None:
+        """As the policy leaves it; None also if it is another project's."""
+        if (summary := self.cache.load(id)) is None:
+            return None
+        folder = summary["project"]
+        home = self._walk.home_of(folder) or (folder in self._earlier_roots and (self._walk.policy, folder))
+        kept = self.cache.conformed(summary, *home) if home else None
+        return kept if home and home[0].terms(home[1]).observes else None
+
+    def _policy_key(self, source: Source) -> str:
+        return home[0].key if (home := self._walk.home_of(source.project)) else ""
 
     @cached_property
     def _outlived_marks(self) -> dict[str, frozenset[str]]:
-        return self.cache.marks(but=(source.id for source in self._scope.survey.sources))
+        return self.cache.marks(but=(source.id for source in self._walk.survey.sources))
 
     def _is_current(self, kept: Summary | None, source: Source) -> bool:
-        if kept is None or kept["version"] != f"{RULES}:{source.version}":
+        if (
+            kept is None
+            or kept["version"] != f"{RULES}:{source.version}"
+            or kept.get("cleaned_by", "") != self._policy_key(source)
+        ):
             return False
         return all(id in self._outlived_marks for id in kept.get("copied_from", ()))
 
     def summaries(self, *, last: int | None, since: float | None, progress: Progress | None) -> list[Summary]:
         """The latest first. A summary outlives its transcript."""
-        forgotten, reviews = self.cache.forgotten(), self._scope.survey.no_conversations
+        sources, reviews = self.sources, self._walk.survey.no_conversations
         for id in reviews.intersection(self.cache.sessions()):
             with suppress(OSError):
                 self.cache.remove(id)
-        sources = {source.id: source for source in self._scope.sources if source.id not in forgotten}
-        outlived = {
-            s["session"]: s
-            for id in self.cache.sessions()
-            if id not in sources and (s := self.cache.load(id)) and self._scope.holds(s["project"])
-        }
+        outlived = {s["session"]: s for id in self.cache.sessions() if id not in sources and (s := self.load(id))}
         times = {id: str(s.get("ended_at") or s["timestamp"]) for id, s in outlived.items()} | {
             id: s.ended_at for id, s in sources.items()
         }
@@ -86,26 +106,28 @@ class Summaries:
             key=lambda id: (times[id], id),
             reverse=True,
         )[:last]
-        known = {id: self.cache.load(id) if id in sources else outlived[id] for id in chosen}
+        known = {id: self.load(id) if id in sources else outlived[id] for id in chosen}
         stale = [sources[id] for id, kept in known.items() if id in sources and not self._is_current(kept, sources[id])]
         for source in progress(stale) if progress and stale else stale:
             known[source.id] = self._summarize(source, known[source.id])
         for problem in self.cache.unreadable:
             self._tell(f"skipped a summary: {problem}")
-        return [summary for summary in known.values() if summary and not _is_all_copied(summary)]
+        return [summary for summary in known.values() if summary and not _is_void(summary)]
 
     def _summarize(self, source: Source, old: Summary | None) -> Summary | None:
         from passdown.reflect.summary import summarize
 
         try:
-            copied_from = drop_outlived(transcript := read(source), self._outlived_marks)
-            marks, summary = transcript.marks(), summarize(transcript)
+            transcript, _, marks, copied_from, is_void = self._walk.read(source, self._outlived_marks)
+            summary = summarize(transcript)
             summary["ended_at"], summary["version"] = source.ended_at, f"{RULES}:{source.version}"
         except (InvalidInput, OSError) as error:
             self._tell(f"skipped {source.path}: {error}")
             return old
-        if copied_from:
+        if copied_from or is_void:
             summary["copied_from"] = copied_from
+        if key := self._policy_key(source):
+            summary["cleaned_by"] = key
         if old and not old["version"]:  # written by a model, in the source system: keep what it said
             old["judgement"] = {
                 "by": "an earlier reflection",

@@ -8,7 +8,7 @@ from passdown.activity import shell
 from passdown.base.clock import epoch
 from passdown.base.secrets import mask
 from passdown.base.strings import clip
-from passdown.base.values import plain, whole
+from passdown.base.values import plain, whole, with_texts
 from passdown.harnesses.transcript import Step, Transcript
 from passdown.reflect import advice, costs, frictions, outcome
 from passdown.reflect.schema import Evidence, Run, SubRun, Summary
@@ -57,18 +57,6 @@ def _habits(transcript: Transcript) -> list[str]:
     return [habit for habit, held in habits.items() if held]
 
 
-def _masked(value: object) -> object:
-    if isinstance(value, dict):
-        return {mask(whole(key))[0]: _masked(item) for key, item in value.items()}
-    return (
-        [_masked(item) for item in value]
-        if isinstance(value, list)
-        else mask(whole(value))[0]
-        if isinstance(value, str)
-        else value
-    )
-
-
 def _minutes(times: Sequence[str]) -> float:
     try:
         return round((epoch(max(times)) - epoch(min(times))) / 60, 1)
@@ -97,10 +85,10 @@ def summarize(transcript: Transcript) -> Summary:
         ]
     prompts = [step.activity.text for step in transcript.steps if step.activity.kind == "prompt"]
     goal = clip(prompts[0], 240) if prompts else ""
-    own, judged = frictions.find(transcript.steps, transcript.project), outcome.judge(transcript.steps)
+    own, judged = frictions.find(transcript.steps), outcome.judge(transcript.steps)
     evidence, subagents = [_evidence(friction, transcript.path) for friction in own], list[SubRun]()
     for agent in transcript.subagents:
-        theirs = [f for f in frictions.find(agent.steps, transcript.project) if f.kind in ("command", "edit")]
+        theirs = [f for f in frictions.find(agent.steps) if f.kind in ("command", "edit")]
         evidence += [_evidence(f._replace(text=f"{f.text}, in a sub-agent"), agent.path) for f in theirs]
         subagents.append({"id": agent.id, **_counts(agent, theirs)})
     evidence = sorted(evidence, key=lambda friction: -int(friction["cost"]))[:_MAX_FRICTIONS]
@@ -148,4 +136,4 @@ def summarize(transcript: Transcript) -> Summary:
         "skipped": dict(transcript.skipped),
         "version": "",
     }
-    return cast(Summary, {name: _masked(value) for name, value in summary.items()})
+    return cast(Summary, with_texts(summary, lambda text: mask(whole(text))[0]))

@@ -13,12 +13,11 @@ from passdown.search.corpus import Corpus, NoteCorpus
 from passdown.search.hit import Hit
 from passdown.search.notes import find, find_linked
 from passdown.search.ranking import Ranking
+from passdown.store.vectors import NOTE_VECTORS
 from passdown.text.words import stems
 
 if TYPE_CHECKING:
     from passdown.search.embeddings import EmbeddingIndex, Encoder
-
-_VECTORS = "vectors.db"
 
 
 class Searcher:
@@ -39,7 +38,7 @@ class Searcher:
         files: Sequence[str] = (),
         closed: bool = True,
     ) -> list[Hit]:
-        refine = self.refiner(NoteCorpus(self._workspace.log), _VECTORS, query)
+        refine = self.refiner(NoteCorpus(self._workspace.log), NOTE_VECTORS, query)
         hits = find(
             self._workspace,
             query,
@@ -110,7 +109,7 @@ class Searcher:
         model = os.path.abspath(model) if model and os.path.isdir(model) else model or settings.semantic_model
         if on:
             try:
-                indexed = self._meaning(_VECTORS, model).index(NoteCorpus(self._workspace.current))
+                indexed = self._meaning(NOTE_VECTORS, model).index(NoteCorpus(self._workspace.current))
             except Exception as error:
                 raise PassdownError(f"search by meaning stays off: {_why(error)}") from error
         document = tomlkit.parse(read_text(user_file()) if os.path.exists(user_file()) else "")

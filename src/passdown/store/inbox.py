@@ -9,7 +9,7 @@ _MIGRATIONS = (
     """
     CREATE TABLE proposals(id TEXT PRIMARY KEY, status TEXT NOT NULL, renewed REAL NOT NULL, body TEXT NOT NULL);
     CREATE INDEX proposals_status ON proposals(status, renewed);
-    -- The lessons that reflection last found waiting, so that they can be counted without reading transcripts.
+    -- Only 1.1 writes here: the lessons that waited, before they were proposals.
     CREATE TABLE lessons(id TEXT PRIMARY KEY) WITHOUT ROWID;
     -- `misses` counts packets with this turn that got no usable answer. `reader` has it in a packet now.
     CREATE TABLE turns(key TEXT PRIMARY KEY, read INTEGER NOT NULL DEFAULT 0, misses INTEGER NOT NULL DEFAULT 0,
@@ -49,13 +49,9 @@ class InboxFile:
     def remove(self, ids: Collection[str]) -> None:
         self.db.run(f"DELETE FROM proposals WHERE id {_AMONG}", encode(list(ids)))
 
-    def lessons(self) -> set[str]:
-        return set(self.db.column("SELECT id FROM lessons"))
-
-    def set_lessons(self, ids: Iterable[str]) -> None:
-        with self.db.transaction():
+    def drop_counted_lessons(self) -> None:
+        if self.db.rows("SELECT 1 FROM lessons"):
             self.db.run("DELETE FROM lessons")
-            self.db.many("INSERT INTO lessons VALUES(?)", [(id,) for id in ids])
 
     def count_once(self, key: str) -> bool:
         """False if it has been counted before."""

@@ -1,4 +1,6 @@
-"""The index of the past: commits, conversations and documents. It is local, and is made from what exists elsewhere."""
+"""The index of the past: commits, conversations and documents. It is local. Once a transcript
+has expired, its conversation exists only here.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -6,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from passdown.base.values import encode
 from passdown.store.sqlite import Database
 
+INDEX = "past.db"
 Kind = Literal["commit", "conversation", "document"]
 _WORDS = """USING fts5(title, text, content='', contentless_delete=1,
         tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")"""
@@ -109,6 +112,13 @@ class PastFile:
         if self.get(name) != value:
             self.db.run("INSERT OR REPLACE INTO meta VALUES(?, ?)", name, value)
 
+    def drop(self, name: str) -> None:
+        self.db.run("DELETE FROM meta WHERE name = ?", name)
+
+    def drop_all(self, prefix: str) -> None:
+
+        self.db.run("DELETE FROM meta WHERE name >= ?1 AND name < ?1 || x'f7'", prefix)
+
     def put(self, entries: Sequence[Entry]) -> None:
         db = self.db
         with db.transaction():
@@ -137,11 +147,11 @@ class PastFile:
                 self.db.run(f"DELETE FROM {table} WHERE n {_AMONG}", encode([n for n, _ in gone]))
         return len(gone)
 
-    def scrub(self) -> bool:
-        """Rewrite the indexes and the write-ahead log, which keep removed words. False if a reader prevents it."""
+    def scrub(self) -> None:
+        """The word indexes keep removed words until they are rewritten."""
         for table in (COMMITS, PROSE):
             self.db.run(f"INSERT INTO {table}({table}) VALUES('optimize')")
-        return self.db.empty_wal()
+        self.db.scrub()
 
     def versions(self, kind: Kind) -> dict[str, str]:
         return dict(self.db.rows("SELECT id, version FROM read WHERE kind = ?", kind))
@@ -188,10 +198,6 @@ class PastFile:
         latest = self.db.rows(f"{columns} WHERE is_work AND at > ? ORDER BY at DESC LIMIT ?", since, limit)
         named = self.db.rows(f"{columns} WHERE instance {_AMONG}", encode(instances)) if instances else []
         return [EndingRow(*row) for row in (*latest, *named)]
-
-    def holding(self, word: str) -> list[Row]:
-        sql = "FROM items JOIN bodies USING(n) WHERE kind = 'conversation' AND instr(lower(body), lower(?))"
-        return self._rows(sql, word)
 
     def version(self) -> tuple[int, int | None]:
         count, last = self.db.rows("SELECT count(*), max(n) FROM items")[0]

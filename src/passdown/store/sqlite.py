@@ -170,6 +170,11 @@ class Database:
         """Move the write-ahead log into the file and cut it to nothing. False if a reader prevents it."""
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def scrub(self) -> None:
+        """Deleted rows are zeroed, but the write-ahead log keeps them until it is emptied."""
+        if not self.empty_wal():
+            raise StoreError(f"a long-running reader keeps erased words in {self.path}-wal")
+
     def copy_to(self, path: str) -> None:
         """A consistent copy, whoever is writing meanwhile."""
         try:

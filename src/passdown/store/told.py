@@ -55,12 +55,14 @@ class ToldTable:
         rows = self._run(sql, conversation) if self._exists() else []
         return [ToldRow(at, moment, json.loads(lines), json.loads(keys)) for at, moment, lines, keys in rows]
 
-    def blank(self) -> None:
+    def blank(self, is_private: Callable[[str], bool]) -> None:
         """Any line may hold a part of what is being erased, so all lose their words. Times and ids stay."""
         if self._exists():
             notes = "SELECT json_group_array(json_array('', value ->> 1)) FROM json_each(lines) WHERE value ->> 1 != ''"
             self._run(f"UPDATE told SET lines = ({notes})")
-            self._db().empty_wal()
+            for row, keys in self._run("SELECT rowid, keys FROM told"):
+                if (kept := encode([key for key in json.loads(keys) if not is_private(key)])) != keys:
+                    self._run("UPDATE told SET keys = ? WHERE rowid = ?", kept, row)
 
     def drop_orphans(self) -> None:
         if self._exists():

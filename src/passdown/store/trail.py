@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from passdown.base.errors import ReadOnlyStore
 from passdown.base.values import Json, as_dict, encode
@@ -63,12 +63,6 @@ class TrailFile:
         if self._db:
             self._db.close()
             self._db = None
-
-    def drop(self, conversation: str) -> None:
-        with self.db.transaction():
-            self.db.run("DELETE FROM conversations WHERE id = ?", conversation)
-            self.told.drop_orphans()
-        self.db.empty_wal()
 
     def load(self, conversation: str) -> Json:
         state = self.db.value("SELECT state FROM conversations WHERE id = ?", conversation)
@@ -145,25 +139,28 @@ class TrailFile:
         with self.db.transaction():
             newest = "SELECT id FROM conversations ORDER BY seen DESC LIMIT ?"
             self.db.run(f"DELETE FROM conversations WHERE seen < ? OR id NOT IN ({newest})", before, MAX_CONVERSATIONS)
-            self.db.run("DELETE FROM shown WHERE conversation NOT IN (SELECT id FROM conversations)")
-            self.told.drop_orphans()
-            self.db.run(
-                "DELETE FROM edits WHERE at < ? OR conversation NOT IN (SELECT id FROM conversations)", edits_before
-            )
+            self.db.run("DELETE FROM edits WHERE at < ?", edits_before)
+            self._drop_orphans()
 
-    def erase(self, quotes: Callable[[str], bool]) -> None:
-        """Blank whatever quotes a text, such as a closing message that repeats a forgotten note."""
+    def revise(self, change: Callable[[str, Json], Json | None], is_private: Callable[[str], bool]) -> None:
+        """Change each conversation's state, or with None erase it. Private paths go too, and all told words."""
+        db = self.db
+        with db.transaction():
+            for id in db.column("SELECT id FROM conversations"):
+                if (new := change(id, old := self.load(id))) is None:
+                    db.run("DELETE FROM conversations WHERE id = ?", id)
+                elif new != old:
+                    db.run("UPDATE conversations SET state = ? WHERE id = ?", encode(new), id)
+                if not (new and new.get("work")) and old.get("work"):
+                    db.run("DELETE FROM edits WHERE conversation = ?", id)
+            for table, column in (("edits", "path"), ("shown", "key")):
+                private = list(filter(is_private, db.column(f"SELECT DISTINCT {column} FROM {table}")))
+                db.run(f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))", encode(private))
+            self._drop_orphans()
+            self.told.blank(is_private)
+        db.scrub()
 
-        def without(value: Any) -> Any:
-            if isinstance(value, dict):
-                return {key: without(item) for key, item in value.items()}
-            if isinstance(value, list):
-                return [without(item) for item in value]
-            return "" if isinstance(value, str) and quotes(value) else value
-
-        with self.db.transaction():
-            for id in self.db.column("SELECT id FROM conversations"):
-                state = self.load(id)
-                if (work := without(state.get("work"))) != state.get("work"):
-                    self.db.run("UPDATE conversations SET state = ? WHERE id = ?", encode({**state, "work": work}), id)
-        self.db.empty_wal()
+    def _drop_orphans(self) -> None:
+        for table in ("shown", "edits", "calls"):
+            self.db.run(f"DELETE FROM {table} WHERE conversation NOT IN (SELECT id FROM conversations)")
+        self.told.drop_orphans()

@@ -1,11 +1,13 @@
 """Notes' embeddings: a cache beside the store, which can be deleted at no loss."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 
+from passdown.base.values import encode
 from passdown.store.sqlite import Database, Disposable
 
+NOTE_VECTORS = "vectors.db"
 _MIGRATIONS = ("CREATE TABLE vectors(id TEXT PRIMARY KEY, model TEXT NOT NULL, vector BLOB NOT NULL);",)
 
 
@@ -31,8 +33,8 @@ class Vectors:
                 [(id, model, vector) for id, vector in vectors.items()],
             )
 
-    def erase(self, note_id: str) -> None:
+    def erase(self, ids: Collection[str]) -> None:
         if os.path.exists(self._path):
             with self._open() as db:
-                db.run("DELETE FROM vectors WHERE id = ?", note_id)
-                db.empty_wal()
+                db.run("DELETE FROM vectors WHERE id IN (SELECT value FROM json_each(?))", encode(list(ids)))
+                db.scrub()

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
@@ -22,14 +22,6 @@ class Survey(NamedTuple):
     def no_conversations(self) -> set[str]:
         """Ids that an earlier version may have kept as conversations."""
         return {source.id for source in self.unread if source.skipped == OWN_WORK and source.id}
-
-
-def belongs(project: str, roots: Sequence[str] | None) -> bool:
-    return roots is None or (
-        os.path.isabs(project)
-        and "\0" not in project
-        and any(is_within(root, os.path.realpath(project)) for root in roots)
-    )
 
 
 def survey(tell: Callable[[str], None]) -> Survey:
@@ -63,12 +55,7 @@ def tell_of(unread: Iterable[Source], tell: Callable[[str], None]) -> None:
         tell(f"skipped {first}{f' and {len(more)} more' if more else ''}: {why}")
 
 
-def discover(roots: Sequence[str] | None, tell: Callable[[str], None]) -> list[Source]:
-    """The transcripts of these work trees, or with None of all; the latest first."""
-    return [source for source in survey(tell).sources if belongs(source.project, roots)]
-
-
-def drop_outlived(transcript: Transcript, outlived: Mapping[str, frozenset[str]]) -> list[str]:
+def drop_outlived(transcript: Transcript, outlived: Mapping[str, Set[str]]) -> list[str]:
     """Takes out what was copied from conversations that are still counted, though their transcripts are gone.
 
     A reader sees to those that remain. `outlived` gives each one's marks; returns those that had a share.

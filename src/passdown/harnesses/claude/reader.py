@@ -11,7 +11,17 @@ import msgspec
 from passdown.base.values import as_dict, as_text
 from passdown.harnesses import builtin
 from passdown.harnesses.claude import NAME, UNUSED, describe, refusal_reason
-from passdown.harnesses.transcript import Source, Transcript, head, lines, loads, plain_name, text_of, typed
+from passdown.harnesses.transcript import (
+    INTERRUPTED,
+    Source,
+    Transcript,
+    head,
+    lines,
+    loads,
+    plain_name,
+    text_of,
+    typed,
+)
 
 _MID_TURN = (
     r"(?s)\s*(?:<system-reminder>\s*)?The user sent (?:a new message while you were working|the following message):\n"
@@ -47,6 +57,12 @@ class _Attachment(msgspec.Struct, rename="camel"):
     command_mode: str | None = None
     prompt: Any = None
     is_meta: bool | None = None
+    origin: Any = None
+
+    @property
+    def is_typed(self) -> bool:
+        is_prompt = self.type == "queued_command" and self.command_mode in ("prompt", None)
+        return is_prompt and not self.is_meta and as_dict(self.origin).get("kind") in (None, "human")
 
 
 class _Line(msgspec.Struct, rename="camel"):
@@ -66,6 +82,19 @@ class _Line(msgspec.Struct, rename="camel"):
     operation: Any = None
     content: Any = None
     forked_from: Any = None
+    sender: Any = msgspec.field(default=None, name="origin")
+    prompt_source: Any = None
+    turn_origin: Any = None
+    row_source: Any = None
+
+    @property
+    def is_typed(self) -> bool:
+        """Newer versions say who sent a user message: a background task, a schedule, another agent or a hook."""
+        if sender := as_dict(self.sender).get("kind"):
+            return bool(sender == "human")
+        return (
+            self.turn_origin in (None, "human", "sdk") and self.prompt_source != "system" and self.row_source != "hook"
+        )
 
     @property
     def origin(self) -> str:
@@ -120,10 +149,11 @@ def read_source(source: Source) -> Transcript:
     main = Transcript(source.id, NAME, source.path, source.project)
     agents: dict[str, Transcript] = {}
     in_files, seen = set(map(_agent_id, source.children)), _replayed(source)
+    main.can_go_on = True
     of_agents: set[str] = set()
     types: dict[str, str] = {}
     queued: list[tuple[int, _Line]] = []
-    for number, raw in lines(source.path, main.skipped):
+    for number, raw in lines(source.path, main.skipped, source.start):
         if (line := _parse(raw, main.skipped)) is None:
             continue
         if line.origin in seen:
@@ -183,7 +213,7 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
     at, message = line.timestamp or "", line.message
     transcript.branch, transcript.origin = line.git_branch or transcript.branch, line.origin
     queued = line.attachment
-    if queued and queued.type == "queued_command" and queued.command_mode in ("prompt", None) and not queued.is_meta:
+    if queued and queued.is_typed:
         transcript.said("prompt", number, at, text_of(queued.prompt))  # typed while the agent was working
     if line.type not in ("user", "assistant") or not isinstance(message, _Message):
         if line.type != "system" and line.type not in UNUSED:
@@ -206,6 +236,8 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
                 transcript.spawned.append(agent_types[block.id])
         elif block.type == "tool_result":
             transcript.answered(block.tool_use_id, bool(block.is_error), output := text_of(block.content))
+            if transcript.name_of(block.tool_use_id) == "TaskCreate" and (made := re.match(r"Task #(\d+)", output)):
+                transcript.numbered(block.tool_use_id, made[1])
             if replies := _persons_words(transcript.name_of(block.tool_use_id), bool(block.is_error), output):
                 transcript.replied(block.tool_use_id, number, replies)
         elif line.type == "user" and (handed := re.match(_MID_TURN, block.text)):
@@ -216,5 +248,8 @@ def _take(transcript: Transcript, number: int, line: _Line, agent_types: dict[st
             if transcript.steps and transcript.steps[-1].activity.kind == "compacted":
                 transcript.steps.pop()
             transcript.said("compacted", number, at, block.text)
-        elif not re.match(r"Warmup$" if line.type == "user" else r"No response requested|API Error", block.text):
-            transcript.said("prompt" if line.type == "user" else "stop", number, at, block.text)
+        elif line.type == "assistant":
+            if not block.text.startswith(("No response requested", "API Error")):
+                transcript.said("stop", number, at, block.text)
+        elif block.text != "Warmup" and (line.is_typed or line.is_sidechain or block.text.startswith(INTERRUPTED)):
+            transcript.said("prompt", number, at, block.text)

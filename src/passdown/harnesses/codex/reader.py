@@ -10,7 +10,7 @@ from passdown.activity.activity import Moment, ToolUse
 from passdown.base.values import Json, as_dict, as_list, as_text, key_of, whole
 from passdown.harnesses.codex import describe, summary_in
 from passdown.harnesses.codex.scripts import calls_in
-from passdown.harnesses.transcript import Transcript, lines, loads, text_of, typed
+from passdown.harnesses.transcript import Position, Transcript, lines, loads, text_of, typed
 
 _UNUSED = ("world_state", "inter_agent_communication_metadata", "reasoning", "")
 _EXIT = r'(?m)^(?:Exit code:|Process exited with code) (-?\d+)|"exit_code": ?(-?\d+)'
@@ -55,6 +55,17 @@ def _typed(content: object) -> str:
     return "\n".join(filter(None, (typed(block) for block in blocks if block != "</image>")))
 
 
+def _of_the_person(message: Json) -> object:
+    """Newer rollouts say where each block of a user message came from."""
+    blocks, about = message.get("content"), as_dict(message.get("internal_chat_message_metadata_passthrough"))
+    origins = [
+        as_dict(as_dict(each).get("provenance")).get("type") for each in as_list(about.get("content_item_metadata"))
+    ]
+    if not origins or len(origins) != len(as_list(blocks)):
+        return blocks
+    return [block for block, origin in zip(as_list(blocks), origins, strict=True) if origin in ("user", None)]
+
+
 class Reader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
@@ -71,9 +82,9 @@ class Reader:
         self._unfinished: list[_Call] = []  # commands that outlasted their script
         self._has_events = self._event_failed = self._itemised = False
 
-    def read(self) -> Transcript:
+    def read(self, start: Position = Position()) -> Transcript:  # noqa: B008
         transcript = self._transcript
-        for self._number, raw in lines(transcript.path, transcript.skipped):
+        for self._number, raw in lines(transcript.path, transcript.skipped, start):
             line = loads(raw, transcript.skipped)
             kind, payload = as_text(line.get("type")), as_dict(line.get("payload"))
             self._at = as_text(line.get("timestamp"))
@@ -95,6 +106,7 @@ class Reader:
     def _take(self, kind: str, payload: Json) -> None:
         transcript = self._transcript
         if kind == "session_meta":
+            transcript.provider = transcript.provider or as_text(payload.get("model_provider"))
             if self._number == 1 and isinstance(start := payload.get("subagent_history_start_ordinal"), int):
                 self._own_from = start
             if payload.get("forked_from_id") and transcript.steps:  # a fork, in its original's file
@@ -164,7 +176,7 @@ class Reader:
         elif item.get("role") == "user":
             if text_of(content).startswith("<turn_aborted>"):
                 self._say("interrupt")
-            if text := _typed(content):
+            if text := _typed(_of_the_person(item)):
                 if not (self._announced and self._announced in text):
                     self._say("prompt", text, id)
                 self._announced = ""

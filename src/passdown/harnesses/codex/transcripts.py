@@ -140,8 +140,8 @@ def _earlier(found: Mapping[str, _Rollout]) -> Mapping[str, list[str]]:
 
 
 def read(source: Source) -> Transcript:
-    main = Reader(Transcript(source.id, NAME, source.path, source.project)).read()
-    meta = _meta(source.path)
+    main = Reader(Transcript(source.id, NAME, source.path, source.project)).read(source.start)
+    meta, main.can_go_on = _meta(source.path), True
     main.may_be_fork = bool(meta.get("forked_from_id") or _parent(meta) or source.earlier)
     marks: set[str] = set()
     messages: set[str] = set()

@@ -8,7 +8,7 @@ from passdown.activity.activity import Activity, Reply
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
-from passdown.harnesses.copilot.session import Recent, await_writing, todos
+from passdown.harnesses.copilot.session import Recent, await_writing, stop_reason, todos
 from passdown.harnesses.copilot.tools import SHELL_READERS, describe, exit_failed
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 from passdown.harnesses.protocol import Headless as Headless
@@ -98,7 +98,11 @@ class Copilot(common.CommandHooks):
         if activity.kind == "stop":
             activity = activity._replace(text=activity.text or recent.closing_message())
         elif activity.kind == "prompt":
-            activity = activity._replace(text=_typed(activity.text))
+            if (stop := recent.last_stop()).get("type") == "hook.start":
+                await_writing(transcript, as_text(payload.get("timestamp")))
+                stop = Recent(transcript).last_stop()
+            reason = stop_reason(stop)
+            activity = activity._replace(text=_typed(activity.text), is_typed=not (reason and reason in activity.text))
         heard = activity.kind in ("start", "prompt", "after")
         return activity._replace(model=recent.model(), compaction=recent.compaction() if heard else "")
 

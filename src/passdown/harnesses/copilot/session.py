@@ -21,6 +21,15 @@ _MODELS = {
 }
 
 
+def stop_reason(ending: Json) -> str:
+    """What a hook gave as it sent the agent back to work."""
+    return (
+        as_text(as_dict(ending.get("output")).get("reason")).strip()
+        if "Stop" in as_text(ending.get("hookType"))
+        else ""
+    )
+
+
 class Recent:
     """The end of a transcript, as far as it concerns one agent."""
 
@@ -58,6 +67,12 @@ class Recent:
         ]
         started = (event for event in self._latest("tool.execution_start") if event.get("toolCallId") in calls)
         return next(filter(None, (as_text(as_dict(event.get("arguments")).get("command")) for event in started)), "")
+
+    def last_stop(self) -> Json:
+        """The latest word of the stop hooks, unless a message has followed it."""
+        events = self._latest("hook.start", "hook.end", "user.message")
+        last = next((e for e in events if e["type"] == "user.message" or e.get("hookType") == "agentStop"), {})
+        return {} if last.get("type") == "user.message" else last
 
 
 def await_writing(path: str, moment: str) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.copilot import NAME, home, sessions
-from passdown.harnesses.copilot.session import todos
+from passdown.harnesses.copilot.session import stop_reason, todos
 from passdown.harnesses.copilot.tools import SHELL_READERS, describe, exit_failed, left_running
 from passdown.harnesses.transcript import (
     Source,
@@ -62,7 +62,8 @@ def read(source: Source) -> Transcript:
     main = Transcript(source.id, NAME, source.path, source.project)
     seen = {as_text(loads(raw, Counter()).get("id")) for path in source.earlier for _, raw in lines(path, Counter())}
     readers = {"": _Reader(main)}
-    for number, raw in lines(source.path, main.skipped):
+    main.can_go_on = True
+    for number, raw in lines(source.path, main.skipped, source.start):
         event = loads(raw, main.skipped)
         if not event or ((id := as_text(event.get("id"))) and id in seen):
             continue
@@ -83,6 +84,7 @@ def read(source: Source) -> Transcript:
 class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
+        self._sent_back = ""  # a hook's reason, which is logged as the next user message
         self._arguments: dict[str, Json] = {}
         self._running: dict[str, str] = {}  # from a shell to the call that left a command running in it
 
@@ -90,8 +92,12 @@ class _Reader:
         transcript = self._transcript
         if kind == "user.message":
             origin = as_text(data.get("source"))
-            if not data.get("isAutopilotContinuation") and (origin in ("", "user") or transcript.agent != "main"):
-                transcript.said("prompt", line, at, as_text(data.get("content")))
+            text, reason, self._sent_back = as_text(data.get("content")).strip(), self._sent_back, ""
+            is_typed = origin in ("", "user") and not (reason and reason in text)
+            if not data.get("isAutopilotContinuation") and (is_typed or transcript.agent != "main"):
+                transcript.said("prompt", line, at, text)
+        elif kind == "hook.end":
+            self._sent_back = stop_reason(data) or self._sent_back
         elif kind == "assistant.message":
             self._used(data)
             transcript.said("stop", line, at, as_text(data.get("content")))

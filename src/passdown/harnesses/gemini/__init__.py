@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, Moment, Reply, ToolUse
+from passdown.activity.prompt import to_remember
+from passdown.base.clock import stamp
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Loading, Sighting
@@ -71,6 +73,21 @@ def _compaction(transcript: str) -> str:
     return ""
 
 
+def _is_typed(transcript: str) -> bool:
+    """A hook that sends the agent back fires the prompt's event too. A person's prompt is the first of its process,
+    or has just been entered in the terminal's own log."""
+    from passdown.base.files import tail
+
+    for line in reversed(tail(transcript, 1 << 20)):
+        if b'"sessionId"' in line[:40]:
+            return True
+        if b'"type":"gemini"' in line[:200]:
+            log = os.path.join(os.path.dirname(os.path.dirname(transcript)), "logs.json")
+            answered = line.partition(b'"timestamp":"')[2][:24].decode(errors="replace")
+            return os.path.exists(log) and stamp(os.path.getmtime(log)) >= answered
+    return True
+
+
 class Gemini(common.CommandHooks):
     key, name, title, mcp_client = "gemini", NAME, "Gemini CLI", "gemini-cli-mcp-client"
 
@@ -85,6 +102,8 @@ class Gemini(common.CommandHooks):
         activity = common.envelope(payload, KINDS)
         if activity and activity.kind in ("prompt", "after"):
             activity = activity._replace(text=typed(activity.text), compaction=_compaction(activity.transcript))
+        if activity and activity.kind == "prompt" and to_remember(activity.text) is None:
+            return activity._replace(is_typed=_is_typed(activity.transcript))
         if activity is None or activity.kind not in ("before", "after"):
             return activity
         name, arguments = as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))

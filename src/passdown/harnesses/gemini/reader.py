@@ -70,6 +70,7 @@ class Reader:
         self._transcript = transcript
         self._spoken: dict[str, int] = {}  # each message's step
         self._copies: set[str] = set()
+        self._command = ("", "")  # the last slash command, and what it stood for
         self._texts: set[tuple[Moment, str]] = set()
         self._retelling = False  # after a compaction, the history that it kept is written again under new ids
 
@@ -90,8 +91,10 @@ class Reader:
         self._retelling &= kind in ("user", "gemini") and not message.get("model")
         if kind == "info" and text == "Request cancelled.":
             self._say("interrupt", number, at, id, "")
+        elif kind == "user" and "<state_snapshot>" in text:
+            self._say("compacted", number, at, id, text)
         elif kind == "user":
-            self._say("compacted" if "<state_snapshot>" in text else "prompt", number, at, id, text)
+            self._say("prompt", number, at, id, self._typed(message, text))
         elif kind == "gemini":
             transcript.used(as_text(message.get("model")), id, as_dict(message.get("tokens")).get("output"))
             self._say("stop", number, at, id, text)
@@ -99,6 +102,18 @@ class Reader:
             transcript.skipped[f"unknown type {kind[:40]!r}"] += 1
         for call in map(as_dict, as_list(message.get("toolCalls"))):
             self._call(number, at, call)
+
+    def _typed(self, message: Json, text: str) -> str:
+        """What is sent in the person's place, such as a hook's reason, is shown as the input that began the turn."""
+        if (given := message.get("displayContent")) is None or re.search(_HINT, text_of(message.get("content"))):
+            return text
+        shown = text_of(given).strip()
+        if shown.startswith("/"):
+            is_new = shown != self._command[0] or text == self._command[1]
+            self._command = (shown, text) if is_new else self._command
+            return shown * is_new
+        first = next((word for word in shown.split() if not word.startswith("@")), shown[:1])
+        return text if shown and (shown in text or ("@" in shown and first in text)) else ""
 
     def _say(self, kind: Moment, number: int, at: str, id: str, text: str) -> None:
         steps, before = self._transcript.steps, len(self._transcript.steps)

@@ -66,6 +66,7 @@ def _identity(entry: Json) -> str:
 
 def read(source: Source) -> Transcript:
     transcript = Transcript(source.id, NAME, source.path, source.project)
+    transcript.can_go_on = True
     for number, entry in own_entries(source, _identity, transcript.skipped):
         kind, at = as_text(entry.get("type")), as_text(entry.get("timestamp"))
         if kind == "message":
@@ -82,6 +83,7 @@ def _take(transcript: Transcript, number: int, at: str, message: Json) -> None:
     if role == "user":
         transcript.said("prompt", number, at, text_of(content))
     elif role == "assistant":
+        transcript.provider = as_text(message.get("provider")) or transcript.provider
         transcript.used(as_text(message.get("model")), str(number), as_dict(message.get("usage")).get("output"))
         transcript.said("stop", number, at, text_of(content))
         if message.get("stopReason") == "aborted":

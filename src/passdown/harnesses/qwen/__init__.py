@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, ToolUse
+from passdown.activity.prompt import to_remember
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
@@ -80,7 +81,9 @@ class Qwen(common.CommandHooks):
         if (activity := common.envelope(payload)) is None:
             return None
         if activity.kind == "prompt":  # it fires again, empty, after every tool
-            return activity._replace(text=text) if (text := _typed(payload)) else None
+            text = _typed(payload)  # a stop hook's reason comes with no `submitted_prompt`, but so does some typing
+            is_typed = "submitted_prompt" in payload or "prompt_id" not in payload or to_remember(text) is not None
+            return activity._replace(text=text, is_typed=is_typed) if text else None
         if activity.source == "resume":  # the brief is in the system prompt, which is not kept
             return activity._replace(source="startup")
         if activity.kind not in ("before", "after"):

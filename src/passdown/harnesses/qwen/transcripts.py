@@ -8,6 +8,7 @@ from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.families import Member, own_entries, related
 from passdown.harnesses.qwen import NAME, describe, projects, shell_result, subagents
 from passdown.harnesses.transcript import (
+    Position,
     Source,
     Transcript,
     ended_at,
@@ -55,7 +56,7 @@ def read(source: Source) -> Transcript:
     main = _read(source)
     for path in source.children:
         id = os.path.basename(path).removeprefix("agent-").removesuffix(".jsonl")
-        main.subagents.append(agent := _read(source._replace(id=id, path=path, earlier=())))
+        main.subagents.append(agent := _read(source._replace(id=id, path=path, earlier=(), start=Position())))
         agent.agent = subagents.type_of(path) or "sub-agent"
         main.skipped += agent.skipped
     return main
@@ -63,6 +64,7 @@ def read(source: Source) -> Transcript:
 
 def _read(source: Source) -> Transcript:
     transcript = Transcript(source.id, NAME, source.path, source.project)
+    transcript.can_go_on = True
     for number, entry in own_entries(source, _identity, transcript.skipped):
         kind, subtype, at = (as_text(entry.get(name)) for name in ("type", "subtype", "timestamp"))
         parts = [as_dict(part) for part in as_list(as_dict(entry.get("message")).get("parts"))]

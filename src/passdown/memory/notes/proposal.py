@@ -45,6 +45,7 @@ class Proposal(NamedTuple):
     overtaken: bool = False
     note: str | None = None
     renewed_at: str = ""
+    command: str | None = None  # before which a lesson is told
 
     @property
     def short_id(self) -> str:

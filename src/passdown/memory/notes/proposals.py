@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.errors import StoreError
@@ -14,12 +14,33 @@ from passdown.memory.workspace import Workspace
 from passdown.store.inbox import InboxFile
 from passdown.store.sqlite import WAIT_SECONDS
 
+if TYPE_CHECKING:
+    from passdown.activity.policy import Policy
+
 _MOST_BRIEFED = 200
 
 
 class InboxStore(InboxFile):
     def all(self) -> list[Proposal]:
         return [from_body(body) for body in self.bodies()]
+
+    def taught(self) -> list[Proposal]:
+        """Those that rest on someone's words."""
+        return [each for each in self.all() if each.basis != "reflection"]
+
+    def offer_lessons(self, lessons: Sequence[Proposal], *, only: bool) -> None:
+        """A verdict on one stands. With `only`, those that wait and are not among them go."""
+        held = {each.id: each for each in self.all() if each.basis == "reflection"}
+        for new in lessons:
+            old = held.pop(new.id, None)
+            if old and "accepted" not in (old.status, new.status):  # whether it is accepted, its note says
+                new = new._replace(status=old.status, renewed_at=old.renewed_at)
+            if new != old:
+                self.save(new)
+        if only:
+            self.drop_counted_lessons()
+            if gone := [id for id, old in held.items() if old.status != "rejected"]:
+                self.remove(gone)
 
     def save(self, proposal: Proposal) -> Proposal:
         self.put(proposal.id, proposal.status, epoch(proposal.renewed_at), to_body(proposal))
@@ -35,7 +56,7 @@ class InboxStore(InboxFile):
             for _, new in changed:
                 if new is not None:
                     self.save(new)
-        self.db.empty_wal()
+        self.db.scrub()
         return erased
 
 
@@ -65,22 +86,15 @@ def may_quote(workspace: Workspace) -> bool:
 
 
 def waiting(workspace: Workspace) -> Waiting:
-    """For hooks, which only read: the settings hold at once, though the file follows them only when it is tidied."""
-    if not os.path.exists(workspace.project.file(INBOX)):
+    """For hooks, which only read: what has expired is passed over, though it goes only when the file is tidied."""
+    if not (os.path.exists(workspace.project.file(INBOX)) and workspace.may_recall()):
         return Waiting()
     with suppress(StoreError), inbox_store(workspace.project, wait=0.5) as kept:
-        since = _oldest_live(workspace) if may_quote(workspace) else float("inf")
-        found = (_as_allowed(workspace, from_body(body)) for body in kept.waiting(since, _MOST_BRIEFED))
+        since = _oldest_live(workspace)
+        bodies = kept.waiting(since, _MOST_BRIEFED) if may_quote(workspace) else []
+        found = (_unexpired(from_body(body), workspace.settings.past_days) for body in bodies)
         return Waiting(kept.count(since), [each for each in found if each and each.is_briefed])
     return Waiting()
-
-
-def count_lessons(workspace: Workspace, change: Callable[[set[str]], set[str]]) -> None:
-    """Keep the ids of the lessons that wait. They are only counted, so a store that cannot take them is no fault."""
-    if workspace.project.in_use:
-        with suppress(StoreError), inbox_store(workspace.project, wait=1, create=bool(change(set()))) as kept:
-            if (ids := change(before := kept.lessons())) != before:
-                kept.set_lessons(ids)
 
 
 def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposal | None:
@@ -94,13 +108,20 @@ def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposa
     return proposal._replace(evidence=left, basis=basis, support=max(len(left), 1))
 
 
-def _as_allowed(workspace: Workspace, proposal: Proposal) -> Proposal | None:
-    settings, quoting = workspace.settings, may_quote(workspace)
-    since = stamp(max(time.time() - settings.past_days * DAY, 0))
-    kept = without(proposal, lambda each: not quoting or "" < each.at < since)
-    if kept is None or not settings.trail_ignore:
-        return kept
-    privacy = workspace.privacy
+def _unexpired(proposal: Proposal, days: int) -> Proposal | None:
+    since = stamp(max(time.time() - days * DAY, 0))
+    return without(proposal, lambda each: "" < each.at < since)
+
+
+def _allowed(proposal: Proposal, policy: "Policy", root: str, is_closed: Callable[[str], bool]) -> Proposal | None:
+    if proposal.note in policy.kept_out.notes or policy.quotes(f"{proposal.text}\n{proposal.why or ''}"):
+        return None
+    gone, privacy = policy.kept_out.ids, policy.privacy(root)
+    kept = without(proposal, lambda e: e.conversation in gone or is_closed(e.conversation) or policy.quotes(e.quote))
+    if kept is None:
+        return None
+    if proposal.evidence and not kept.evidence:  # the verdict stands by its id; the words were that conversation's
+        kept = kept._replace(text="", why=None, files=[])
     return kept._replace(
         text=privacy.scrubbed(kept.text),
         why=kept.why and privacy.scrubbed(kept.why),
@@ -110,39 +131,38 @@ def _as_allowed(workspace: Workspace, proposal: Proposal) -> Proposal | None:
 
 
 def tidy(workspace: Workspace, kept: InboxStore) -> None:
-    """Drop what has expired, and what the privacy settings no longer allow."""
-    oldest = _oldest_live(workspace)
-    kept.revise(
-        lambda each: (
-            None if each.status == "proposed" and epoch(each.renewed_at) <= oldest else _as_allowed(workspace, each)
-        )
-    )
+    """Drop what has expired, and what was kept out while a model was reading it."""
+    workspace.may_recall()
+    policy, project, oldest = workspace.policy(), workspace.project, _oldest_live(workspace)
+    days = max(policy.terms(root).days for root in project.worktrees())
+
+    def tidied(each: Proposal) -> Proposal | None:
+        left = None if each.status == "proposed" and epoch(each.renewed_at) <= oldest else _unexpired(each, days)
+        return left and _allowed(left, policy, project.main_root, lambda _: False)
+
+    kept.revise(tidied)
 
 
-def erase_conversation(project: Project, id: str) -> None:
-    with inbox_store(project) as kept:
-        kept.revise(lambda proposal: without(proposal, lambda each: each.conversation == id))
+def conform(project: Project, policy: "Policy", wait: float, is_closed: Callable[[str], bool]) -> None:
+    """`is_closed` says of a conversation whether the settings keep it out. Lessons are found afresh."""
 
+    def conformed(each: Proposal) -> Proposal | None:
+        if each.basis == "reflection":
+            return each._replace(text="", command=None) if each.status == "rejected" else None
+        return _allowed(each, policy, project.main_root, is_closed)
 
-def erase_copies(project: Project, note: str, quotes: Callable[[str], bool]) -> None:
-    """What became, or quotes, a note that has been forgotten."""
-    with inbox_store(project, wait=5) as kept:
-        kept.revise(
-            lambda proposal: (
-                None
-                if proposal.note == note or quotes(f"{proposal.text}\n{proposal.why or ''}")
-                else without(proposal, lambda each: quotes(each.quote))
-            )
-        )
+    with inbox_store(project, wait) as kept:
+        kept.revise(conformed)
+        kept.db.scrub()
 
 
 def named(workspace: Workspace, id: str) -> Proposal | None:
     """The one proposal whose id starts so."""
-    if len(prefix := id.strip().lower()) < 4:
+    if len(prefix := id.strip().lower()) < 4 or not workspace.may_recall():
         return None
     with inbox_store(workspace.project) as kept:
-        found = [each for each in kept.all() if each.id.startswith(prefix)]
-    return _as_allowed(workspace, found[0]) if len(found) == 1 else None
+        found = [each for each in kept.taught() if each.id.startswith(prefix)]
+    return _unexpired(found[0], workspace.settings.past_days) if len(found) == 1 else None
 
 
 def forget(project: Project, id: str) -> None:

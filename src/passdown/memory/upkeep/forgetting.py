@@ -1,23 +1,20 @@
 """Erasing a note or a task for good."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
-from passdown.activity.trail import Trail
+from passdown.activity import exclusions
 from passdown.base.errors import StoreError
 from passdown.base.project import Project, caches
 from passdown.memory import record
 from passdown.memory.note import Note, from_view, mark
-from passdown.memory.notes import proposals
 from passdown.memory.notes.writing import Notes
 from passdown.memory.upkeep.repair import repair
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
 from passdown.store.event import FORGOTTEN, Draft
 from passdown.store.log import Log
-from passdown.store.vectors import Vectors
-from passdown.text.quotes import needle, quotes
+from passdown.text.quotes import fingerprint, needle, quotes
 
 _SOUGHT = 20  # of a task's notes; each is a pass over the store
 
@@ -71,21 +68,13 @@ def _tell_what_remains(workspace: Workspace, notes: Sequence[Note], kin: list[st
             workspace.tell(f"mirrored files in {root} may keep it, until something is written there with `mirror` on")
 
 
-def erase_copies(log: Log, subject: str, project: Project, trail: Trail, erase: Callable[[str], None]) -> None:
-    """What local caches hold of something just forgotten, here or on another clone."""
+def keep_out(log: Log, subject: str, project: Project) -> None:
+    """Enters in the ledger what has just been forgotten, here or on another clone, while its text is still known."""
     kind, _, id = subject.partition(":")
     note = from_view(found[2]) if kind == "note" and (found := view.get(log.db, id)) else None
     texts = [note.text, *(note.why or "").split("\n")] if note else [record.load(log, subject).fields.get("request")]
-    sought = list(filter(None, map(needle, filter(None, texts))))
-    if note:
-        with suppress(StoreError):
-            Vectors(project.file("vectors.db")).erase(id)
-    with suppress(StoreError):
-        trail.told.blank()
-        if sought:
-            trail.erase(lambda said: any(quotes(said, each) for each in sought))
-    with suppress(StoreError):
-        proposals.erase_copies(project, id, lambda said: any(quotes(said, each) for each in sought))
-    for each in sought:
-        with suppress(StoreError):
-            erase(each)
+    if known := list(filter(None, texts)):
+        try:
+            exclusions.forget_note(project, id, set(filter(None, map(fingerprint, known))))
+        except OSError as error:
+            raise StoreError(f"cannot write to {project.folder} ({error.strerror}); nothing was written") from error

@@ -2,24 +2,20 @@
 
 from collections.abc import Callable
 
-from passdown.activity.trail import Trail
 from passdown.base.project import Project
 from passdown.memory.projection import Views
 from passdown.store.log import Log
 
 
 class ProjectViews(Views):
-    def __init__(
-        self, project: Project, trail: Trail, spell: Callable[[str], str], erase: Callable[[str], None]
-    ) -> None:
-        """`erase` takes a forgotten text out of what the layers above keep."""
+    def __init__(self, project: Project, spell: Callable[[str], str]) -> None:
         super().__init__(spell)
-        self._project, self._trail, self._erase = project, trail, erase
+        self._project = project
 
     def erase_copies(self, log: Log, subject: str) -> None:
-        from passdown.memory.upkeep.forgetting import erase_copies
+        from passdown.memory.upkeep.forgetting import keep_out
 
-        erase_copies(log, subject, self._project, self._trail, self._erase)
+        keep_out(log, subject, self._project)
 
     def erase_elsewhere(self, log: Log) -> None:
         from passdown.memory.upkeep.residence import forget_in_the_others

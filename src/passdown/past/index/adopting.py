@@ -6,10 +6,9 @@ Each has its harness's session id, so its own transcript, where there is one, ta
 import os
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from passdown.activity.exclusions import KeptOut
 from passdown.base.clock import DAY, epoch
 from passdown.base.errors import StoreError
 from passdown.base.values import whole
@@ -17,12 +16,13 @@ from passdown.harnesses.transcript import Transcript
 from passdown.memory.workspace import Workspace
 from passdown.past import access
 from passdown.past.index import conversations, updating
+from passdown.past.index.distilling import Distiller
+from passdown.past.index.entries import entry
 from passdown.past.talk import Talk, from_body
 from passdown.provenance.instance import instance
 from passdown.store.past import Entry, PastFile
 from passdown.store.sqlite import WAIT_SECONDS
-from passdown.transcripts import discovery
-from passdown.transcripts.membership import Membership
+from passdown.transcripts.walk import Walk
 
 
 class Adopted(NamedTuple):
@@ -38,7 +38,7 @@ def adopt(workspace: Workspace, transcripts: Sequence[Transcript], *, dry_run: b
         why = f"since there is no past ({off}); import again once there is" if off else "as the trail is off here"
         return Adopted(0, Counter({why: len(transcripts)}))
     if dry_run:
-        with access.reading(project, settings) as past:
+        with access.reading(workspace) as past:
             return _choose(workspace, past, transcripts)[1]
     with updating.writing(workspace, WAIT_SECONDS) as past:
         if past is None:
@@ -59,33 +59,41 @@ def _joined(held: Talk, talk: Talk) -> Talk:
     return talk if len(turns) == len(talk.turns) else held._replace(turns=turns, solved=[])
 
 
+def _kept_of(walk: Walk, transcript: Transcript, root: str, ended: float, clean: Callable[[str], str]) -> Talk | None:
+    walk.admit(transcript, walk.policy, root, ended)
+    distiller = Distiller(clean)
+    for step in transcript.steps:
+        distiller.take(step)
+    talk = distiller.talk(transcript.harness, transcript.branch)
+    return talk if conversations.is_worth_keeping(talk) else None
+
+
 def _choose(
     workspace: Workspace, past: PastFile | None, transcripts: Sequence[Transcript]
 ) -> tuple[list[Entry], Adopted]:
-    members, kept_out, forgotten = Membership(workspace, past), KeptOut(workspace.project), workspace.log.marks()
+    walk, root = Walk(workspace), workspace.project.root
+    clean = conversations.masking(root, workspace.log.marks())
     # One whose folder is gone, as after a move, is no longer known to be this project's, and would never be read.
     living = {
         source.id
-        for source in discovery.survey(workspace.tell).sources
-        if members.root_of(source.project) or os.path.isdir(source.project)
+        for source in walk.survey.sources
+        if walk.members.root_of(source.project) or os.path.isdir(source.project)
     }
     rows = {row.id: row for row in past.newest("conversation")} if past else {}
     entries, new, left_out, days = [], 0, Counter[str](), workspace.settings.past_days
     for transcript in transcripts:
         id, ended = whole(transcript.id), max((epoch(step.at) for step in transcript.steps if step.at), default=0.0)
-        if id in kept_out.ids:
+        if id in walk.policy.kept_out.ids:
             left_out["forgotten here"] += 1
-        elif id in living or (past and id in rows and conversations.is_from_transcript(past, id)):
+        elif id in living or (past and id in rows and past.get(conversations.MARKS + id)):
             left_out["of which the harness's own transcript says more"] += 1
         elif transcript.steps and ended < time.time() - days * DAY:
             left_out[f"older than `past_days` ({days})"] += 1
-        elif talk := conversations.kept_of(
-            workspace, transcript, workspace.project.root, ended, members, kept_out, forgotten
-        ):
+        elif talk := _kept_of(walk, transcript, root, ended, clean):
             held = from_body(past.body(rows[id].n)) if past and id in rows else None
             if held is None or (talk := _joined(held, talk)) is not held:
                 at = max(ended, rows[id].at) if held else ended
-                entries.append(conversations.entry(id, at, instance(transcript.harness, transcript.id), talk))
+                entries.append(entry(id, at, instance(transcript.harness, transcript.id), talk))
                 new += held is None
         else:
             left_out["with nothing that may be kept"] += 1

@@ -39,9 +39,6 @@ class Commits:
     def _compare(self) -> list[str]:
         """Removes what a rebase, an amend or a deleted branch has left behind, and returns what is new."""
         before, now = self._before, self._now
-        self._past.set(
-            "branch names", encode(sorted({*json.loads(self._past.get("branch names") or "[]"), *now.branches}))
-        )
         self._past.set("tips", "")  # until all is done, a later run must compare everything
         if before and before.shallow == now.shallow:
             with suppress(GitError):  # an old tip may have been pruned

@@ -1,180 +1,185 @@
 """Keeps the index level with this project's transcripts, in every harness. It outlives them."""
 
+import json
 import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
-from passdown.activity.exclusions import KeptOut
-from passdown.activity.privacy import Privacy
-from passdown.activity.state import Progress
-from passdown.base.clock import DAY, epoch, stamp
+from passdown.activity.policy import FORGOTTEN, Policy
 from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
-from passdown.base.strings import clip
-from passdown.base.values import encode, key_of, whole
-from passdown.code import mentions
-from passdown.harnesses import registry
-from passdown.harnesses.transcript import Source, Step, Transcript
+from passdown.base.values import Json, encode, whole
+from passdown.harnesses.transcript import Position, Source, Step, Transcript
 from passdown.memory.note import mark
 from passdown.memory.workspace import Workspace
-from passdown.past.index.distilling import distil
-from passdown.past.index.ending import ending
-from passdown.past.talk import Talk, to_body
-from passdown.provenance.instance import instance
-from passdown.store.past import EndingRow, Entry, PastFile, Row
-from passdown.text import words
-from passdown.text.reasons import Cues
-from passdown.transcripts import discovery
-from passdown.transcripts.membership import Membership
+from passdown.past.index.distilling import Distiller
+from passdown.past.index.entries import entry
+from passdown.past.talk import Talk, from_body
+from passdown.store.past import PastFile
+from passdown.transcripts.walk import Reading, Walk, agent_of, time_of
 
-FORGOTTEN = "[forgotten]"
-_MAX_TOUCHES = 600
-_MARKS = "marks of "  # a conversation's steps, by which a fork's copy is known once its transcript is gone
+# In the index's `meta`, each before a conversation's id.
+MARKS = "marks of "  # its steps', by which a fork's copy is known once its transcript is gone
+ROOT = "root of "  # the work tree that it was held in
+BOOKMARK = "bookmark of "
+UNSCRUBBED = "unscrubbed"  # by itself: words have been removed, and may be left in the file
 
 
-def _time(iso: str, otherwise: float) -> float:
-    with suppress(ValueError, OverflowError):
-        return epoch(iso)
-    return otherwise
+class Bookmark(NamedTuple):
+    """Where its last turn began, and how things stood there. It is good only for that item and those files."""
+
+    item: int
+    files: list[str]
+    position: Position
+    at: str
+    last_marks: list[str]  # of the last turn, which is read again
+    state: Json
 
 
-def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
-    spoken = [turn for turn in talk.turns if turn.who != "error"]
-    opening = next((turn for turn in spoken if len(words.terms(turn.text[:400])) >= 3), spoken[0])
-    title = clip(re.sub(r"(?i)^implement the following plan:\W*", "", opening.text), 160)
-    edited = list(dict.fromkeys(path for turn in talk.turns for path in turn.files))
-    text = "\n".join(turn.text for turn in spoken)
-    touches = [
-        *((path, "") for path in (*edited, *mentions.paths(text))),
-        *(("", name) for name in mentions.names(text)),
-    ]
-    theirs = "\n".join(turn.text for turn in spoken if turn.who == "person")
-    weight = min(0.3 + 0.1 * Cues(theirs).rules + 0.05 * Cues(text).reasons, 1)
-    everything = "\n".join([*(turn.text for turn in talk.turns), *edited])
-    return Entry(
-        Row(0, id, "conversation", at, title, talk.harness, round(weight, 3), len(edited), None, None, agent),
-        to_body(talk),
-        (words.for_index(title), words.for_index(everything)),
-        touches[:_MAX_TOUCHES],
-        errors=talk.solved,
-        ending=EndingRow(
-            agent, talk.harness, at, talk.branch, Progress.from_json(talk.work).is_work, encode(end._asdict())
-        )
-        if agent and (end := ending(talk))
-        else None,
-    )
-
-
-def kept_of(
-    workspace: Workspace,
-    transcript: Transcript,
-    root: str,
-    ended: float,
-    members: Membership,
-    kept_out: KeptOut,
-    forgotten: frozenset[str],
-) -> Talk | None:
-    """What may be kept of a conversation in the work tree at `root`, if anything."""
-    if not (privacy := Privacy(workspace.settings, root)).observes:
-        return None
-    agent = instance(transcript.harness, transcript.id)
+def masking(root: str, forgotten: frozenset[str]) -> Callable[[str], str]:
+    """`forgotten` are the marks of whole notes, which teammates may have forgotten before this clone had them."""
 
     def clean(text: str) -> str:
-        text = privacy.scrubbed(mask(text)[0]).replace(root + os.sep, "")
+        text = mask(text)[0].replace(root + os.sep, "")
         for said in (text, *re.split(r"\n|(?<=[.!?:]) |[\"`]", text)) if forgotten else ():
             if len(said := said.strip()) > 12 and not forgotten.isdisjoint((mark(said), mark(said[:-1]))):
                 text = text.replace(said, FORGOTTEN)
         return text
 
-    def place(path: str) -> str | None:
-        placed = members.place(path, transcript.project, root)
-        return whole(placed) if placed and not privacy.hides(placed) else None
+    return clean
 
-    def hidden(step: Step) -> bool:
-        lines = (step.line, step.answer.line) if step.answer else (step.line,)
-        return any(kept_out.hides(transcript.id, agent, line, _time(step.at, ended)) for line in lines)
 
-    edits = [step for sub in transcript.subagents for step in sub.steps if step.activity.tool == "edit"]
+def steps_of(transcript: Transcript, since: str = "") -> list[Step]:
+    """With its sub-agents' edits, which are its work."""
+    edits = [s for sub in transcript.subagents for s in sub.steps if s.activity.tool == "edit" and s.at >= since]
     if edits and all(step.at for step in (*transcript.steps, *edits)):
-        transcript.steps = sorted([*transcript.steps, *edits], key=lambda step: step.at)
-    talk = distil(transcript, clean, place, hidden)
-    return talk._replace(branch=whole(talk.branch)) if any(turn.who != "error" for turn in talk.turns) else None
+        return sorted([*transcript.steps, *edits], key=lambda step: step.at)
+    return transcript.steps
 
 
-def is_from_transcript(past: PastFile, id: str) -> bool:
-    return bool(past.get(_MARKS + id))
+def is_worth_keeping(talk: Talk) -> bool:
+    return any(turn.who != "error" for turn in talk.turns)
+
+
+def remove(past: PastFile, ids: list[str]) -> int:
+    with past.db.transaction():
+        for id in ids:
+            for name in (MARKS, ROOT, BOOKMARK):
+                past.drop(name + id)
+            past.mark_read("conversation", id, None)
+        if removed := past.remove(ids):
+            past.set(UNSCRUBBED, "yes")
+        return removed
+
+
+def _last_turn(steps: list[Step]) -> int:
+    """The place of the last prompt that follows an agent's word: no call is under way there."""
+    for at in range(len(steps) - 1, 0, -1):
+        if steps[at].activity.kind == "prompt" and steps[at - 1].activity.kind == "stop":
+            line = steps[at - 1].line
+            if line < steps[at].line and all(s.line <= line for s in steps[:at] if s.activity.kind != "after"):
+                return at
+    return 0
 
 
 class Conversations:
     """`missing` are the transcripts still to read, the latest first."""
 
-    def __init__(self, workspace: Workspace, past: PastFile, kept_out: KeptOut) -> None:
-        self._workspace, self._past, self._kept_out = workspace, past, kept_out
-        self._members = Membership(workspace, past)
-        self._members.remember(past)
-        self._since = max(time.time() - workspace.settings.past_days * DAY, 0)
-        self._living: set[str] = set()
-        expired = past.ids("conversation", self._since if workspace.privacy.observes else float("inf"))
-        self.erased = past.remove(expired)
-        for id in expired:
-            past.set(_MARKS + id, "")
-        kept = (each.transcripts() for each in registry.in_use(workspace.project))
-        self._version = key_of([transcripts.version() for transcripts in kept if transcripts], self._members.roots)
-        self.missing = self._find() if workspace.privacy.observes and past.get("transcripts") != self._version else []
+    def __init__(self, workspace: Workspace, past: PastFile, policy: Policy) -> None:
+        self._workspace, self._past, self._policy = workspace, past, policy
+        self._walk = Walk(workspace, policy)
+        self._version = self._walk.version()
+        self.missing = self._find() if past.get("transcripts") != self._version else []
 
     def _find(self) -> list[Source]:
-        read, members, since = self._past.versions("conversation"), self._members, stamp(self._since)
-        survey = discovery.survey(self._workspace.tell)
-        self._living = {whole(source.id) for source in survey.sources}
-        if reviews := survey.no_conversations.intersection(self._past.ids("conversation")):
-            self._past.remove(sorted(reviews))
-        return [
-            source
-            for source in survey.sources
-            if read.get(whole(source.id)) != source.version
-            and source.ended_at >= since
-            and source.id not in self._kept_out.ids
-            and (not source.project or members.root_of(source.project) or members.may_be_lost_worktree(source.project))
-        ]
+        walk, past, read = self._walk, self._past, self._past.versions("conversation")
+        others = (
+            s.id
+            for s in walk.survey.sources
+            if s.project and not walk.members.has_held(os.path.realpath(s.project.replace("\0", "")))
+        )
+        mistaken = {*walk.survey.no_conversations, *(id for id in others if past.get(MARKS + whole(id)))}
+        remove(past, sorted(mistaken.intersection(past.ids("conversation"))))  # by earlier versions
+
+        def is_due(source: Source) -> bool:
+            root = walk.members.root_of(source.project) or ""
+            changed = read.get(whole(source.id)) != source.version
+            return (
+                changed
+                and self._policy.terms(root).past
+                and not self._policy.erases(root, time_of(source.ended_at, time.time()))
+            )
+
+        return list(filter(is_due, walk.sources))
 
     @cached_property
     def _outlived(self) -> dict[str, frozenset[str]]:
-        """What was forgotten is among them, so that no fork brings it back."""
-        gone = {*self._past.ids("conversation"), *self._kept_out.ids} - self._living
-        return {id: frozenset(marks.split()) for id in gone if (marks := self._past.get(_MARKS + id))}
+        living = {whole(source.id) for source in self._walk.survey.sources}
+        gone = {*self._past.ids("conversation"), *self._policy.kept_out.ids} - living  # 1.1 left marks of both here
+        return {id: frozenset(marks.split()) for id in gone if (marks := self._past.get(MARKS + id))}
 
     def steps(self) -> Iterator[int]:
         forgotten = self._workspace.log.marks() if self.missing else frozenset()
         for source in self.missing:
-            id, found, marks = whole(source.id), None, set[str]()
             try:
-                discovery.drop_outlived(transcript := discovery.read(source), self._outlived)
-                marks, found = transcript.marks(), self._entry(source, transcript, forgotten)
-                is_all_copied = not transcript.steps and "replayed line" in transcript.skipped
+                self._index(source, forgotten)
             except (InvalidInput, OSError) as error:
                 self._workspace.tell(f"skipped {source.path}: {error}")
-                is_all_copied = False
-            with self._past.db.transaction():
-                if found:
-                    self._past.put([found])
-                    self._past.set(_MARKS + id, " ".join(sorted(marks)))
-                elif is_all_copied:
-                    self._past.remove([id])
-                self._past.mark_read("conversation", id, source.version)
+            self._past.mark_read("conversation", whole(source.id), source.version)
             yield 1
         self._past.set("transcripts", self._version)
 
-    def _entry(self, source: Source, transcript: Transcript, forgotten: frozenset[str]) -> Entry | None:
-        members, workspace = self._members, self._workspace
-        folder = source.project or transcript.project
-        root = members.root_of(folder)
-        if root is None and members.may_be_lost_worktree(folder) and members.is_lost_worktree(transcript):
-            root = folder
-        if root is None:
+    def _bookmark(self, source: Source) -> Bookmark | None:
+        if not (kept := self._past.get(BOOKMARK + whole(source.id))):
             return None
-        transcript.project, ended = folder, _time(source.ended_at, time.time())
-        talk = kept_of(workspace, transcript, root, ended, members, self._kept_out, forgotten)
-        return talk and entry(whole(source.id), ended, instance(transcript.harness, transcript.id), talk)
+        found = Bookmark(**json.loads(kept))
+        found = found._replace(position=Position(*found.position))
+        same = found.files == _files(source) and [row.id for row in self._past.at_positions([found.item])] == [
+            whole(source.id)
+        ]
+        return (
+            found if same and self._walk.position(source._replace(start=found.position), found.position.line) else None
+        )
+
+    def _index(self, source: Source, forgotten: frozenset[str]) -> None:
+        past, id, earlier, marks = self._past, whole(source.id), None, set[str]()
+        if old := self._bookmark(source):
+            source, earlier = source._replace(start=old.position), from_body(past.body(old.item))
+            marks = set((past.get(MARKS + id) or "").split()).difference(old.last_marks)
+        reading = self._walk.read(source, self._outlived | ({id: frozenset(marks)} if marks else {}))
+        clean, transcript = masking(reading.root, forgotten), reading.transcript
+        turns = [turn for turn in earlier.turns if turn.line <= source.start.line] if earlier else []
+        distiller = Distiller(clean, turns, old.state if old else {})
+        new = self._distil(source, reading, distiller, old.at if old else "") or old
+        talk = distiller.talk(transcript.harness, transcript.branch or (earlier.branch if earlier else ""))
+        if not is_worth_keeping(talk):
+            remove(past, [id] * reading.is_void)
+            return
+        with past.db.transaction():
+            past.put([entry(id, time_of(source.ended_at, time.time()), agent_of(source), talk)])
+            past.set(MARKS + id, " ".join(sorted(marks | reading.marks)))
+            past.set(ROOT + id, whole(reading.root))
+            if new:
+                last = new.last_marks if new is not old else sorted(reading.marks)
+                past.set(BOOKMARK + id, encode(new._replace(item=past.starting(id, 1)[0].n, last_marks=last)._asdict()))
+            else:
+                past.drop(BOOKMARK + id)
+
+    def _distil(self, source: Source, reading: Reading, distiller: Distiller, since: str) -> Bookmark | None:
+        transcript, bookmark = reading.transcript, None
+        steps = steps_of(transcript, since)
+        last = _last_turn(steps) if transcript.can_go_on else 0
+        for at, step in enumerate(steps):
+            if at == last > 0 and (position := self._walk.position(source, line := steps[at - 1].line)):
+                again = [s for s in transcript.steps if s.line > line]
+                again += [s for sub in transcript.subagents for s in sub.steps if s.at >= step.at]
+                bookmark = Bookmark(0, _files(source), position, step.at, [s.mark for s in again], distiller.state())
+            distiller.take(step)
+        return bookmark
+
+
+def _files(source: Source) -> list[str]:
+    return [whole(path) for path in (source.path, *source.earlier)]

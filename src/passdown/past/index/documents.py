@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from passdown.activity.exclusions import KeptOut
+from passdown.activity.privacy import Privacy
 from passdown.base.clock import epoch
 from passdown.base.dates import read_time
 from passdown.base.errors import InvalidInput
@@ -55,15 +56,13 @@ def _listed(project: Project, root: str) -> Iterator[str]:
         yield from (f"{inner}/{name}".removeprefix("./") for name in names)
 
 
-def _found(workspace: Workspace, kept_out: KeptOut) -> dict[str, tuple[str, str]]:
+def _found(workspace: Workspace, privacy: Privacy, kept_out: KeptOut) -> dict[str, tuple[str, str]]:
     """Each document's work tree and version. The first work tree's copy is the one that counts."""
     project, found = workspace.project, dict[str, tuple[str, str]]()
     trees = [root for root in dict.fromkeys([project.main_root, *project.worktrees()]) if root != project.common]
     for root in [root for root in trees if os.path.isdir(root) and Project(root).common == project.common][:_MAX_TREES]:
         for path in filter(_PLACE.search, _listed(project, root)):
-            if not (
-                path in found or path in kept_out.ids or _NO_DECISION.search(path) or workspace.privacy.hides(path)
-            ):
+            if not (path in found or path in kept_out.ids or _NO_DECISION.search(path) or privacy.hides(path)):
                 with suppress(OSError):
                     stat = os.stat(os.path.join(root, path))
                     found[path] = root, f"{stat.st_size}:{stat.st_mtime_ns}"
@@ -97,8 +96,8 @@ def _successors(path: str, said: str, paths: list[str]) -> list[str]:
     ]
 
 
-def _entry(workspace: Workspace, root: str, path: str, paths: list[str]) -> Entry:
-    text = workspace.privacy.scrubbed(mask(read_text(inside(root, path), _MAX_FILE))[0]).replace("\xa0", " ").strip()
+def _entry(workspace: Workspace, privacy: Privacy, root: str, path: str, paths: list[str]) -> Entry:
+    text = privacy.scrubbed(mask(read_text(inside(root, path), _MAX_FILE))[0]).replace("\xa0", " ").strip()
     status, said = status_of(text)
     heading = re.search(r"(?m)^ {0,3}(?:[#=] +|(?i:title): *)(.+)|^(\w.+)\n={3,}$", text[:3000])
     title = clip((heading[1] or heading[2]).strip("\"' ") if heading else os.path.basename(path), 160)
@@ -117,15 +116,15 @@ def _entry(workspace: Workspace, root: str, path: str, paths: list[str]) -> Entr
     )
 
 
-def update(workspace: Workspace, past: PastFile, kept_out: KeptOut) -> None:
-    found, read = _found(workspace, kept_out), past.versions("document")
+def update(workspace: Workspace, past: PastFile, privacy: Privacy, kept_out: KeptOut) -> None:
+    found, read = _found(workspace, privacy, kept_out), past.versions("document")
     for path in sorted(read.keys() | found.keys()):
         root, version = found.get(path, ("", None))
         if version != read.get(path):
             with past.db.transaction():
                 past.remove([path])
                 try:
-                    past.put([_entry(workspace, root, path, list(found))] if version else [])
+                    past.put([_entry(workspace, privacy, root, path, list(found))] if version else [])
                 except (InvalidInput, OSError) as error:
                     workspace.tell(f"skipped a decision document: {error}")
                 past.mark_read("document", path, version)

@@ -9,22 +9,21 @@ from itertools import chain, islice
 from typing import get_args
 
 from passdown.activity import shell
-from passdown.activity.exclusions import KeptOut
+from passdown.activity.policy import Policy
 from passdown.base.errors import StoreError
 from passdown.base.git import GitError
-from passdown.base.secrets import mask
-from passdown.base.values import encode, key_of, plain
+from passdown.base.values import encode, plain
 from passdown.code.tips import tips
 from passdown.memory.workspace import Workspace
 from passdown.past import access, talk
-from passdown.past.index import conversations, documents
+from passdown.past.index import conversations, documents, erasing, mending
 from passdown.past.index.commits import Commits
 from passdown.past.outline import Branch, Outline
-from passdown.store.past import Kind, PastFile
+from passdown.store.past import INDEX, Kind, PastFile
 from passdown.store.sqlite import WAIT_SECONDS, DamagedStore, delete_database, exclusively
 
-RULES = 4  # raise it when everything must be indexed again
 Progress = Callable[[int, int], None]  # done, and in all
+_PAUSE = 0.1  # seconds; longer than those between tries for the lock
 _RECENT = 40  # conversations
 
 
@@ -35,16 +34,45 @@ def writing(workspace: Workspace, wait: float) -> Iterator[PastFile | None]:
         if not held:
             yield None
             return
-        with closing(PastFile(workspace.project.file(access.INDEX), WAIT_SECONDS)) as past:
+        with closing(PastFile(workspace.project.file(INDEX), WAIT_SECONDS)) as past:
             yield past
 
 
-def discard(workspace: Workspace) -> None:
-    if os.path.exists(workspace.project.file(access.INDEX)):
-        workspace.trail.told.blank()
-        with exclusively(workspace.project.file(access.LOCK), WAIT_SECONDS):
-            for name in (access.INDEX, access.VECTORS):
-                delete_database(workspace.project.file(name))
+def conform(workspace: Workspace, policy: Policy, wait: float) -> None:
+    project = workspace.project
+    if not any(os.path.exists(project.file(name)) for name in (INDEX, mending.DRAFT)):
+        return
+    with exclusively(project.file(access.LOCK), wait) as held:
+        if not held:
+            raise StoreError("the past is being indexed")
+        delete_database(project.file(mending.DRAFT))
+        if policy.has_no_past:
+            for name in (INDEX, access.VECTORS):
+                delete_database(project.file(name))
+            return
+        try:
+            _conform(workspace, policy, wait)
+        except DamagedStore:
+            workspace.tell(mending.mend(project))
+            _conform(workspace, policy, wait)
+
+
+def _conform(workspace: Workspace, policy: Policy, wait: float) -> None:
+    with closing(PastFile(workspace.project.file(INDEX), wait)) as past:
+        erasing.conform(workspace.project, past, policy)
+        if past.get("outline") is None:
+            summarize(workspace, past, int(past.get("waiting") or 0))
+        erasing.scrub(workspace.project, past)
+        if not past.get("transcripts"):  # what was dropped is to be read again
+            access.wake(workspace.project, workspace.settings)
+
+
+def mend(workspace: Workspace) -> None:
+    """If it is damaged. Finding that out takes a pass over the whole file."""
+    if mending.is_damaged(workspace.project):
+        with exclusively(workspace.project.file(access.LOCK), WAIT_SECONDS) as held:
+            if held and mending.is_damaged(workspace.project):
+                workspace.tell(mending.mend(workspace.project))
 
 
 def update(
@@ -54,84 +82,60 @@ def update(
     try:
         return _update(workspace, wait, time.monotonic() + seconds, progress)
     except DamagedStore:
-        discard(workspace)
-        workspace.tell("the index of the past was damaged, and is made again from what still exists")
+        mend(workspace)
         return _update(workspace, wait, time.monotonic() + seconds, progress)
 
 
 def _update(workspace: Workspace, wait: float, deadline: float, progress: Progress | None) -> bool:
-    with writing(workspace, wait) as past:
-        while past:
-            with suppress(FileNotFoundError):
-                os.remove(workspace.project.file(access.DUE))
-            if not _pass(workspace, past, deadline, progress):
+    """The lock is let go between passes, for whoever has something to erase."""
+    project = workspace.project
+    while True:
+        with writing(workspace, wait) as past:
+            if past is None:
                 return False
-            if not os.path.exists(workspace.project.file(access.DUE)):
+            with suppress(FileNotFoundError):
+                os.remove(project.file(access.DUE))
+            if (policy := workspace.policy()).has_no_past:
                 return True
-    return False
+            is_done = _pass(workspace, past, policy, deadline, progress)
+        if is_done and not os.path.exists(project.file(access.DUE)):
+            return True
+        if not is_done and time.monotonic() > deadline:
+            return False
+        time.sleep(_PAUSE)
 
 
-def _pass(workspace: Workspace, past: PastFile, deadline: float, progress: Progress | None) -> bool:
-    project, kept_out, changes = workspace.project, KeptOut(workspace.project), past.db.changes()
-    stricter = _follow_settings(workspace, past)
-    commits = None
+def _pass(workspace: Workspace, past: PastFile, policy: Policy, deadline: float, progress: Progress | None) -> bool:
+    """False if time ran out, or the policy changed."""
+    project, changes, commits = workspace.project, past.db.changes(), None
+    erasing.conform(project, past, policy)
+    privacy = policy.privacy(
+        next((root for root in project.worktrees() if not policy.privacy(root).hides("")), project.root)
+    )
     try:
-        documents.update(workspace, past, kept_out)
+        documents.update(workspace, past, privacy, policy.kept_out)
         if project.git:
-            commits = Commits(project, past, workspace.privacy, kept_out)
+            commits = Commits(project, past, privacy, policy.kept_out)
     except GitError as error:
         workspace.tell(f"commits and documents were not indexed: {error}")
-    talks = conversations.Conversations(workspace, past, kept_out)
-    done, total, batches = (
-        0,
-        len(talks.missing) + len(commits.missing if commits else ()),
-        commits.steps() if commits else iter(()),
-    )
-    told = time.monotonic()
+    talks = conversations.Conversations(workspace, past, policy)
+    batches = commits.steps() if commits else iter(())
+    done, total, told = 0, len(talks.missing) + len(commits.missing if commits else ()), time.monotonic()
+    left = 0
     for size in chain(islice(batches, 2), talks.steps(), batches):
         done += size
         if progress:
             progress(done, total)
-        if done < total and (late := time.monotonic() > deadline) | (time.monotonic() > told + 5):
+        if done < total and (time.monotonic() > deadline or policy.is_outdated):
+            left = total - done
+            break
+        if time.monotonic() > told + 5:
             summarize(workspace, past, total - done)
             told = time.monotonic()
-            if late:
-                return False
     if past.db.changes() != changes or past.get("waiting") != "0":
-        summarize(workspace, past, 0)
-    if stricter or talks.erased:
-        delete_database(project.file(access.VECTORS))
-        past.scrub()
-    return True
-
-
-def _follow_settings(workspace: Workspace, past: PastFile) -> bool:
-    """After a change of settings or rules all is read again, and what has outlived its transcript is cleaned again."""
-    settings, privacy = workspace.settings, workspace.privacy
-    reach, rules = key_of(settings.trail, settings.past_days), key_of(RULES, sorted(settings.trail_ignore))
-    changed = past.get("rules") not in (None, rules)
-    with past.db.transaction():
-        if changed or past.get("reach") != reach:
-            past.set("transcripts", "")
-            for kind in get_args(Kind):
-                for id in past.versions(kind):
-                    past.mark_read(kind, id, None)
-        if changed:
-            past.set("tips", "")
-            past.remove([*past.ids("commit"), *past.ids("document")])
-            for row in past.newest("conversation"):
-                kept = talk.from_body(past.body(row.n)).with_work(lambda said: privacy.scrubbed(mask(said)[0]))
-                turns = [
-                    turn._replace(
-                        text=privacy.scrubbed(mask(turn.text)[0]), files=[p for p in turn.files if not privacy.hides(p)]
-                    )
-                    for turn in kept.turns
-                ]
-                checks = {check: passed for check, passed in kept.checks.items() if privacy.scrubbed(check) == check}
-                past.put([conversations.entry(row.id, row.at, row.instance, kept._replace(turns=turns, checks=checks))])
-        past.set("reach", reach)
-        past.set("rules", rules)
-    return changed
+        summarize(workspace, past, left)
+    erasing.scrub(project, past)
+    return not left
 
 
 def summarize(workspace: Workspace, past: PastFile, waiting: int) -> None:
