@@ -30,6 +30,7 @@ def _hooks(key, edits):
     else:
         found = {"hooks": {e.keys[1]: [e.value] for e in edits if isinstance(e, JsonEntry) and e.keys[0] == "hooks"}}
     missing = {"type": "command", "command": f'sh "${{CLAUDE_PLUGIN_ROOT}}/missing.sh" {key} ; exit 0'}
+    missing |= {"commandWindows": "exit 0"} if key == "codex" else {}  # there may be no sh
     found["hooks"]["SessionStart"].append(missing if "version" in found else {"hooks": [missing]})
     return _text(found).replace(f"passdown hook {key} ", f"passdown hook {key}{PLUGIN} ")
 

@@ -33,6 +33,31 @@ def strings(value):
         yield value
 
 
+def _is_strict(schema):
+    if not isinstance(schema, dict):
+        return True
+    closed = schema.get("additionalProperties") is False and set(schema.get("required", ())) == set(
+        schema.get("properties", ())
+    )
+    return (schema.get("type") != "object" or closed) and all(map(_is_strict, schema.values()))
+
+
+def refusal(path, body):
+    """Why the real service would answer 400, as far as that is known."""
+    tools, shape = body.get("tools"), (body.get("text") or {}).get("format") or {}
+    if "enerateContent" in path and any(tool.get("functionDeclarations") == [] for tool in tools or ()):
+        return "tools[0].tool_type: required one_of 'tool_type' must have one initialized field"
+    if "/completions" in path and tools == []:
+        return "Invalid 'tools': empty array"
+    if shape.get("strict") and not (shape["schema"].get("type") == "object" and _is_strict(shape["schema"])):
+        return "Invalid schema for response_format"
+    if "/messages" in path and any(
+        tool.get("input_schema", {"type": "object"}).get("type") != "object" for tool in tools or ()
+    ):
+        return "tools.0.input_schema.type: Input should be 'object'"
+    return None
+
+
 def _messages(turn, id, model):
     start = (
         {"type": "tool_use", "id": f"toolu_{id}", "name": turn.tool, "input": {}}
@@ -159,6 +184,8 @@ class Model:
     def _answer(self, path, body):
         if "count" in path.lower():
             return "application/json", json.dumps({"input_tokens": 50, "totalTokens": 50})
+        if why := refusal(path, body):
+            return "application/json", json.dumps({"error": {"code": 400, "message": why}}), 400
         text = "\n".join(strings({name: value for name, value in body.items() if name != "tools"}))
         working = body.get("tools") or "additional_tools" in text
         working = working and not any(words in text[-3000:] for words in COMPACTING)

@@ -7,7 +7,13 @@ import sys
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if len(arguments) == 2 and arguments[0] == "hook" and not arguments[1].startswith("-"):
+    # Where no shell reads the line, as under cmd.exe, its `; exit 0` comes as arguments.
+    if (
+        len(arguments) > 1
+        and arguments[2:3] in ([], [";"])
+        and arguments[0] == "hook"
+        and not arguments[1].startswith("-")
+    ):
         from passdown.hooks import run
 
         run(arguments[1])

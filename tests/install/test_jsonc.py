@@ -5,7 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passdown.install import jsonc
+from passdown.base import jsonc
 
 DOCUMENTS = st.dictionaries(
     st.sampled_from("abc"),

@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from passdown.install import jsonc
+from passdown.base import jsonc
 from testbed.project import Repo
 
 ALL = [f"--harness={key}" for key in ("claude", "codex", "gemini", "opencode")]

@@ -48,7 +48,13 @@ def running_in(home):
 
 
 def offered(request):
-    return set(strings([tool.get("name") or tool for tool in request.get("tools") or ()]))
+    """But for those that only carry the answer or name the topic."""
+    tools = [each for tool in request.get("tools") or () for each in tool.get("functionDeclarations", [tool])]
+    return set(strings([tool.get("function", tool).get("name") or tool for tool in tools])) - {
+        "StructuredOutput",
+        "structured_output",
+        "update_topic",
+    }
 
 
 @every_harness

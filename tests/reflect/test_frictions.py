@@ -2,7 +2,7 @@
 
 import pytest
 
-from passdown.reflect import causes
+from passdown.text import causes
 from tests.support.transcripts import EDIT, lines_of, save
 
 REFUSED = "The user doesn't want to proceed with this tool use."

@@ -21,11 +21,6 @@ _CHECK_WORD = (
 )
 _NOT_CHECKERS = frozenset({"git", "gh", "test", "passdown", "kubectl", "pip"})
 _INTERPRETERS = ("python", "node", "bash", "ruby")
-_FAILED = (
-    r"(?m)^(?:\[[\w:-]+\] )?(?:--- FAIL|FAIL\b|FAILED\b|ERROR task failed|error(?:\[E\d+\])?: |npm (?:ERR!|error)|"
-    r"panic: "
-    r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
-)
 _HERE_DOCUMENT = (
     r"""(?ms)(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]{0,60}+)\1([^\n]{0,400}+)\n.*?(?:^[ \t]*\2(?=\)|\r?$)|\Z)"""
 )
@@ -142,7 +137,9 @@ def outcome(command: str, failed: bool | None, output: str) -> bool | None:
     """Whether a check failed. A pipe or a later command hides its exit status, so then its output must tell."""
     if failed or (failed is not None and not any(mark in command for mark in "|;\n")):
         return failed
-    return True if re.search(_FAILED, output[:4000] + "\n" + output[-4000:]) else failed
+    from passdown.text.errors import shows_failure
+
+    return True if shows_failure(output) else failed
 
 
 def has_failed(command: str, failed: bool | None, output: str) -> bool:
@@ -165,3 +162,19 @@ def discarded(command: str) -> list[str]:
             if plain and source in ([], ["HEAD"]):
                 found += [word.removeprefix("./").rstrip("/") or "." for word in given if not word.startswith("-")]
     return found
+
+
+# A failure of these is an answer, not trouble.
+_QUESTIONS = frozenset(
+    {"grep", "rg", "diff", "test", "[", "which", "ls", "cat", "head", "tail", "find", "wc", "for", "if", "done", "fi"}
+)
+
+
+def culprit(command: str, output: str) -> str | None:
+    """The signature of the part that failed. Task runners name the task that they were running."""
+    found = signatures(command)
+    suspects = [name for name in found if is_check(name)] or [name for name in found if name not in _QUESTIONS]
+    for pattern in (r"(?mi)^\W{{0,2}}{}\b.*(?:error|fail)", r"(?m)^\W{{0,2}}{}\b") if len(suspects) > 1 else ():
+        if named := [name for name in suspects if re.search(pattern.format(re.escape(name.split()[-1])), output)]:
+            return named[-1]
+    return suspects[-1] if suspects else None

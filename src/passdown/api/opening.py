@@ -18,6 +18,10 @@ from passdown.store.log import Log
 
 def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
     settings = of_tree(project, project.root, forgiving=in_hook)
+    if project.moved_from:
+        from passdown.install.registrations import follow
+
+        follow(project)
     trail, index = Trail(project.file("trail.db"), min(wait, 5)), Indexer()
     followers: list[Follower] = [Residing()]
     if settings.mirror:

@@ -13,6 +13,7 @@ SPOOL = "spool"
 INBOX = "inbox.db"
 LINKS = "links"
 FIRST_WORKTREE = "first-worktree"
+REGISTERED = "registered-as"  # names the folder by which the user's set-up knows this store
 _IN_TABLES = "ref: refs/heads/.invalid"
 
 
@@ -158,6 +159,11 @@ class Project:
     @property
     def residence(self) -> str:
         return os.path.basename(_first_line(self.file(RESIDENCE)))
+
+    @property
+    def moved_from(self) -> str | None:
+        old = _first_line(self.file(REGISTERED))
+        return old if old not in ("", self.folder) else None
 
     @property
     def has_spooled(self) -> bool:

@@ -27,9 +27,12 @@ def _cost(estimate: "Estimate") -> str:
     if not estimate.turns:
         return _NOTHING
     beyond = f" {count(estimate.left, 'more turn')} are beyond the cap, for the next run." * bool(estimate.left)
+    route = f" ({estimate.model or 'its usual model'}, from {estimate.provider or 'its usual provider'})" * bool(
+        estimate.harness
+    )
     return (
         f"This sends {count(estimate.turns, 'turn')} of {count(estimate.conversations, 'conversation')} to "
-        f"{estimate.harness or 'a model'}, on your quota: about {estimate.tokens:,} tokens in "
+        f"{estimate.harness or 'a model'}{route}, on your quota: about {estimate.tokens:,} tokens in "
         f"{count(estimate.requests, 'request')}."
         f"{beyond}"
     )
@@ -73,7 +76,7 @@ def _print_packet(call: Call, tokens: int | None) -> None:
 
 @command("learn\nlearn --with codex --dry-run\nlearn --packet > packet.txt\nlearn --answer answer.json")
 @click.option("--with", "harness", metavar="HARNESS", help="Default: the one that held most of the conversations.")
-@click.option("--model", help="Default: the harness's own.")
+@click.option("--model", help="Default: the project's own, else a cheap one.")
 @click.option("--tokens", type=int, help="The most to send. Default: the `learn_tokens` setting, 100,000.")
 @click.option(
     "--timeout",
@@ -109,7 +112,7 @@ def learn(
         _report(call, learning.answer(_answer_in(answer)))
     elif background:
         _unasked(call)
-    elif not (estimate := learning.estimate(harness, tokens=tokens)).turns or dry_run:
+    elif not (estimate := learning.estimate(harness, tokens=tokens, model=model)).turns or dry_run:
         call.show(estimate if dry_run else learning.run(harness, tokens=tokens), [_cost(estimate)])
     else:
         warn(_cost(estimate)) if call.json else call.tell([_cost(estimate)])

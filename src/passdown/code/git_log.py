@@ -1,5 +1,6 @@
 """Reads commits from git, and never makes it fetch."""
 
+import io
 import os
 import re
 from collections import defaultdict
@@ -70,9 +71,16 @@ def _parse(tokens: Iterator[str]) -> Iterator[Commit]:
         yield commit
 
 
-def touched_functions(root: str, ids: Sequence[str]) -> dict[str, set[tuple[str, str]]]:
-    """Each commit's files and functions, from its hunks' headers and the definitions among its changed lines."""
+def touched_functions(root: str, ids: Sequence[str], parsed: int = 0) -> dict[str, set[tuple[str, str]]]:
+    """Each commit's files and functions: the definitions among its changed lines, and those around its hunks.
+
+    The first `parsed` versions of files are parsed for that. For the rest git's hunk headers serve, which are wrong
+    after a definition has ended, but cost nothing.
+    """
+    from passdown.code import syntax
+
     found: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    hunks: dict[tuple[str, str], list[int]] = {}
     marks = ("--output-indicator-new=>", "--output-indicator-old=<", "--src-prefix=a/", "--dst-prefix=b/")
     options = (
         "--format=%H",
@@ -93,13 +101,29 @@ def touched_functions(root: str, ids: Sequence[str]) -> dict[str, set[tuple[str,
                     found[commit].add((path, name))
                 enclosing = None
         elif first == b"@":
-            enclosing = symbols.defined(raw.decode(errors="replace").partition(" @@ ")[2]) if path else None
+            place, _, header = raw.decode(errors="replace").partition(" @@")
+            if (commit, path) in hunks or (len(hunks) < parsed and syntax.can_parse(path)):
+                hunks.setdefault((commit, path), []).append(int(place.rpartition("+")[2].partition(",")[0]))
+                header = ""
+            enclosing = symbols.defined(header[1:]) if path else None
         elif raw.startswith(b"+++ "):
             path = raw[6:].decode(errors="replace").rstrip("\t\n") if raw[4:6] == b"b/" else ""
             path = path if symbols.is_code(path) else ""
         elif len(raw) in (41, 65) and re.fullmatch(rb"[0-9a-f]+\n", raw):
             commit, path = raw.decode().strip(), ""
+    for (commit, path), content in zip(hunks, contents(root, [":".join(version) for version in hunks]), strict=True):
+        source = syntax.Source(path, content[: syntax.MAX_SOURCE])
+        found[commit].update((path, name) for line in hunks[commit, path] if (name := source.holding(line)))
     return found
+
+
+def contents(root: str, names: Sequence[str]) -> Iterator[bytes]:
+    """Of each `COMMIT:PATH`; empty if there is none."""
+    feed = "".join(f"{name}\n" for name in names).encode()
+    output = io.BytesIO(run_git(root, "cat-file", "--batch", feed=feed, offline=True) if names else b"")
+    for _ in names:
+        size = output.readline().split()[-1]
+        yield output.read(int(size) + 1)[:-1] if size.isdigit() else b""
 
 
 def of_lines(root: str, path: str, line: int, limit: int) -> list[str]:

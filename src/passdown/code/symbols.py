@@ -1,4 +1,7 @@
-"""The names that lines of code define, in the common languages, by their shape alone. Pure."""
+"""The names that lines of code define, in the common languages, by their shape alone. Pure.
+
+It is for hooks, which cannot wait for a parser, and for the languages that `syntax` has none for.
+"""
 
 import re
 from collections.abc import Sequence

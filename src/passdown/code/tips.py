@@ -10,7 +10,9 @@ from passdown.code import git_log
 
 
 class Tips(NamedTuple):
-    """`branches` and `main_line` hold commits. `shallow` are those whose parents a shallow clone lacks."""
+    """`branches` and `main_line` hold commits. `shallow` are those whose parents a shallow clone lacks, and as
+    `OLD:NEW`
+    those that `git replace` has put others for: either changes what the same tips reach."""
 
     branches: dict[str, str]
     main_line: list[str]
@@ -25,7 +27,8 @@ class Tips(NamedTuple):
 def tips(project: Project) -> Tips:
     root, shape = project.root, "--format=%(objectname) %(refname) %(symref)"
     listed = [
-        line.split(" ") for line in git_log.lines(root, "for-each-ref", shape, "refs/heads", "refs/remotes/*/HEAD")
+        line.split(" ")
+        for line in git_log.lines(root, "for-each-ref", shape, "refs/heads", "refs/remotes/*/HEAD", "refs/replace")
     ]
     branches = {ref[11:]: id for id, ref, _ in listed if ref.startswith("refs/heads/")}
     names = [target.split("/", 3)[-1] for _, _, target in listed if target] or MAIN_LINES
@@ -33,7 +36,7 @@ def tips(project: Project) -> Tips:
     main_line = [*local, *(id for id, ref, _ in listed if ref.startswith("refs/remotes/"))]
     trees = "\n".join(git_log.lines(root, "worktree", "list", "--porcelain")).split("\n\n")
     detached = [tree.split("\nHEAD ")[1].split()[0] for tree in trees if "\ndetached" in tree]
-    shallow = []
+    shallow, replaced = [], [f"{ref[13:]}:{id}" for id, ref, _ in listed if ref.startswith("refs/replace/")]
     with suppress(OSError), open(os.path.join(project.common or "", "shallow")) as file:
         shallow = sorted(file.read().split())
-    return Tips(branches, main_line, sorted(detached), shallow)
+    return Tips(branches, main_line, sorted(detached), [*shallow, *replaced])

@@ -14,6 +14,7 @@ from passdown.base.values import as_dict
 from passdown.formats.document import Document, line_of, located, merge
 from passdown.formats.exchange import context_reader, notes_jsonl, pm_history, role_json, task_json
 from passdown.formats.tools import offers
+from passdown.formats.tools.beads import unexported
 from passdown.formats.tools.known import TOOLS, reader_of
 from passdown.memory.tasks import artifacts
 from passdown.memory.workflows import stepping
@@ -64,6 +65,8 @@ def _files(project: Project, path: str) -> Iterator[str]:
     if not os.path.isdir(path):
         yield path
         return
+    if advice := unexported(path):
+        raise InvalidInput(advice)
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(set(folders) - _PASSED_OVER)
         for name in sorted(names):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
-from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
+from passdown.harnesses.protocol import Headless, Loading, Request, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -158,4 +158,9 @@ class CommandHooks:
         return self._part("memories").read(project) if "memories" in self.parts else ()
 
     def headless(self, folder: str, system: str, model: str | None) -> Headless | None:
-        return self._part("headless").headless(folder, system, model) if "headless" in self.parts else None
+        return self.run_for(Request(folder, system, model)) if "headless" in self.parts else None
+
+    def run_for(self, request: Request) -> Headless | None:
+        if "headless" in self.parts:
+            return cast(Headless, self._part("headless").headless(request))
+        return self.headless(*request[:3])

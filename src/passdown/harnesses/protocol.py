@@ -1,6 +1,6 @@
 """What Passdown needs of a harness. `common.CommandHooks` has defaults for one whose hooks resemble Claude Code's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from passdown.activity.activity import Activity, Reply
@@ -24,15 +24,35 @@ class Sighting(NamedTuple):
     version: str | None = None
 
 
-class Headless(NamedTuple):
-    """A run with no tools, which reads its prompt from standard input and prints only the answer.
+class Request(NamedTuple):
+    """One question for a harness, to be put in the empty `folder`, with `system` in place of its own system prompt.
 
-    `files` are written into its folder first.
+    `places` are the project's folders whose settings count, the weakest first. `used` is the provider and the model of
+    the project's latest conversation in this harness, as far as they are known.
+    """
+
+    folder: str
+    system: str
+    model: str | None = None
+    places: Sequence[str] = ()
+    used: tuple[str, str] = ("", "")
+    schema: Json | None = None
+
+
+class Headless(NamedTuple):
+    """A run with no tools, which reads its prompt from standard input and prints the answer.
+
+    `files` are written into its folder first, and `answer_in` takes the answer out of what it printed. `provider` and
+    `model` are for telling the user where the question goes; `by_project` if the project's own settings say so.
     """
 
     arguments: Sequence[str]
     variables: Mapping[str, str] = {}
     files: Mapping[str, str] = {}
+    provider: str = ""
+    model: str = ""
+    by_project: bool = False
+    answer_in: Callable[[str], str] = str
 
 
 class Loading(NamedTuple):
@@ -95,4 +115,7 @@ class Harness(Protocol):
         """What the harness remembers of the project by itself."""
 
     def headless(self, folder: str, system: str, model: str | None) -> Headless | None:
-        """How to put one question to it in that folder, with `system` in place of its own system prompt."""
+        """How to put one question to it in that folder, with `system` in place of its own system prompt.
+
+        One that can follow a project's choice of provider also has `run_for(request)`, which is then used instead.
+        """

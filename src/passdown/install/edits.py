@@ -9,11 +9,11 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
+from passdown.base import jsonc
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.plan import Edit, JsonEntry, OwnFile, TomlDefault, TomlServer
 from passdown.harnesses.prompts import SIGNATURE
-from passdown.install import jsonc
 
 E = TypeVar("E", bound=Edit)
 

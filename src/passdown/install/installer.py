@@ -1,23 +1,22 @@
 """Applies and undoes the harnesses' plans, and remembers just enough to leave no trace."""
 
-import json
 import os
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Literal, NamedTuple
 
 from tomlkit.exceptions import TOMLKitError
 
 from passdown.base import system
 from passdown.base.errors import Conflict, InvalidInput
-from passdown.base.files import MAX_DOCUMENT, inside, is_within, read_json, read_text, write_file
+from passdown.base.files import MAX_DOCUMENT, inside, is_within, write_file
 from passdown.base.git import git_answer
-from passdown.base.project import Project, user_folder
-from passdown.base.values import Json, as_dict
+from passdown.base.project import Project
 from passdown.harnesses import registry
 from passdown.harnesses.plan import Edit, Plan, Target, TomlDefault
 from passdown.install.edits import editor
+from passdown.install.registrations import Registrations, drop_drafts, mark
 
 _BEGIN, _END = "# Passdown: begin\n", "# Passdown: end\n"
 
@@ -49,11 +48,8 @@ def plan(key: str, project: Project, *, shared: bool, team: bool) -> Plan:
 class Installer:
     def __init__(self, project: Project, *, dry_run: bool = False) -> None:
         self._project, self._dry_run = project, dry_run
-        self._path = os.path.join(user_folder("data"), "setup.json")
-        kept = as_dict(read_json(read_text(self._path), self._path)) if os.path.exists(self._path) else {}
-        self._users: Json = kept.get("users", {})  # for each harness, the stores that rely on the user's own set-up
-        self._depths: Json = kept.get("depths", {})
-        self._folders: list[str] = kept.get("folders", [])
+        self._kept = Registrations()
+        self.missing: set[str] = set()  # stores for whose sake hooks were left, though they are not where they were
         self.left_for_others: list[str] = []  # harnesses whose hooks an uninstall left, since other projects use them
 
     def is_wired(self, key: str, *, shared: bool) -> bool:
@@ -64,17 +60,29 @@ class Installer:
         return False
 
     def is_registered(self, key: str) -> bool:
-        return self._project.folder in self._users.get(key, [])
+        return self._project.folder in self._kept.users.get(key, [])
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        if self._dry_run:
+            yield
+            return
+        with self._kept.changing():
+            self._kept.follow(self._project)
+            yield
 
     def install(self, key: str, *, shared: bool, team: bool) -> list[Change]:
-        changes = self._remove(key, shared=False) if shared and self.is_registered(key) else []
-        edits = plan(key, self._project, shared=shared, team=team).edits
-        changes += self._rewrite(key, edits, self._applied, may_track=shared)
-        if not shared:
-            self._users[key] = sorted({*self._users.get(key, []), self._project.folder})
-            left = {change.path for change in changes if change.reason}
-            self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
-        self._save()
+        with self._changing():
+            changes = self._remove(key, shared=False) if shared and self.is_registered(key) else []
+            if not shared:
+                self._kept.register(self._project, key)
+            if not (shared or self._dry_run):
+                mark(self._project)
+            edits = plan(key, self._project, shared=shared, team=team).edits
+            changes += self._rewrite(key, edits, self._applied, may_track=shared)
+            if not shared:
+                left = {change.path for change in changes if change.reason}
+                self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
         return changes
 
     def prepare(self, key: str) -> list[Change]:
@@ -82,29 +90,33 @@ class Installer:
         edits = [
             edit for edit in plan(key, self._project, shared=False, team=False).edits if isinstance(edit, TomlDefault)
         ]
-        return self._rewrite(key, edits, self._applied, may_track=False)
+        with self._changing():
+            return self._rewrite(key, edits, self._applied, may_track=False)
 
     def _applied(self, edits: Sequence[Edit], text: str | None) -> str | None:
         for edit in edits:
-            self._depths.setdefault(edit.path, {}).setdefault(edit.name, editor(edit).depth(text))
+            self._kept.depths.setdefault(edit.path, {}).setdefault(edit.name, editor(edit).depth(text))
         for edit in edits:
             text = editor(edit).apply(text)
         return text
 
     def uninstall(self, key: str) -> list[Change]:
-        changes = self._remove(key, shared=False)
-        if self.is_wired(key, shared=True):
-            changes += self._remove(key, shared=True)
-        self._save()
-        return changes
+        with self._changing():
+            changes = self._remove(key, shared=False)
+            if self.is_wired(key, shared=True):
+                changes += self._remove(key, shared=True)
+            return changes
 
     def _remove(self, key: str, *, shared: bool) -> list[Change]:
         edits = plan(key, self._project, shared=shared, team=True).edits
         if not shared:
-            users = self._users.pop(key, [])
+            users = self._kept.users.pop(key, [])
             others = [f for f in users if f != self._project.folder and os.path.isdir(f)]
-            if others:  # their hooks stay; this project's marker makes them silent here
-                self._users[key] = others
+            # One that is gone may only have been moved. Its hooks stay, until this has been said and is run again.
+            gone = {f for f in users if f != self._project.folder} - {*others}
+            if others or gone:  # their hooks stay; this project's marker makes them silent here
+                self._kept.users |= {key: sorted({*others, *gone})} if others else {}
+                self.missing |= set() if others else gone
                 own = [edit for edit in edits if self._in_project(edit.path) or edit.name.startswith("projects.")]
                 if self._project.folder in users and own != list(edits):
                     self.left_for_others.append(key)
@@ -113,11 +125,17 @@ class Installer:
 
         def undo(edits: Sequence[Edit], text: str | None) -> str | None:
             for edit in reversed(edits):
-                depth = self._depths.get(edit.path, {}).pop(edit.name, -1)
+                depth = self._kept.depths.get(edit.path, {}).pop(edit.name, -1)
                 text = None if text is None else editor(edit).undo(text, depth)
             return text
 
-        return self._rewrite(key, edits, undo, may_track=shared)
+        changes = self._rewrite(key, edits, undo, may_track=shared)
+        made = {folder for folder in self._kept.folders if any(is_within(folder, edit.path) for edit in edits)}
+        for folder in () if self._dry_run else sorted(made, reverse=True):
+            with suppress(OSError):  # it is not empty
+                os.rmdir(folder)
+                self._kept.folders = [other for other in self._kept.folders if other != folder]
+        return changes
 
     def _in_project(self, path: str) -> bool:
         return is_within(self._project.main_root, path) and self._project.main_root != os.path.expanduser("~")
@@ -133,14 +151,16 @@ class Installer:
         changes = []
         for path in dict.fromkeys(edit.path for edit in edits):
             try:
-                mark, old = _read(path)
+                if not self._dry_run:
+                    drop_drafts(path)
+                bom, old = _read(path)
                 if (new := change([edit for edit in edits if edit.path == path], old)) == old:
                     continue
                 if may_track or self._in_project(path):  # a cloned link must not lead a write elsewhere
                     inside(self._project.root if may_track else self._project.main_root, path)
                     if not may_track and old is not None and git_answer(self._project.main_root, "ls-files", path):
                         raise Conflict("git tracks it")
-                self._write(path, None if new is None else mark + new)
+                self._write(path, None if new is None else bom + new, adding=change == self._applied)
                 changes.append(Change(key, path, "created" if old is None else "removed" if new is None else "updated"))
             except Conflict as error:
                 changes.append(Change(key, path, "kept", str(error)))
@@ -152,21 +172,19 @@ class Installer:
                 changes.append(Change(key, path, "failed", str(error)))
         return changes
 
-    def _write(self, path: str, text: str | None) -> None:
+    def _write(self, path: str, text: str | None, *, adding: bool = False) -> None:
         if self._dry_run:
             return
-        folder = os.path.dirname(path)
         if text is None:
             os.remove(path)
-            while folder in self._folders and not os.listdir(folder):
-                os.rmdir(folder)
-                self._folders.remove(folder)
-                folder = os.path.dirname(folder)
-        else:
-            while not os.path.exists(folder):
-                self._folders.append(folder)
-                folder = os.path.dirname(folder)
-            write_file(os.path.realpath(path), text)  # dotfiles are often links
+            return
+        folder = os.path.dirname(path)
+        while not os.path.exists(folder):
+            self._kept.folders.append(folder)
+            folder = os.path.dirname(folder)
+        if adding:
+            self._kept.save()  # first, so that whatever a kill leaves can be undone
+        write_file(os.path.realpath(path), text)  # dotfiles are often links
 
     def _exclude(self, paths: Sequence[str], *, add: bool) -> None:
         """Keep our untracked files out of `git status`."""
@@ -181,16 +199,6 @@ class Installer:
         listed = listed | lines if add else listed - lines
         if (new := before + (f"\n{_BEGIN}{''.join(sorted(listed))}{_END}" if listed else "") + after) != old:
             self._write(path, new)
-
-    def _save(self) -> None:
-        if self._dry_run:
-            return
-        depths = {path: found for path, found in self._depths.items() if found and os.path.exists(path)}
-        if self._users or depths:
-            kept = {"users": self._users, "depths": depths, "folders": sorted(set(self._folders))}
-            write_file(self._path, json.dumps(kept, indent=1, sort_keys=True))
-        elif os.path.exists(self._path):
-            os.remove(self._path)
 
 
 def _read(path: str) -> tuple[str, str | None]:

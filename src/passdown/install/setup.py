@@ -132,6 +132,12 @@ class Setup:
             self._workspace().tell(
                 f"your settings of {staying} keep Passdown for other projects, and it is silent here"
             )
+        if worker.missing:
+            self._workspace().tell(
+                f"a project that relies on them is no longer at {min(worker.missing)}. If it was moved, run "
+                f"`passdown init` "
+                "there; if it is gone, run `passdown uninstall` again"
+            )
         if not dry_run and os.path.isdir(self._project.folder):
             write_file(self._project.file("uninstalled"), "")
         return changes

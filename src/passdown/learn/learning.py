@@ -3,12 +3,10 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from passdown.base.errors import Conflict, InvalidInput
-from passdown.base.settings import user_file
-from passdown.harnesses import registry
-from passdown.harnesses.protocol import Harness
 from passdown.learn import reading
 from passdown.learn.admission import Admission, Admitted, Dropped
 from passdown.learn.answer import BadAnswer, parse
@@ -17,7 +15,9 @@ from passdown.learn.packet import Excerpt, Packet, excerpts, pack
 from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy
 from passdown.memory.workspace import Workspace
-from passdown.models.harness import NoAnswer, ask, can_ask
+from passdown.models.choosing import NoHarness, choose
+from passdown.models.harness import HarnessModel
+from passdown.models.model import Model, NoAnswer, Question, Relay
 from passdown.past.talk import Talk
 from passdown.store.sqlite import exclusively
 
@@ -37,6 +37,8 @@ class Estimate(NamedTuple):
     requests: int
     tokens: int
     left: int
+    provider: str = ""
+    model: str = ""
 
 
 class Learned(NamedTuple):
@@ -77,22 +79,14 @@ class Learning:
             yield packet
             unread, cap = unread[len(packet.excerpts) :], cap - packet.tokens
 
-    def _usual(self, talks: Mapping[str, Talk]) -> Harness | None:
-        """That which heard the most of it already."""
-        heard = Counter(talk.harness for talk in talks.values())
-        present = (each for each in registry.known() if heard[each.name] and can_ask(each))
-        return max(present, key=lambda each: heard[each.name], default=None)
+    def _model(self, talks: Mapping[str, Talk], harness: str | None, model: str | None, seconds: float) -> HarnessModel:
+        return choose(self._workspace, harness, model, seconds, Counter(talk.harness for talk in talks.values()))
 
-    def _harness(self, key: str | None, talks: Mapping[str, Talk]) -> Harness:
-        if key := key or self._workspace.settings.learn_with:
-            known = {name: each for each in registry.known() for name in (each.key, each.name)}
-            return known.get(key.lower()) or registry.get(key)
-        if usual := self._usual(talks):
-            return usual
-        raise InvalidInput(
-            "none of the harnesses that held these conversations is on PATH. Name another with --with, or `learn_with` "
-            f"in {user_file()}; or give `passdown learn --packet` to any model"
-        )
+    def _taken(self, model: Model, question: Question, turns: Sequence[str], kept: InboxStore) -> Admitted:
+        """An answer takes time, so it is checked against the conversations as they are when it comes."""
+        teachings = parse(model.ask(question))
+        tidy(self._workspace, kept)
+        return Admission(self._workspace, kept, reading.talks(self._workspace)).admit(teachings, turns)
 
     def packet(self, tokens: int | None = None) -> Packet:
         """What a model is asked: the unread turns that fit. They count as read once it has been answered."""
@@ -105,28 +99,30 @@ class Learning:
 
     def answer(self, answer: str) -> Learned:
         """Take in a model's answer to the last packet. What the conversations do not bear out is dropped."""
-        teachings, talks = parse(answer), reading.talks(self._workspace)
+        talks = reading.talks(self._workspace)
         with inbox_store(self._workspace.project, create=bool(talks)) as kept:
-            tidy(self._workspace, kept)
             given = kept.given(self._workspace.caller().key)
-            admitted = Admission(self._workspace, kept, talks).admit(teachings, given)
+            admitted = self._taken(Relay(answer), Question(""), given, kept)
             return Learned(*admitted, len(given), len(self._unread(talks, kept)))
 
-    def estimate(self, harness: str | None = None, *, tokens: int | None = None) -> Estimate:
+    def estimate(self, harness: str | None = None, *, tokens: int | None = None, model: str | None = None) -> Estimate:
         """What `run` would spend. Nothing is sent."""
         cap, talks = self._cap(tokens), reading.talks(self._workspace)
         with inbox_store(self._workspace.project) as kept:
             packets = list(self._packets(unread := self._unread(talks, kept), kept, cap))
         sent = [excerpt for packet in packets for excerpt in packet.excerpts]
-        named = harness or self._workspace.settings.learn_with
-        chosen = self._harness(named, talks) if named else self._usual(talks)
+        chosen = None
+        with suppress(NoHarness):
+            chosen = self._model(talks, harness, model, SECONDS) if sent or harness else None
         return Estimate(
-            chosen.key if sent and chosen else None,
+            chosen.harness.key if sent and chosen else None,
             len({excerpt.conversation for excerpt in sent}),
             len(sent),
             len(packets),
             sum(packet.tokens for packet in packets),
             len(unread) - len(sent),
+            chosen.run.provider if chosen else "",
+            chosen.run.model if chosen else "",
         )
 
     def run(
@@ -152,14 +148,19 @@ class Learning:
             if not held:
                 raise Conflict("another `passdown learn` is at work in this project")
             tidy(workspace, kept)
-            unread, admission = self._unread(talks, kept), Admission(workspace, kept, talks)
+            unread, policy = self._unread(talks, kept), workspace.policy()
             results, failures, read = list[Admitted](), list[str](), 0
+            chosen: Model | None = None
             for packet in self._packets(unread, kept, cap):
-                keys, chosen = [excerpt.key for excerpt in packet.excerpts], self._harness(harness, talks)
-                usual = workspace.settings.learn_model if workspace.settings.learn_with in ("", chosen.key) else ""
+                if policy.is_outdated:
+                    failures.append("something was forgotten or kept out meanwhile; run this again")
+                    break
+                keys, chosen = (
+                    [each.key for each in packet.excerpts],
+                    chosen or self._model(talks, harness, model, seconds),
+                )
                 try:
-                    answer = ask(chosen, packet.text, model=model or usual or None, seconds=seconds)
-                    results.append(admission.admit(parse(answer), keys))
+                    results.append(self._taken(chosen, packet.question, keys, kept))
                     read += len(keys)
                     progress(len(keys))
                 except (BadAnswer, NoAnswer) as error:

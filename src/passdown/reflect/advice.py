@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from passdown.activity import shell
-from passdown.reflect import causes
 from passdown.reflect.schema import Evidence
+from passdown.text import causes
 from passdown.text.teaching import teaches
 
 Cases = Sequence[Sequence[Evidence]]  # one pattern's frictions, transcript by transcript

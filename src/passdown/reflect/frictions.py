@@ -9,8 +9,8 @@ from typing import NamedTuple
 from passdown.activity import shell
 from passdown.base.strings import clip, count
 from passdown.harnesses.transcript import Step
-from passdown.reflect import causes
 from passdown.reflect.schema import FrictionKind
+from passdown.text import causes
 from passdown.text.cues import is_correction
 
 EDIT_MISSES = {
@@ -93,7 +93,7 @@ def _runs(calls: Sequence[Step]) -> dict[str, list[tuple[int, bool]]]:
     runs: dict[str, list[tuple[int, bool]]] = defaultdict(list)
     for at, step in enumerate(calls):
         if step.activity.tool == "shell" and has_failed(step):
-            if name := causes.culprit(step.activity.command, step.activity.text):
+            if name := shell.culprit(step.activity.command, step.activity.text):
                 runs[name].append((at, True))
         elif step.activity.tool == "shell" and step.activity.failed is False:
             for name in runs.keys() & shell.signatures(step.activity.command):
@@ -276,7 +276,7 @@ def _user(steps: Sequence[Step]) -> Iterator[Friction]:
         if is_stop(step):
             if at and is_stop(steps[at - 1]):
                 continue
-            what = "edits" if activity.tool == "edit" else causes.culprit(activity.command, "") or step.name
+            what = "edits" if activity.tool == "edit" else shell.culprit(activity.command, "") or step.name
             explained = _next_words(steps, at)
             text = (
                 f"The user refused {'an edit' if what == 'edits' else f'`{what}`'}" if what else "The user interrupted"

@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.base.values import key_of
-from passdown.reflect import advice, causes
+from passdown.reflect import advice
 from passdown.reflect.schema import Evidence, FrictionKind, Summary
+from passdown.text import causes
 
 RECURRING, WORTH_A_LESSON = 2, 3  # transcripts
 _TITLES = {

@@ -4,7 +4,6 @@ import os
 from collections.abc import Sequence
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Padding, Tokenizer, Truncation
 
@@ -12,6 +11,10 @@ from passdown.base.values import whole
 from passdown.search import ranking
 from passdown.search.corpus import Corpus
 from passdown.store.vectors import Vectors
+
+# Both report to their makers unless these are set as they load.
+os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_TELEMETRY="1")
+import onnxruntime
 
 _TOKENS, _BATCH = 192, 16
 _PER_SEARCH = 2000  # texts that one search may stop to embed; `passdown semantic on` does them all

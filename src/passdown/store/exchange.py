@@ -23,7 +23,11 @@ MAX_INCOMING = 2 << 30  # bytes from one ref in one sync
 _SEGMENT = 4 << 20
 _ATTEMPTS = 5
 # The user's pre-push hook and push settings are about code, and none is being pushed.
-_PUSH = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
+_PUSH = ("--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--no-signed")
+_NO_WAY = (
+    ". If this host takes neither refs nor branches, sync through another remote. Where the disk will be thrown away, "
+    "as a cloud agent's is, commit what `passdown export` prints, for a teammate to import"
+)
 _REFUSED = r"\[remote rejected\]|stale info"  # the second is how a hidden ref shows
 
 
@@ -102,8 +106,9 @@ class Exchange:
             if refs_refused:
                 self._log.warn(f"this host takes no refs of Passdown's own, so it uses branches named {BRANCHES[11:]}*")
             return Synced(self.address, received, len(unsent), rewritten, list(problems.values()))
-        advice = ". If this host takes neither refs nor branches, sync through another remote" * refs_refused
-        raise GitError(f"{refusal}. {received} events were received; nothing was sent, and nothing is lost{advice}")
+        advice = _NO_WAY * refs_refused
+        kept = "nothing was sent, and nothing is lost while this clone lasts"
+        raise GitError(f"{refusal}. {received} events were received; {kept}{advice}")
 
     def _follows(self, old: str, new: str) -> bool:
         try:

@@ -15,7 +15,7 @@ from passdown.base.values import whole
 
 WAIT_SECONDS = 60.0
 _CACHE_KB = 200_000  # a ceiling that only a large import reaches
-_LARGE_WAL = 256 << 10
+_LARGE_WAL, _WAL_HEADER = 256 << 10, 32
 
 
 class DamagedStore(StoreError):
@@ -117,14 +117,31 @@ class Database:
                 return
             with nullcontext() if wait is None else self.waiting(wait):
                 self._begin(mode)
+            before = (self._wal_size(), self.value("PRAGMA data_version")) if mode == "IMMEDIATE" else None
             try:
                 cancellation.check()
                 yield True
                 self.run("COMMIT")
                 self._wrote |= mode == "IMMEDIATE"
+                before = None
             finally:
                 if self._db.in_transaction:
                     self.run("ROLLBACK")
+                if before and self._wal_size() > before[0]:
+                    self._give_back(*before)
+
+    def _wal_size(self) -> int:
+        return os.path.getsize(wal) if os.path.exists(wal := f"{self.path}-wal") else 0
+
+    def _give_back(self, size: int, version: int) -> None:
+        """The space that a failed write took in the write-ahead log. A checkpoint would need room of its own."""
+        with suppress(StoreError, OSError), self.waiting(0):
+            self.run("BEGIN IMMEDIATE")
+            try:
+                if self.value("PRAGMA data_version") == version:  # nobody has written after it
+                    os.truncate(f"{self.path}-wal", max(size, _WAL_HEADER))
+            finally:
+                self.run("ROLLBACK")
 
     def _begin(self, mode: str) -> None:
         if not cancellation.is_possible():

@@ -42,6 +42,7 @@ class SyncRepository:
             *((key, value) for key, value in local if re.fullmatch(_CARRIED, key) and key != f"remote.{REMOTE}.url"),
             *((f"remote.{REMOTE}.{name}", url) for name in ("url", "pushurl")),
             ("core.logAllRefUpdates", "false"),
+            ("push.pushOption", ""),  # an empty one clears the user's
             *(
                 (f"remote.{REMOTE}.{name}", value)
                 for name in ("uploadpack", "receivepack", "proxy")

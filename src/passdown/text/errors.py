@@ -24,16 +24,38 @@ _CAUSE = (
     r"^E {2,}\S|^\S+\.\w+[:(]\d+[\d:,)]* +\S+ \S|^\w*(?:Error|Exception): |^error(?:\[\w+\])?: |^panic: |panicked at|"
     r"^Expected"
 )
+_FAILED = (
+    r"(?m)^(?:\[[\w:-]+\] )?(?:--- FAIL|FAIL\b|FAILED\b|ERROR task failed|error(?:\[E\d+\])?: |npm (?:ERR!|error)|"
+    r"panic: "
+    r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
+)
+# In the output of a command that is known to have failed, less is enough.
+_HINT = r"(?i)error|fail|panic|exception|unable|invalid|missing|not set|unknown|unrecognized|illegal"
 _MOST = 3
+
+
+def plain_lines(output: str) -> list[str]:
+    """Without colours, a task runner's prefix, or blank lines."""
+    bare = (re.sub(r"^\[[\w:-]+\] ", "", re.sub(r"\x1b\[[\d;]*m", "", line[:800])) for line in output.splitlines())
+    return [line.rstrip() for line in bare if line.strip()]
+
+
+def is_error(line: str, *, loosely: bool = False) -> bool:
+    return bool(re.search(_ERROR, line) or (loosely and re.search(_HINT, line)))
+
+
+def shows_failure(output: str) -> bool:
+    """Of a check whose exit status a pipe has hidden."""
+    return re.search(_FAILED, f"{output[:4000]}\n{output[-4000:]}") is not None
 
 
 def lines_in(output: str) -> list[str]:
     found = []
     if "--- FAIL" in output:  # Go prints what its passing tests say, too
         output = "\n".join(line for line in output.splitlines() if line.startswith((" ", "\t", "panic")))
-    for raw in (output if len(output) < 8000 else f"{output[:4000]}\n{output[-4000:]}").splitlines():
-        line = re.sub(r"\x1b\[[\d;]*m|^\[[\w:-]+\] |^E {2,}|</?\w+>|^Output: ", "", raw[:400]).strip()
-        if re.search(_ERROR, line) and not re.search(f"{_SOURCE}|{_LOGGED}", line):
+    for raw in plain_lines(output if len(output) < 8000 else f"{output[:4000]}\n{output[-4000:]}"):
+        line = re.sub(r"^E {2,}|</?\w+>|^Output: ", "", raw[:400]).strip()
+        if is_error(line) and not re.search(f"{_SOURCE}|{_LOGGED}", line):
             found.append(line[:240])
     return list(dict.fromkeys(found))[:_MOST]
 
@@ -51,7 +73,7 @@ def key_of(line: str) -> str | None:
 
 def failing(output: str) -> list[str]:
     """Of a check that failed: the names of its failing tests on one line, then the first line that says why."""
-    lines = [re.sub(r"\x1b\[[\d;]*m|^\[[\w:-]+\] ", "", line[:400]).rstrip() for line in output.splitlines()]
+    lines = [line[:400] for line in plain_lines(output)]
     named = [
         (at, "".join(found.groups(""))) for at, line in enumerate(lines) if (found := re.match(_FAILING_TEST, line))
     ]

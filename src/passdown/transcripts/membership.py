@@ -174,3 +174,10 @@ class Membership:
         if inner and (named_so or os.path.exists(os.path.join(self._project.main_root, inner))):
             return inner  # of a work tree inside ours, which has been removed
         return placed(root, folder, path)
+
+
+def known_roots(project: Project) -> set[str]:
+    """Its work trees, present and remembered."""
+    with suppress(OSError, ValueError), open(project.file(WORKTREES), "rb") as file:
+        return {*project.worktrees(), *as_dict(json.load(file)).get("roots", ())}
+    return {*project.worktrees(), *_known_to_the_index(project)}

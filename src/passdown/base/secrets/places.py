@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from passdown.base.secrets.spans import Span
 from passdown.base.secrets.values import is_password, is_stand_in, is_token
@@ -56,13 +57,29 @@ def find(text: str, lowered: str) -> Iterator[Span]:
             yield from (found.span(1) for found in re.finditer(pattern, text) if is_password(found[1]))
 
 
+def _has_no_user(address: str) -> bool:
+    """Whether it is a sound URL whose `@` comes after its host. One with a raw `/` in its password is not sound."""
+    try:
+        place = urlsplit(address).netloc
+    except ValueError:
+        return False
+    _, colon, port = place.rpartition("]")[2].rpartition(":")
+    return "@" not in place and (
+        not colon or (port.isdigit() and len(port) < 6) or port.startswith(("$", "{", "<", "%"))
+    )
+
+
 def _in_address(found: re.Match[str]) -> Span | None:
+    if _has_no_user(found[0][1:]):
+        return None
     if found[3]:
         return found.span(3) if is_token(found[3], 16) else None
     if is_token(found[1], 20):  # a token in the user's place
         return found.span(1)
     user, password = found[1], found[2]
-    if re.match(r"\d{1,5}(?:/|$)", password) and ("." in user or user == "localhost" or "/" in password):
-        return None  # a port
-    password = re.split(r"@[\w.-]+(?::\d+)?[/?,]", password)[0]  # the address goes on, and has another @
+    if re.match(r"\d{1,5}(?:[,;)|]|$)", password) and ("." in user or user == "localhost"):
+        return None  # a port, with which the address ends
+    password = re.split(r"@(?:[\w.-]+|\[[\w:]+\])(?::\d+)?[/?#,]", password)[
+        0
+    ]  # the address goes on, and has another @
     return None if is_stand_in(password) else (found.start(2), found.start(2) + len(password))

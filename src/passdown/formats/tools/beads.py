@@ -130,6 +130,19 @@ class _Import:
             yield draft._replace(data={**(draft.data or {}), "put": {FORMAT: left}})
 
 
+def unexported(folder: str) -> str:
+    """What to say of a `.beads` folder that has only the database, which is now the default."""
+    names = (
+        os.listdir(folder) if os.path.basename(os.path.normpath(folder)) == ".beads" and os.path.isdir(folder) else []
+    )
+    if not names or {"issues.jsonl", "beads.jsonl"} & {*names}:
+        return ""
+    return (
+        f"Beads keeps its issues in a database; run `bd export --include-memories -o "
+        f"{os.path.join(folder, 'issues.jsonl')}` first"
+    )
+
+
 class Beads(Tool):
     format, title = FORMAT, "Beads' issues"
 

@@ -16,6 +16,7 @@ from passdown.base.values import Json, as_list, as_text
 from passdown.formats.tools import projects
 from passdown.formats.tools.reading import listed, objects
 from passdown.store.sqlite import inspecting
+from passdown.transcripts.membership import known_roots
 
 _TABLES = {
     "sessions": "sdk_sessions",
@@ -105,15 +106,18 @@ def _namesakes(project: Project, observations: Iterable[Json]) -> set[str]:
 
 def _select(project: Project, rows_of: Callable[[str], Iterable[Json]]) -> Rows:
     chosen = projects.chosen_names()
-    names = chosen or projects.usual_names(project)
+    names, full = chosen or projects.usual_names(project), set() if chosen else projects.full_names(project)
+    trees = {projects.name_key(os.path.basename(root)) for root in known_roots(project)}
 
     def rows(name: str) -> Iterator[Json]:
         return ({_RENAMED.get(key, key): value for key, value in row.items()} for row in rows_of(name))
 
     def is_named(row: Json) -> bool:
-        """A work tree's project is `repository/folder`."""
+        """`a/b` is the work tree b of the repository a, or else, by a setting of its own, the owner a's repository
+        b."""
         said = projects.name_key(as_text(row.get("merged_into_project")) or as_text(row.get("project")))
-        return said in names or said.partition("/")[0] in names
+        first, _, second = said.partition("/")
+        return said in names or said in full or (first in names and (second in trees or bool(chosen)))
 
     observations, others = [], []
     for row in rows("observations"):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from passdown.formats.tools.beads import unexported
 from passdown.formats.tools.known import TOOLS
 from passdown.memory.workspace import Workspace
 
@@ -30,6 +31,8 @@ def note_taken(workspace: Workspace, paths: Iterable[str]) -> None:
 
 
 def waiting(workspace: Workspace) -> list[Offer]:
+    if advice := unexported(os.path.join(workspace.project.root, ".beads")):
+        workspace.tell(f"{advice}, and `passdown import .beads` takes them in")
     left = ((tool, tool.left_in(workspace.project)) for tool in TOOLS)
     found = (
         Offer(tool.format, tool.title, [f for f in files if tool.is_offered(workspace, f)]) for tool, files in left

@@ -24,15 +24,22 @@ def chosen_names() -> set[str]:
 
 
 @lru_cache(1)  # asked for each of a folder's files
-def _remote_name(project: Project) -> str:
+def _remote(project: Project) -> list[str]:
+    """The parts of its address."""
     url = git_answer(project.root, "config", "--get", "remote.origin.url") if project.git else None
-    return re.split(r"[/:\\]", (url or "").strip().rstrip("/"))[-1]
+    return re.split(r"[/:\\]", (url or "").strip().rstrip("/").removesuffix(".git"))
 
 
 def usual_names(project: Project) -> set[str]:
     """Those of its folder and of its remote."""
-    names = (os.path.basename(project.main_root), _remote_name(project))
+    names = (os.path.basename(project.main_root), _remote(project)[-1])
     return {name_key(name.removesuffix(".git")) for name in names} - {""}
+
+
+def full_names(project: Project) -> set[str]:
+    """The remote's `owner/name`, with or without what comes before."""
+    parts = _remote(project)
+    return {name_key("/".join(parts[at:])) for at in range(1, len(parts) - 1) if parts[at]}
 
 
 def is_ours(project: Project, folder: str) -> bool | None:

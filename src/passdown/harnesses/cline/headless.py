@@ -7,7 +7,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.values import as_dict, as_text, encode
 from passdown.harnesses import builtin
 from passdown.harnesses.cline import data
-from passdown.harnesses.protocol import Headless
+from passdown.harnesses.protocol import Headless, Request
 from passdown.harnesses.transcript import loads
 
 # It has no one switch for tools. One that a later version adds is offered, but refused for want of approval.
@@ -22,15 +22,22 @@ _CLEARED = """DATA_DIR DB_DATA_DIR SESSION_DATA_DIR TEAM_DATA_DIR MCP_SETTINGS_P
     RUN_AS_HUB_DAEMON TOOL_APPROVAL_MODE"""
 
 
-def _chosen_model(providers: str) -> str:
+def _chosen(providers: str) -> tuple[str, str]:
     saved = loads(builtin.read(providers), Counter())
-    provider = as_dict(as_dict(saved.get("providers")).get(as_text(saved.get("lastUsedProvider"))))
-    return as_text(as_dict(provider.get("settings")).get("model"))
+    provider = as_dict(as_dict(saved.get("providers")).get(name := as_text(saved.get("lastUsedProvider"))))
+    return name, as_text(as_dict(provider.get("settings")).get("model"))
 
 
-def headless(folder: str, system: str, model: str | None) -> Headless:
+def headless(request: Request) -> Headless:
+    folder, system, model = request[:3]
     providers = os.environ.get("CLINE_PROVIDER_SETTINGS_PATH") or os.path.join(data(), "settings", "providers.json")
-    if model and model != _chosen_model(providers):
+    provider, chosen = _chosen(providers)
+    if request.used[0] not in ("", provider):
+        raise InvalidInput(
+            f"nothing is sent: this project's last conversation in Cline used {request.used[0]}, but it is "
+            f"now set to {provider}"
+        )
+    if model and model != chosen:
         raise InvalidInput(
             f"Cline would keep {model} as the model of all your conversations; choose it in Cline, or name no model"
         )
@@ -46,4 +53,6 @@ def headless(folder: str, system: str, model: str | None) -> Headless:
         ["cline", "--act", "--auto-approve", "false", "--compaction", "off", "--system", system],
         variables,
         {"settings.json": encode(_SETTINGS)},
+        provider,
+        chosen,
     )

@@ -131,6 +131,7 @@ class _Reader:
             transcript.skipped["message of an unknown kind"] += 1
             return
         if role == "assistant":
+            transcript.provider = as_text(model.get("provider")) or transcript.provider
             tokens = as_dict(message.get("metrics")).get("outputTokens")
             transcript.used(as_text(model.get("id")), as_text(message.get("id")) or str(line), tokens)
         if about.get("kind") == "compaction_summary":

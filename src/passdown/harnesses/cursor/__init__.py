@@ -96,6 +96,8 @@ class Cursor(common.CommandHooks):
             model=as_text(payload.get("model_id")) or activity.model,
             effort=next((as_text(each.get("value")) for each in chosen if each.get("id") == "effort"), ""),
             text=activity.text or as_text(payload.get("text")),
+            # A cloud agent has no start. A brief follows the first sight of any value here.
+            compaction="briefed" * (activity.kind in ("start", "prompt", "after")),
             speaks_late=activity.kind in ("before", "after", "compacted"),
         )
         return _with_tool(activity, payload) if activity.kind in ("before", "after") else activity

@@ -33,9 +33,12 @@ def read(text: str, name: str) -> Scope:
     always = fields.get("alwaysapply", "").strip("\"'").lower().startswith("true")
     globs = [] if always else _globs(fields.get("globs") or fields.get("paths") or fields.get("applyto") or "")
     occasion = ""
-    if name.lower().endswith(".mdc") and at and not (always or globs):
+    is_copilots = name.lower().endswith(".instructions.md")
+    if is_copilots and re.search("(?:cloud|coding)-agent", fields.get("excludeagent", "")):
+        return Scope((), "", "", "")  # it is for the reviewer alone
+    if (is_copilots or (name.lower().endswith(".mdc") and at)) and not (always or globs):
         about = " ".join(fields.get("description", "").lstrip(">|-").split()).strip("\"'. ")
-        occasion = about or os.path.basename(name)[:-4].replace("-", " ").replace("_", " ")
+        occasion = about or os.path.basename(name).partition(".")[0].replace("-", " ").replace("_", " ")
     folder = folder_of(name) or ""
     if not globs or any(glob in _EVERYTHING for glob in globs):
         files = [folder] if folder else []

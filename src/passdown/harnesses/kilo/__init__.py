@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from passdown.base.project import Project
 from passdown.harnesses.opencode_family import Family
-from passdown.harnesses.protocol import Harness, Headless, Sighting
+from passdown.harnesses.protocol import Harness, Headless, Request, Sighting
 
 
 class Kilo(Family):
@@ -23,9 +23,10 @@ class Kilo(Family):
         folders = self.home(), self.data(), os.path.join(project.root, ".kilo")
         return bool({"@kilocode", ".kilo"} & {*program} or which("kilocode")) or any(map(os.path.isdir, folders))
 
-    def headless(self, folder: str, system: str, model: str | None) -> Headless:
+    def run_for(self, request: Request) -> Headless:
         """A running daemon would take the question over, with its own environment, and outlive the time limit."""
-        return super().headless(folder, system, model)._replace(variables={"KILO_NO_DAEMON": "1"})
+        run = super().run_for(request)
+        return run._replace(variables={**run.variables, "KILO_NO_DAEMON": "1"})
 
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from passdown.activity.activity import ToolUse as ToolUse
 from passdown.base.values import Json, as_dict, as_text
 from passdown.harnesses import common
 from passdown.harnesses.opencode_family.tools import describe
-from passdown.harnesses.protocol import Headless, Loading, Sighting, Transcripts
+from passdown.harnesses.protocol import Headless, Loading, Request, Sighting, Transcripts
 
 if TYPE_CHECKING:
     from passdown.harnesses.plan import Plan, Target
@@ -77,6 +77,9 @@ class Family(common.CommandHooks):
         return DataFolder(self.key, self.name, self.data())
 
     def headless(self, folder: str, system: str, model: str | None) -> Headless:
+        return self.run_for(Request(folder, system, model))
+
+    def run_for(self, request: Request) -> Headless:
         from passdown.harnesses.opencode_family.headless import headless
 
-        return headless(self.key, system, model)
+        return headless(self.key, self.home(), request)

@@ -19,6 +19,7 @@ from passdown.store.past import Entry, PastFile, Row
 from passdown.text import reasons, words
 
 _BATCH = 1000
+_PARSED = 100  # versions of files in one update, the newest; all of a long history would take minutes
 _MAX_PATHS = 300  # of one commit
 _MAX_INDEXED = 8000  # characters of a message
 
@@ -45,7 +46,9 @@ class Commits:
                 self._past.remove(self._reached(before.commits, now.commits))
                 return self._reached(now.commits, before.commits)
         reached, held = self._reached(now.commits, []), set(self._past.ids("commit"))
-        held -= set(before.shallow if before else ())  # their files may be known now
+        held -= (
+            {id.partition(":")[0] for id in (*before.shallow, *now.shallow)} if before else set()
+        )  # their files may differ
         self._past.remove(list(held - set(reached)))
         return [id for id in reached if id not in held]
 
@@ -65,7 +68,7 @@ class Commits:
                 )
                 commits = [c._replace(files=[], renames=[]) if c.id in self._now.shallow else c for c in commits]
                 narrow = [c.id for c in commits if 0 < len(c.files) <= reasons.SWEEP and not partial]
-                functions = git_log.touched_functions(self._root, narrow) if narrow else {}
+                functions = git_log.touched_functions(self._root, narrow, _PARSED * (number == 1)) if narrow else {}
                 self._past.put([self._entry(c, functions.get(c.id, set()), aside.get(c.id)) for c in commits])
                 yield len(commits)
         self._past.set("tips", encode(self._now._asdict()))

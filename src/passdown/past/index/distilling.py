@@ -72,7 +72,7 @@ class Distiller:
 
     def __init__(self, clean: Callable[[str], str], turns: Sequence[Turn] = (), state: Json | None = None) -> None:
         self._clean, self._turns = clean, list(turns)
-        state = state or {}
+        state = deepcopy(state or {})
         self._work = Progress.from_json(state.get("work", {}))
         self._failure: list[str] = state.get("failure", [])
         self._checks: dict[str, bool] = state.get("checks", {})

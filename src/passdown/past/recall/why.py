@@ -37,9 +37,13 @@ def place_of(project: Project, given: str, placed: Callable[[str], str]) -> Plac
     if not os.path.isfile(full := os.path.join(project.root, path)):
         raise NotFound(f"there is no file {path}, so it has no line {within[:12]}")
     with open(full, encoding="utf-8-sig", errors="replace", newline="\n") as file:
-        lines = file.read(16 << 20).splitlines(keepends=True)
+        lines = file.readlines(16 << 20)
     if not 0 < (line := int(within[:12])) <= len(lines):
         raise InvalidInput(f"{path} has lines 1 to {len(lines):,}, not {line:,}")
+    from passdown.code import syntax
+
+    if syntax.can_parse(path) and len(content := "".join(lines).encode()) <= syntax.MAX_SOURCE:
+        return Place(path, line, syntax.Source(path, content).holding(line) or symbols.defined(lines[line - 1]))
     return Place(path, line, symbols.holding(lines[:line]))
 
 

@@ -1,17 +1,13 @@
-"""Reading a failed command: which part of it failed, and for what cause. Pure."""
+"""Names the cause of a failure from the lines that `errors` reads, so that failures can be counted by kind. Pure."""
 
 import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Literal
 
-from passdown.activity import shell
 from passdown.base.strings import clip
+from passdown.text.errors import is_error, plain_lines
 
-# A failure of these is an answer, not trouble.
-_QUESTIONS = frozenset(
-    {"grep", "rg", "diff", "test", "[", "which", "ls", "cat", "head", "tail", "find", "wc", "for", "if", "done", "fi"}
-)
 UNCOMPILED = "does not compile"
 _COMPILER = (
     r"\[(?:build|setup) failed\]|\(typecheck\)$|^\* typecheck: |could not compile|error (?:TS|CS)\d{4}|"
@@ -51,10 +47,6 @@ SYMPTOMS = {
     "timed out": "timeout",
 }
 _PHRASES = _SLIPS | SYMPTOMS
-_ERROR = (
-    r"(?i)error|fail|fatal|panic|exception|cannot|can't|could not|unable|invalid|missing|denied|not (?:found|set)|"
-    r"no such|unknown|unrecognized|illegal"
-)
 # Lines that say only that something failed, or that belong to something else.
 _NO_REASON = (
     r"(?i)^\W*(?:exit (?:code|status)|fail\b|error task failed|make(?:\[\d+\])?: \*\*\*|traceback|npm err|ok\s|"
@@ -62,16 +54,6 @@ _NO_REASON = (
     r"(?:\w+ ){0,2}(?:failed|errors?)\W*$)|^\W*\$ |\b\d+ (?:failed|failing|errors?)\b"
 )
 Sort = Literal["slip", "import", "rule", "test", "program", "other"]
-
-
-def culprit(command: str, output: str) -> str | None:
-    """The signature of the part that failed. Task runners name the task that they were running."""
-    found = shell.signatures(command)
-    suspects = [name for name in found if shell.is_check(name)] or [name for name in found if name not in _QUESTIONS]
-    for pattern in (r"(?mi)^\W{{0,2}}{}\b.*(?:error|fail)", r"(?m)^\W{{0,2}}{}\b") if len(suspects) > 1 else ():
-        if named := [name for name in suspects if re.search(pattern.format(re.escape(name.split()[-1])), output)]:
-            return named[-1]
-    return suspects[-1] if suspects else None
 
 
 @lru_cache(1024)
@@ -97,14 +79,9 @@ def distinct(found: Mapping[str, str]) -> dict[str, str]:
     return dict(list(found.items())[:1])
 
 
-def _lines(output: str) -> list[str]:
-    bare = (re.sub(r"^\[[\w:-]+\] |\x1b\[[\d;]*m", "", line[:800]).rstrip() for line in output.splitlines())
-    return [line for line in bare if line]
-
-
 def causes(output: str) -> dict[str, str]:
     """The cause, with the words that show it. An error that has no name goes by its own line, in quotes."""
-    lines, found, places = _lines(output), dict[str, str](), set[str]()
+    lines, found, places = plain_lines(output), dict[str, str](), set[str]()
     for line in lines:
         if re.search(_COMPILER, line):
             return {UNCOMPILED: clip(line, 110)}
@@ -124,7 +101,7 @@ def causes(output: str) -> dict[str, str]:
 def _unnamed(lines: list[str]) -> dict[str, str]:
     """Folders, hashes and numbers are left out of the name: they differ between two runs of one error."""
     telling = [line for line in lines if not re.search(_NO_REASON, line) and len(line.split()) > 1]
-    errors = [line for line in telling if re.search(_ERROR, line)]
+    errors = [line for line in telling if is_error(line, loosely=True)]
     if any(line.startswith("Traceback") for line in lines):  # its reason comes last, after source code
         errors = errors[-1:]
     if not (reasons := errors or (telling if len(telling) == 1 and len(lines) <= 3 else [])):
