@@ -1,6 +1,7 @@
 import os
 import sys
 import tempfile
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
@@ -31,7 +32,7 @@ def main(names):
     if unknown := set(names) - {*NAMES, *ON_REQUEST}:
         sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(NAMES + ON_REQUEST)}")
     print("| measure | result | target | |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, closing(Workshop(Path(folder))) as workshop:
         for name in [
             name
             for name in os.environ
@@ -40,7 +41,6 @@ def main(names):
             del os.environ[name]
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         os.environ["HOME"] = str(Path(folder) / "home")
-        workshop = Workshop(Path(folder))
         for name in names or NAMES:
             try:
                 for row in import_module(f"bench.{name}").run(workshop):

@@ -14,7 +14,7 @@ from unittest.mock import patch
 
 from passdown.base.clock import stamp
 from testbed import places
-from testbed.project import Repo
+from testbed.project import Repo, at_work_in
 
 BARE = [sys.executable, "-c", "pass"]
 # A child's peak memory starts at its parent's size, so a small process must be the one to start it.
@@ -122,6 +122,12 @@ class Workshop:
                 "Detection is done; check every harness",
             )
         return self._stores[size]
+
+    def close(self):
+        """Hooks start indexers, which would still be writing to the folder as it is deleted."""
+        deadline = time.monotonic() + 120
+        while at_work_in(self.folder) and time.monotonic() < deadline:
+            time.sleep(0.1)
 
 
 @contextmanager

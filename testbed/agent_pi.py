@@ -9,6 +9,8 @@ from testbed.model import Turn
 class Pi(Agent):
     key, name, pattern, model = "pi", "pi", ".bin/pi", "scripted-1"
 
+    node = 22
+
     def command(self, url, options, prompt):
         (folder := self.home / ".pi" / "agent").mkdir(parents=True, exist_ok=True)
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "x", "models": [{"id": self.model}]}

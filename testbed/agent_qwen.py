@@ -9,6 +9,8 @@ from testbed.model import Turn
 class Qwen(Agent):
     key, name, pattern, model = "qwen", "qwen-code", ".bin/qwen", "scripted-1"
 
+    node = 22
+
     def command(self, url, options, prompt):
         (path := self.home / ".qwen" / "settings.json").parent.mkdir(exist_ok=True)
         own = {

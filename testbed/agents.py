@@ -18,6 +18,7 @@ COMPILED = {"NODE_COMPILE_CACHE": str(MODULES / ".cache" / "compiled")}
 class Agent:
     pattern = ""
     model = ""
+    node = 20  # the oldest that it runs on
 
     def __init__(self, repo):
         self.repo, self.home, self.process = repo, Path(os.environ["HOME"]), None

@@ -25,6 +25,17 @@ def git(folder, *arguments, feed=None):
     return done.stdout.strip()
 
 
+def at_work_in(folder, command=""):
+    """The ids of the background processes that hooks started in that folder or below it."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            words = os.fsdecode(file.read_bytes()).split("\0")
+            place, *rest = words[5:] if words[2:5] == ["-m", "passdown", "-C"] else ["-"]
+            found += [file.parent.name] * (Path(place).is_relative_to(folder) and " ".join(rest).startswith(command))
+    return found
+
+
 class Repo:
     def __init__(self, path, create=True):
         self.path = Path(path)
@@ -101,13 +112,7 @@ class Repo:
 
     def indexers(self, command="past --background"):
         """The background processes that are indexing this project's past, or running that command."""
-        found = []
-        for file in Path("/proc").glob("[0-9]*/cmdline"):
-            with suppress(OSError):
-                found += [file.parent.name] * (
-                    "\0".join([str(self.path), *command.split()]).encode() in file.read_bytes()
-                )
-        return found
+        return at_work_in(self.path, command)
 
     def holds(self, text, folder=None):
         """The files of the store that hold the text."""

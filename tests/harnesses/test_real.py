@@ -6,7 +6,7 @@ import pytest
 
 from testbed.agents import AGENTS, Claude, Codex, Gemini, OpenCode
 from testbed.model import Turn
-from testbed.places import PASSDOWN
+from testbed.places import PASSDOWN, node_version
 from testbed.project import Repo
 from tests.conftest import need
 from tests.past.conftest import BUG, RULE, eventually
@@ -15,6 +15,7 @@ from tests.support.transcripts import lines_of, save
 
 def hire(kind, repo):
     need(kind.program(), f"{kind.name} from npm (scripts/dev.py installs it)")
+    need(node_version() >= kind.node, f"Node {kind.node} or later for {kind.name}, on PATH or in .venv/node")
     return kind(repo)
 
 

@@ -100,7 +100,12 @@ def opens_with_verb(text: str) -> bool:
 
 
 def is_order(text: str) -> bool:
-    """An order may follow a label or a condition: "Tests: use pytest", "When in doubt, ask first"."""
+    """An order may follow a label or a condition: "Tests: use pytest", "When in doubt, ask first".
+
+    `teaching.teaches` cannot serve here. In a rule file a bare imperative is a rule, and in a prompt it is the task:
+    of one team's 51 such rules that finds 12, and this takes 622 of their 1,834 prompts for rules, where that takes
+    106.
+    """
     starts = (
         start
         for said in sentences(text)

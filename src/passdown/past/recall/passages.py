@@ -14,6 +14,7 @@ from passdown.text import words
 from passdown.text.cues import ASIDE
 from passdown.text.prose import sentences
 from passdown.text.reasons import Cues
+from passdown.text.teaching import teaches
 
 TYPED = 800  # characters; a person's longer turn is usually a plan, a review or a log that they pasted
 _SHORT, _LENGTH, _LONGEST = 50, 260, 600
@@ -39,10 +40,7 @@ class Passage:
 
     @property
     def lays_down(self) -> bool:
-        """A person's rule, reason or correction; or an agent's rule with its reason."""
-        cues = self.cues
-        ruled = cues.firm or cues.because or cues.corrects if self.who == "person" else cues.firm and cues.because
-        return bool(ruled) and self.text[-1] != "?"
+        return teaches(self.text)
 
     @cached_property
     def pairs(self) -> frozenset[tuple[str, str]]:
