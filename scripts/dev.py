@@ -22,7 +22,7 @@ WITH_LIBRARIES = [
 ]
 JOBS = {
     "demo": [["python", "scripts/demo.py"]],
-    "test": [["pytest", "-q", "-n", "3", "--dist", "worksteal"]],
+    "test": [["pytest", "-q", "-n", "2", "--dist", "worksteal"]],
     "lowest": [
         [LOWEST / PROGRAMS.name / "python", "-m", "pytest", "-q", "-n", "2", "-m", "not crowded", *WITH_LIBRARIES]
     ],

@@ -28,11 +28,12 @@ def _hooks(key, edits):
     if isinstance(edits[0], OwnFile):
         found = {"version": 1, "hooks": json.loads(edits[0].content)["hooks"]}
     else:
-        found = {"hooks": {e.keys[1]: [e.value] for e in edits if isinstance(e, JsonEntry) and e.keys[0] == "hooks"}}
+        hooks = [edit for edit in edits if isinstance(edit, JsonEntry) and edit.keys[0] == "hooks"]
+        found = {"hooks": {edit.keys[1]: [each.value for each in hooks if each.keys == edit.keys] for edit in hooks}}
     missing = {"type": "command", "command": f'sh "${{CLAUDE_PLUGIN_ROOT}}/missing.sh" {key} ; exit 0'}
     missing |= {"commandWindows": "exit 0"} if key == "codex" else {}  # there may be no sh
     found["hooks"]["SessionStart"].append(missing if "version" in found else {"hooks": [missing]})
-    return _text(found).replace(f"passdown hook {key} ", f"passdown hook {key}{PLUGIN} ")
+    return _text(found).replace(f"passdown hook {key}", f"passdown hook {key}{PLUGIN}")
 
 
 def _server(key, edits):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -27,11 +28,15 @@ class Agent:
     def program(cls):
         return min(MODULES.glob(cls.pattern), key=lambda path: len(str(path)), default=None)
 
-    def talk(self, *turns, prompt="Carry on", child=(), env=None, options=()):
-        """Run one conversation, and return the model, which knows what it was sent."""
-        model = Model(turns, child, think=self.let_hooks_end)
+    def talk(self, *turns, prompt="Carry on", child=(), env=None, options=(), asked=None, until=lambda: True):
+        """Run one conversation, and return the model, which knows what it was sent.
+
+        With `asked`, Passdown can put its own questions to this harness. The model stays up `until` they are over.
+        """
+        model = Model(turns, child, think=self.let_hooks_end, asked=asked)
+        installed = self.as_installed(model.url)["PATH"].split(os.pathsep)[:1] if asked else []
         arguments, variables = self.command(model.url, [*options], prompt)
-        path = os.pathsep.join([str(Path(PASSDOWN).parent), str(Path(NODE).parent), "/usr/bin", "/bin"])
+        path = os.pathsep.join([*installed, str(Path(PASSDOWN).parent), str(Path(NODE).parent), "/usr/bin", "/bin"])
         environment = {
             "HOME": str(self.home),
             "PATH": path,
@@ -53,6 +58,9 @@ class Agent:
         )
         try:
             model.printed = self.process.communicate(timeout=150)[0]
+            deadline = time.monotonic() + 60
+            while not until() and time.monotonic() < deadline:
+                time.sleep(0.1)
         finally:
             self.kill()
             model.close()
@@ -141,7 +149,8 @@ class Codex(Agent):
     def as_installed(self, url):
         environment, config = super().as_installed(url), self.home / ".codex" / "config.toml"
         if "model_provider" not in (old := config.read_text()):
-            config.write_text("".join(f"{name} = {value}\n" for name, value in self._settings(url).items()) + old)
+            old = "".join(f"{name} = {value}\n" for name, value in self._settings(url).items()) + old
+        config.write_text(re.sub(r'base_url="http://127\.0\.0\.1:\d+', f'base_url="{url}', old))
         return environment
 
     def _settings(self, url):

@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 COMPACTING = ("Then, produce the <state_snapshot> XML", "respond only with the summary text")  # Qwen Code, Copilot
-PACKET_OPENING = "Find what people taught"
+PACKET_OPENING, CHECK_OPENING = "Find what people taught", "Check a coding agent's change"
 
 
 class Turn(NamedTuple):
@@ -148,9 +148,12 @@ class Model:
 
     SUMMARY = "<state_snapshot>Current work: the summary of a long conversation.</state_snapshot>"
 
-    def __init__(self, turns=(), child=(), *, learning=False, think=lambda: None):
-        """With `learning` the turns answer packets, whose whole requests are kept. `think` runs before a last word."""
-        self._think = think
+    def __init__(self, turns=(), child=(), *, learning=False, think=lambda: None, asked=None):
+        """With `learning` the turns answer packets, whose whole requests are kept. `think` runs before a last word.
+
+        `asked` gives the answer to any question of Passdown's own, from its text.
+        """
+        self._think, self._asked, self.questions = think, asked, []
         self.packets = [] if learning else None
         self.main, self.child, self.other = [], [], []
         self._turns = {False: iter(turns), True: iter(child)}
@@ -189,7 +192,10 @@ class Model:
         text = "\n".join(strings({name: value for name, value in body.items() if name != "tools"}))
         working = body.get("tools") or "additional_tools" in text
         working = working and not any(words in text[-3000:] for words in COMPACTING)
-        if PACKET_OPENING in text and self.packets is not None:
+        if self._asked and (PACKET_OPENING in text or CHECK_OPENING in text):
+            self.questions.append(text)
+            turn = self._asked(text)
+        elif PACKET_OPENING in text and self.packets is not None:
             self.packets.append(body)
             turn = next(self._turns[False])
         elif not working or "CONTEXT CHECKPOINT COMPACTION" in text[-3000:] or "Respond with TEXT ONLY" in text:
@@ -199,7 +205,7 @@ class Model:
             is_child = "CHILD" in text and "PARENT" not in text
             (self.child if is_child else self.main).append(text)
             turn = next(self._turns[is_child], Turn("Done."))
-        if not turn.tool:
+        if not (turn.tool or text in self.questions):
             self._think()
         if turn.then:
             turn.then()

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from passdown.memory.notes.proposal import Proposal
     from passdown.memory.notes.roles import RoleMemory
     from passdown.memory.task import Task
+    from passdown.memory.trigger import Trigger
     from passdown.memory.workflow import Workflow
     from passdown.past.recall.item import PastItem
     from passdown.provenance.analysis import evaluate_coverage, group_by_episode, summarize_models, summarize_provenance
@@ -48,6 +49,7 @@ _HOMES = {
     "learn.learning": "Estimate Learned",
     "memory.notes.roles": "RoleMemory",
     "memory.task": "Task",
+    "memory.trigger": "Trigger",
     "memory.workflow": "Workflow",
     "provenance.analysis": "evaluate_coverage group_by_episode summarize_models summarize_provenance",
     "provenance.context": "agent_context agent_environment",
@@ -74,6 +76,7 @@ __all__ = [
     "RoleMemory",
     "StoreError",
     "Task",
+    "Trigger",
     "Why",
     "Workflow",
     "Workset",

@@ -11,6 +11,17 @@ Tool = Literal["", "read", "edit", "search", "shell", "todo", "own"]
 Todos = Mapping[str, tuple[str | None, bool]]
 
 
+WAKING = "waking"  # the source of a stop whose hook only waits for the check at hand-back
+
+
+class Edit(NamedTuple):
+    """A passage of a file and what replaces it. `old` is None where the whole file is written."""
+
+    path: str
+    old: str | None
+    new: str
+
+
 class ToolUse(TypedDict, total=False):
     """The fields of an Activity that a tool's name and arguments give."""
 
@@ -21,6 +32,9 @@ class ToolUse(TypedDict, total=False):
     all_todos: bool
     passages: Sequence[str]
     records: bool
+    edits: Sequence[Edit]
+    name: str
+    given: object
 
 
 class Activity(NamedTuple):
@@ -48,15 +62,31 @@ class Activity(NamedTuple):
     records: bool = False  # of one of Passdown's own tools: it stores something for the next agent
     is_late: bool = False  # the harness does not wait for the answer, so nothing urgent goes in it
     aside: str = ""  # what the person lately said outside a prompt, such as their reason for refusing a call
+    # Of a tool call, and kept by no index: the harness's own name for it, its input, and its changes.
+    name: str = ""
+    given: object = None
+    edits: Sequence[Edit] = ()
+    # Of a stop: whether the harness can send the agent back now, can wake it later, or only tell it at a prompt.
+    hands_back: Literal["now", "waking", "never", "not yet"] = "now"
+    is_interrupted: bool = False
     is_typed: bool = True  # of a prompt: False if it is, or may be, a hook's or the harness's own
 
 
 class Reply(NamedTuple):
-    """`context` is for the model, `notice` for the person, and `refusal` stops the tool call."""
+    """`context` is for the model, and `notice` for the person. `refusal` stops a tool call, or sends the agent back.
+
+    `has_rules` asks a plugin to send every call, and wait for the answer. `patience` asks for that many more seconds.
+    """
 
     context: str = ""
     notice: str = ""
     refusal: str = ""
+    has_rules: bool = False
+    patience: float = 0
+
+    def joining(self, other: "Reply") -> "Reply":
+        notice = ". ".join(filter(None, (self.notice, other.notice)))
+        return Reply(self.adding(other.context).context, notice, self.refusal or other.refusal, other.has_rules)
 
     def adding(self, context: str) -> "Reply":
         return self._replace(context="\n".join(filter(None, (self.context, context))))

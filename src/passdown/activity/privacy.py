@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Callable, Sequence
 
-from passdown.activity.activity import Activity
+from passdown.activity.activity import Activity, Edit
 from passdown.base.globs import matches
 from passdown.base.settings import Settings
 from passdown.base.system import below
-from passdown.base.values import key_of
+from passdown.base.values import key_of, with_texts
 
 PRIVATE = "[private]"
 _BETWEEN_WORDS = r"[\s`'\"()\[\]<>{},;:=|]+|\*\*(?!/)|#L?\d+"
@@ -59,5 +59,15 @@ class Privacy:
                 id if clean(id) == id else key_of(id): (said and clean(said), is_open)
                 for id, (said, is_open) in activity.todos.items()
             }
-            activity = activity._replace(text=text, command=command, todos=todos)
+            edits = [
+                Edit(path, old and _by_line(old, clean), _by_line(new, clean))
+                for path, old, new in activity.edits
+                if not self.hides(path)
+            ]
+            given = with_texts(activity.given, clean) if activity.tool != "edit" else None
+            activity = activity._replace(text=text, command=command, todos=todos, edits=edits, given=given)
         return activity._replace(paths=[path for path in paths if not self.hides(path)])
+
+
+def _by_line(text: str, clean: Callable[[str], str]) -> str:
+    return text if clean(text) == text else "\n".join(map(clean, text.split("\n")))

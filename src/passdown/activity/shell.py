@@ -178,3 +178,52 @@ def culprit(command: str, output: str) -> str | None:
         if named := [name for name in suspects if re.search(pattern.format(re.escape(name.split()[-1])), output)]:
             return named[-1]
     return suspects[-1] if suspects else None
+
+
+# Signatures of commands that only look, and of those with which git moves the work tree or records it.
+_GIT_LOOKS, _GIT_MOVES = (
+    "status diff log show",
+    "checkout switch pull merge rebase stash reset restore revert cherry-pick",
+)
+LOOKING = frozenset(
+    (
+        "grep",
+        "rg",
+        "ls",
+        "cat",
+        "sed",
+        "head",
+        "tail",
+        "find",
+        "wc",
+        "pwd",
+        *(f"git {verb}" for verb in _GIT_LOOKS.split()),
+    )
+)
+_BY_GIT = frozenset(f"git {verb}" for verb in _GIT_MOVES.split())
+_INERT = LOOKING | {"", "cd", "echo", "printf", "export", "which", "true", "git add", "git commit", "git push"}
+
+
+def may_write(command: str) -> bool:
+    """Whether it may be the agent's own way of editing files. A checkout or a merge changes them too, but is not."""
+    names, quiet = [signature(part) for part in parts(command)], re.sub(r"\d?>&\d|&?\d?>\s*/dev/null", "", command)
+    is_plain = all(name in _INERT for name in names) and not re.search(
+        r">|\bsed\b.* -\w*i|\b(?:tee|xargs)\b|-exec|-delete", quiet
+    )
+    return not is_plain and _BY_GIT.isdisjoint(names)
+
+
+def runs(command: str) -> list[str]:
+    """Its parts, but for those that merely mention a program, as `echo pytest` does."""
+    return [part for part in parts(command) if signature(part) not in _INERT]
+
+
+def has_passed(command: str, failed: bool | None, output: str) -> bool:
+    """Where a pipe or a later command hides the exit status, the output must show no failure."""
+    from passdown.text.errors import shows_findings
+
+    bare = re.sub(r"""'[^']*'|"[^"]*\"""", "", command.strip())
+    if failed or (failed is False and not any(mark in bare for mark in "|;\n") and not bare.endswith("&")):
+        return not failed
+    is_unknown = bare.endswith("&") or ((failed is None or "||" in bare) and not output.strip())
+    return not (is_unknown or shows_findings(output))

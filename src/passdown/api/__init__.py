@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from passdown.base.settings import Settings
     from passdown.base.values import Json
     from passdown.brief.material import Brief
+    from passdown.check.checking import Checked
     from passdown.display.conversations import Conversations
     from passdown.display.inquiry import Story, Why
     from passdown.display.overview import Overview
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from passdown.memory.workspace import Workspace
     from passdown.past.looking_up import Found
     from passdown.replay.rehearsal import Rehearsal
+    from passdown.replay.replaying import Replay
     from passdown.search.hit import Hit
     from passdown.search.searcher import Searcher
 
@@ -361,6 +363,41 @@ class Passdown:
         from passdown.display.review import review
 
         return review(self._workspace, limit, unshown_pins(self._workspace, self._personal))
+
+    def check(
+        self,
+        diff: str | None = None,
+        *,
+        base: str | None = None,
+        staged: bool = False,
+        harness: str | None = None,
+        answer: str | None = None,
+    ) -> Checked:
+        """Apply the rules to a unified diff, or else to the work tree's changes since HEAD or where it left `base`.
+
+        Judged rules and decisions need a `harness` to ask, or a model's `answer` to `check_packet`.
+        """
+        from passdown.check.checking import change, check
+
+        return check(self._workspace, change(self._workspace, diff, base, staged), harness, answer)
+
+    def check_packet(self, diff: str | None = None, *, base: str | None = None, staged: bool = False) -> str:
+        """What `check` asks a model. Empty if there is nothing to judge."""
+        from passdown.check.checking import change, packet
+
+        return packet(self._workspace, change(self._workspace, diff, base, staged))
+
+    def check_turn(self, conversation: str, entry: int) -> None:
+        """For the process that a hook starts at hand-back."""
+        from passdown.check.checking import check_turn
+
+        check_turn(self._workspace, conversation, entry)
+
+    def replay(self, days: int | None = None) -> Replay:
+        """What today's rules would have done in past conversations. It changes nothing."""
+        from passdown.replay.replaying import replay
+
+        return replay(self._workspace, days)
 
     def whoami(self) -> Json:
         """The provenance that a write would get now, and how each dimension was resolved."""

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from passdown.activity.trail import Trail
 from passdown.base.errors import StoreError
-from passdown.base.project import LOCAL, Project, user_folder
+from passdown.base.project import LOCAL, PERSONAL, Project, user_folder
 from passdown.base.settings import of_tree
 from passdown.memory.projection import Views
 from passdown.memory.upkeep.projection import ProjectViews
@@ -35,7 +35,7 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
     log = Log(
-        os.path.join(user_folder("data"), "personal.db"),
+        os.path.join(user_folder("data"), PERSONAL),
         ProjectViews(shared.project, shared.index.words),
         call.tell,
         wait=wait,

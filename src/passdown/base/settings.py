@@ -10,6 +10,7 @@ from passdown.base.project import Project, user_folder
 USER_ONLY = frozenset(
     {"auto_sync", "semantic", "semantic_model", "reflections_dir", "reflections_days", "reflections_keep"}
     | {"auto_learn", "learn_with", "learn_model", "learn_tokens"}  # they spend the user's quota
+    | {"auto_check", "check_tokens", "check_seconds", "auto_share"}
 )
 
 
@@ -39,6 +40,10 @@ class Settings:
     learn_with: str = ""
     learn_model: str = ""
     learn_tokens: int = 100_000
+    auto_check: bool = False
+    check_tokens: int = 300_000
+    check_seconds: int = 30
+    auto_share: bool = False
     inbox_days: int = 60
     semantic: bool = False
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"

@@ -13,6 +13,7 @@ from passdown.cli.kit import COMMON, Group, discard_output, warn
 # The help's headings, and the commands under each.
 _COMMANDS = {
     "Every day": "status note search why show brief task handoff inbox ui",
+    "Rules that act": "check replay",
     "Set up": "init doctor on off uninstall import link unlink completion",
     "Notes": "notes resolve pin review confirm merge forget",
     "Work": "claim release focus resume role workflow",
@@ -33,6 +34,7 @@ _HOMES = {
     "recall": "status brief search show",
     "reflection": "reflect judge prune lesson",
     "roles": "role handoff",
+    "rules": "check replay",
     "serving": "mcp ui hook completion",
     "setup": "init doctor on off uninstall",
     "storage": "sync move backup verify rebuild",

@@ -3,8 +3,10 @@
 import json
 import os
 import re
+import signal
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any
 
@@ -224,3 +226,26 @@ def fields(values: Mapping[str, object]) -> Iterable[Line]:
             yield from ("  - " + str(item).replace("\n", "\n    ") for item in value)
         elif value:
             yield [(f"{label}: ", "dim"), str(value).replace("\n", "\n  ")]
+
+
+def input_in(path: str, limit: int = 8 << 20, *, strict: bool = True) -> str:
+    """A file, or for `-` standard input. A diff may mix encodings, so it is not read strictly."""
+    from passdown.base.files import decoded, encoding_of, read_text
+
+    if path != "-":
+        return read_text(path, limit)
+    if len(data := sys.stdin.buffer.read(limit + 1)) > limit:
+        raise InvalidInput(f"standard input is over the limit of {limit >> 20} MB")
+    return decoded(data, "standard input") if strict else data.decode(encoding_of(data), errors="replace")
+
+
+@contextmanager
+def ending_cleanly() -> Iterator[None]:
+    """The harness runs in a session of its own, so only unwinding stops it."""
+    names = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    before = [signal.signal(name, signal.default_int_handler) for name in names]
+    try:
+        yield
+    finally:
+        for name, handler in zip(names, before, strict=True):
+            signal.signal(name, handler)

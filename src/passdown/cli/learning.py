@@ -1,18 +1,15 @@
 """Commands for learning from conversations, and for the inbox."""
 
-import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
 from passdown.base import faults
-from passdown.base.errors import InvalidInput, PassdownError
-from passdown.base.files import decoded, read_text
+from passdown.base.errors import PassdownError
 from passdown.base.strings import clip, count
-from passdown.cli.kit import Call, Line, command, print_file, text_of, warn
+from passdown.cli.kit import Call, Line, command, ending_cleanly, input_in, print_file, text_of, warn
 from passdown.cli.lines import proposal_lines
 
 if TYPE_CHECKING:
@@ -20,7 +17,6 @@ if TYPE_CHECKING:
 
 _NOTHING = "No conversation of this project is left to read."
 _DECIDE = "`passdown accept ID` shares one with the team, and `passdown reject ID` drops it for good."
-_MAX_ANSWER = 8 << 20  # bytes
 
 
 def _cost(estimate: "Estimate") -> str:
@@ -54,14 +50,6 @@ def _report(call: Call, learned: "Learned") -> None:
     call.show(learned, [*lines, *[_DECIDE] * bool(learned.proposed)])
     if learned.failures:
         raise PassdownError("; ".join(dict.fromkeys(learned.failures)))
-
-
-def _answer_in(path: str) -> str:
-    if path != "-":
-        return read_text(path, _MAX_ANSWER)
-    if len(data := sys.stdin.buffer.read(_MAX_ANSWER + 1)) > _MAX_ANSWER:
-        raise InvalidInput(f"standard input is over the limit of {_MAX_ANSWER >> 20} MB")
-    return decoded(data, "standard input")
 
 
 def _print_packet(call: Call, tokens: int | None) -> None:
@@ -109,7 +97,7 @@ def learn(
     if packet:
         _print_packet(call, tokens)
     elif answer is not None:
-        _report(call, learning.answer(_answer_in(answer)))
+        _report(call, learning.answer(input_in(answer)))
     elif background:
         _unasked(call)
     elif not (estimate := learning.estimate(harness, tokens=tokens, model=model)).turns or dry_run:
@@ -118,25 +106,13 @@ def learn(
         warn(_cost(estimate)) if call.json else call.tell([_cost(estimate)])
         sys.stdout.flush()
         if yes or not call.can_ask or call.ask("Go on?"):
-            with _ending_cleanly():
+            with ending_cleanly():
                 _report(call, learning.run(harness, model=model, tokens=tokens, seconds=timeout))
-
-
-@contextmanager
-def _ending_cleanly() -> Iterator[None]:
-    """The harness runs in a session of its own, so only unwinding stops it."""
-    names = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
-    before = [signal.signal(name, signal.default_int_handler) for name in names]
-    try:
-        yield
-    finally:
-        for name, handler in zip(names, before, strict=True):
-            signal.signal(name, handler)
 
 
 def _unasked(call: Call) -> None:
     try:
-        with _ending_cleanly():
+        with ending_cleanly():
             failures = call.memory.learning.run().failures if call.memory.settings.auto_learn else ()
     except (PassdownError, OSError) as error:
         failures = [str(error)]

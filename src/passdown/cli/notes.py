@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from passdown.base.settings import user_file
 from passdown.base.strings import count
 from passdown.cli.kit import Call, command, text_of
 from passdown.cli.lines import note_line
 from passdown.memory.note import DEAD_END, EVERYDAY, KINDS, kind_word
+from passdown.memory.trigger import given
 
 KIND = click.Choice(list(KINDS), case_sensitive=False)
 
@@ -39,6 +41,15 @@ def _mind_the_pins(call: Call, pinned: bool) -> None:
 @click.option("--supersedes", multiple=True, metavar="ID", help="A note that it replaces.")
 @click.option("--pin", is_flag=True, help="Put it in every brief.")
 @click.option("--user", is_flag=True, help="A personal note, for all your projects.")
+@click.option("--if-command", metavar="RE", help="Hold a command that matches back, once.")
+@click.option("--if-tool", metavar="RE", help="The same for any tool call, seen as NAME {input as JSON}.")
+@click.option("--if-added", metavar="RE", help="Tell the agent when an edit adds a line that matches.")
+@click.option("--if-error", metavar="RE", help="Tell the agent when a failure's output matches.")
+@click.option("--unless", metavar="RE", help="Excuses the same text.")
+@click.option(
+    "--needs", metavar="RE", help="Only if no such command has passed since a --file changed; alone, at hand-back."
+)
+@click.option("--judged", is_flag=True, help="A model decides, at hand-back.")
 def note(
     call: Call,
     kind: str,
@@ -50,12 +61,14 @@ def note(
     supersedes: tuple[str, ...],
     pin: bool,
     user: bool,
+    judged: bool,
+    **patterns: str | None,
 ) -> None:
     """Record one thing worth remembering.
 
     KIND is decision, failure, dead_end, risk, constraint, scope, exclusion, lesson, handoff or fact,
     or an everyday word such as preference or gotcha.
-    TEXT may be - for standard input.
+    TEXT may be - for standard input. With a trigger, it is a rule that acts.
     """
     if user and task:
         raise click.UsageError("a personal note cannot belong to a project's task")
@@ -69,8 +82,11 @@ def note(
         files=[path for path in files if path] if files else (),
         supersedes=supersedes,
         pinned=pin,
+        trigger=given(patterns | {"judged": judged or None}),
     )
     call.show(made, [note_line(made)])
+    if judged and not call.memory.settings.auto_check:
+        call.memory.notices.append(f"at hand-back a model judges only once `auto_check = true` is in {user_file()}")
     _mind_the_pins(call, made.pinned)
 
 

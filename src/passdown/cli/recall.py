@@ -44,6 +44,7 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
         _of("Handoffs waiting", len(now.handoffs), now.waiting_handoffs): map(note_line, now.handoffs),
         _of("Open failures", len(now.failures), now.open_failures): map(note_line, now.failures),
         "Where work stopped": map(conversation_line, now.conversations),
+        "On this machine, by week": (f"{week.start}  {week.in_words()}" for week in now.weeks),
         "Links": chain(link_lines(now.links), (each.offer for each in now.suggested_links)),
     }
     for heading, found in groups.items():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from passdown.base.git import GitError, ask_git
 
-_STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
+STATUS = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules")
 _FILES = ("--name-only", "--no-renames", "-z")
 _COMMIT = r"(\w*):HEAD@\{(\d+)\} commit(?: \((?:amend|initial)\))?:"
 _MOST = 200  # files; more is a merge, a checkout or a generator, and not an agent's edit
@@ -24,7 +24,7 @@ def _revisions(base: str | None) -> tuple[str, ...]:
     return ("--ignore-missing", "HEAD", *(("--not", base) if base and base.isalnum() else ()))
 
 
-def _changed_at(root: str, path: str) -> float:
+def changed_at(root: str, path: str) -> float:
     """For a deleted file, its folder tells."""
     while True:
         with suppress(OSError):
@@ -42,14 +42,14 @@ def changes_since(root: str, since: float, deadline: float) -> Changes:
     log = ("log", "-g", "-n20", "--date=unix", "--format=%x01%P:%gd %gs", *_FILES, "HEAD", "--")
     dirty, made, base = list[str](), list[list[str]](), None
     with suppress(GitError):
-        paths = (entry[3:] for entry in ask_git(root, deadline, *_STATUS).split("\0") if entry)
-        dirty = [path for path in paths if _changed_at(root, path) >= since - 0.02]  # files' clocks lag a little
+        paths = (entry[3:] for entry in ask_git(root, deadline, *STATUS).split("\0") if entry)
+        dirty = [path for path in paths if changed_at(root, path) >= since - 0.02]  # files' clocks lag a little
     with suppress(GitError):
         for entry in ask_git(root, deadline, *log).split("\x01"):
             if (head := re.match(_COMMIT, entry)) and int(head[2]) >= int(since):
                 base = head[1] or None
                 made.append([path.lstrip("\n") for path in entry.split("\0")[1:] if path.strip()])
-    committed = [path for paths in made[::-1] for path in paths if _changed_at(root, path) >= since - 0.02]
+    committed = [path for paths in made[::-1] for path in paths if changed_at(root, path) >= since - 0.02]
     return Changes(committed * (len(committed) <= _MOST), dirty * (len(dirty) <= _MOST), base)
 
 
@@ -58,7 +58,7 @@ def still_changed(root: str, paths: Sequence[str], base: str | None, since: floa
     recent = () if base else (f"--since=@{since:.0f}",)
     log = ("log", "-n200", "--format=", *_FILES, *recent, *_revisions(base), "--", *paths)
     try:
-        dirty = {entry[3:] for entry in ask_git(root, deadline, *_STATUS, "--ignored", "--", *paths).split("\0")}
+        dirty = {entry[3:] for entry in ask_git(root, deadline, *STATUS, "--ignored", "--", *paths).split("\0")}
         return dirty | {path.strip("\n") for path in ask_git(root, deadline, *log).split("\0")}
     except GitError:
         return set(paths)

@@ -27,6 +27,7 @@ def note_marks(note: "Note") -> list[str]:
     return marks(
         not note.is_open and note.status,
         note.pinned and "pinned",
+        note.trigger and "acts",
         note.personal and "personal",
         note.source and f"linked from {note.source}",
         note.role,
@@ -48,6 +49,14 @@ def note_facts(note: "Note") -> list[Fact]:
         Fact("To", note.to),
         Fact("Files", note.files, "file"),
         Fact("Before the command", note.command),
+        Fact("Acts", note.trigger and note.trigger.in_words()),
+        Fact(
+            "Taught by",
+            [
+                f"{who.name}, {count(who.times, 'time')} since {who.at[:10]}" + f': "{who.quote}"' * bool(who.quote)
+                for who in note.taught
+            ],
+        ),
         Fact("Supersedes", note.supersedes, "note"),
         Fact("Superseded by", note.superseded_by, "note"),
         Fact("Resolved", note.resolution if note.status == "resolved" else None),

@@ -8,6 +8,7 @@ from passdown.activity.conversation import Conversation
 from passdown.memory.branches import Branches
 from passdown.memory.links.linking import Link, Links, Suggestion
 from passdown.memory.note import Note
+from passdown.memory.notes.account import Week, weeks
 from passdown.memory.notes.proposals import waiting
 from passdown.memory.notes.team import waiting_handoffs
 from passdown.memory.notes.writing import Notes
@@ -35,6 +36,7 @@ class Overview(NamedTuple):
     suggested_links: Sequence[Suggestion] = ()
     waiting_handoffs: int = 0  # of which `handoffs` has the latest
     open_failures: int = 0  # the same; without dead ends and those of abandoned branches
+    weeks: Sequence[Week] = ()
 
 
 def overview(workspace: Workspace, conversations: list[Conversation], limit: int) -> Overview:
@@ -73,4 +75,5 @@ def overview(workspace: Workspace, conversations: list[Conversation], limit: int
         links.suggested(),
         len(handoffs),
         len(failures),
+        weeks(project, limit),
     )

@@ -2,15 +2,20 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Literal, NamedTuple
 
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.strings import clip, count
+from passdown.check.overruling import overruled_in
+from passdown.check.rules import OWN, TEAM, as_notes, in_force
 from passdown.memory.branches import Branches
 from passdown.memory.note import Note, both_hold, from_view
 from passdown.memory.notes import usage
+from passdown.memory.notes.account import rules_file
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.notes.usage import Usage
+from passdown.memory.trigger import fault_of
 from passdown.memory.workspace import Workspace
 from passdown.search import contradictions
 from passdown.store import notes as view
@@ -29,7 +34,18 @@ class Concern(NamedTuple):
 
     id: str
     reason: Literal[
-        "stale", "conflict", "duplicate", "long_open", "crowded", "repeated", "idle", "disagrees", "abandoned", "merged"
+        "overruled",
+        "unusable",
+        "stale",
+        "conflict",
+        "duplicate",
+        "long_open",
+        "crowded",
+        "repeated",
+        "idle",
+        "disagrees",
+        "abandoned",
+        "merged",
     ]
     detail: str
     note: Note
@@ -44,6 +60,7 @@ class Concern(NamedTuple):
             "crowded": ["unpin", "resolve"],
             "repeated": ["reword", "confirm"],
             "merged": ["resolve"],
+            "unusable": ["resolve"],
         }
         return special.get(self.reason, ["confirm", "resolve"])
 
@@ -66,6 +83,7 @@ def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> li
     ended = _of_ended_branches(workspace, newest)
     old = [concern for concern in old if concern.id not in {each.id for each in ended}]
     sorts = (
+        _silent(workspace),
         crowded,
         stale,
         _conflicts(newest),
@@ -76,6 +94,25 @@ def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> li
         *_fading(workspace, newest),
     )
     return [concern for sort in sorts for concern in sort[:limit]]
+
+
+def _silent(workspace: Workspace) -> list[Concern]:
+    """Rules that no longer act."""
+    found: dict[str, tuple[Literal["overruled", "unusable"], str]] = {}
+    rules = [rule for rule in in_force(workspace) if rule.home in (TEAM, OWN)]
+    with rules_file(workspace.project) if rules else nullcontext() as file:
+        for rule in rules:
+            if fault := fault_of(rule.trigger):
+                found[rule.id] = "unusable", fault
+            elif file and (times := overruled_in(rule, file.firings(rule=rule.id))):
+                found[rule.id] = (
+                    "overruled",
+                    f"it has gone quiet: agents overruled it in {times} conversations in a row",
+                )
+    return [
+        Concern(id, *found[id], note)
+        for id, note in as_notes(workspace, [rule for rule in rules if rule.id in found]).items()
+    ]
 
 
 def _of_ended_branches(workspace: Workspace, notes: list[Note]) -> list[Concern]:

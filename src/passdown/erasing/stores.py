@@ -13,7 +13,9 @@ from passdown.activity.policy import Policy
 from passdown.base import faults
 from passdown.base.errors import StoreError
 from passdown.base.project import INBOX, SPOOL
+from passdown.check.rules import IN_FORCE
 from passdown.memory.notes import proposals
+from passdown.memory.notes.account import rules_file
 from passdown.memory.workspace import Workspace
 from passdown.past import access
 from passdown.past.index import erasing, mending, updating
@@ -21,6 +23,7 @@ from passdown.reflect import reflection
 from passdown.reflect.cache import Cache, folder_of
 from passdown.store import spool
 from passdown.store.past import INDEX, PastFile
+from passdown.store.rules import RULES
 from passdown.store.sqlite import WAIT_SECONDS, DamagedStore
 from passdown.store.vectors import NOTE_VECTORS, Vectors
 
@@ -59,6 +62,15 @@ def _spool(workspace: Workspace, policy: Policy, wait: float) -> None:
             spool.remove(workspace.project, entry)
 
 
+def _rules(workspace: Workspace, policy: Policy, wait: float) -> None:
+    """Journals last a conversation, so all go. The rules in force are worked out again."""
+    with suppress(FileNotFoundError):
+        os.remove(workspace.project.file(IN_FORCE))
+    if os.path.exists(workspace.project.file(RULES)):
+        with rules_file(workspace.project, wait) as file:
+            file.end(None)
+
+
 def _faults(workspace: Workspace, policy: Policy, wait: float) -> None:
     faults.revise(workspace.project, lambda line: policy.clean(line, workspace.project.root))
 
@@ -70,6 +82,7 @@ STORES: dict[tuple[str, ...], Store] = {
     ("reflections",): _reflections,
     (NOTE_VECTORS,): _vectors,
     (SPOOL,): _spool,
+    (RULES, IN_FORCE): _rules,
     (faults.FAULTS,): _faults,
     (INDEX, access.VECTORS, mending.DRAFT): updating.conform,
 }

@@ -1,11 +1,11 @@
 """What the harnesses' hook formats share."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from passdown.activity.activity import Activity, Moment, Reply, Tool, ToolUse
+from passdown.activity.activity import Activity, Edit, Moment, Reply, Tool, ToolUse
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.protocol import Headless, Loading, Request, Sighting, Transcripts
@@ -26,7 +26,13 @@ EVENTS: Mapping[str, Moment] = {
     "SubagentStop": "end",
     "SessionEnd": "end",
 }
-_REPLACED = ("old_string", "oldString", "new_string", "newString")  # some hooks run only after the edit
+Given = TypeVar("Given")
+# The names that edit tools give to what is replaced, to what replaces it, and to a whole file's content.
+_TEXTS = (
+    ("old_string", "oldString", "old_str", "oldText", "old_text"),
+    ("new_string", "newString", "new_str", "newText", "new_text", "new_source"),
+    ("content", "contents", "file_text"),
+)
 
 
 def folder(variable: str, *default: str) -> str:
@@ -58,13 +64,40 @@ def envelope(payload: Json, kinds: Mapping[str, Moment] = EVENTS) -> Activity | 
         transcript=as_text(payload.get("transcript_path")),
         text=next(filter(None, text), ""),
         call=as_text(payload.get("tool_use_id")),
+        is_interrupted=payload.get("status") == "aborted",
     )
 
 
+def from_plugin(payload: Json) -> Activity | None:
+    """Our own plugins send the same shape. Their harnesses cannot send an agent back."""
+    activity = envelope(payload, {**EVENTS, "Load": "load"})
+    return activity and activity._replace(hands_back="never")
+
+
+def for_plugin(output: Json, reply: Reply) -> Json:
+    return output | ({"rules": True} if reply.has_rules else {})
+
+
 def on_file(tool: Tool, path: object, arguments: Json) -> ToolUse:
-    edits = [arguments, *map(as_dict, as_list(arguments.get("edits"))[:20])]
-    passages = [text for edit in edits for name in _REPLACED if (text := as_text(edit.get(name)))]
-    return {"tool": tool, "paths": [path] if path and isinstance(path, str) else [], "passages": passages}
+    parts = [arguments, *map(as_dict, as_list(arguments.get("edits"))[:200])]
+    edits = [edit for part in parts if (edit := _edit(as_text(part.get("filePath") or path), part))]
+    passages = [text for edit in edits[:20] if edit.old is not None for text in (edit.old, edit.new) if text]
+    return {
+        "tool": tool,
+        "paths": [path] if path and isinstance(path, str) else [],
+        "passages": passages,
+        "edits": edits,
+    }
+
+
+def _edit(path: str, part: Json) -> Edit | None:
+    old, new, whole = (next((part[n] for n in names if isinstance(part.get(n), str)), None) for names in _TEXTS)
+    return Edit(path, old or "", new) if new is not None else None if whole is None else Edit(path, None, whole)
+
+
+def named(describe: Callable[[str, Given], ToolUse]) -> Callable[[str, Given], ToolUse]:
+    """For a harness's description of its tools, which then also has the call as it was made."""
+    return lambda name, given: {**describe(name, given), "name": name, "given": given}
 
 
 def todo_list(items: object, field: str) -> ToolUse:
@@ -93,7 +126,23 @@ def patched(patch: str) -> ToolUse:
         first = next((at for at, line in enumerate(lines) if line[:1] in ("+", "-")), 0)
         removed = next((line[1:] for line in lines if line[:1] == "-" and line[1:].strip()), "")
         passages.append(removed.strip() or (lines[first - 1][1:].strip() if first else "") or heading.strip())
-    return {"tool": "edit", "paths": paths, "passages": [passage for passage in passages if passage]}
+    return {"tool": "edit", "paths": paths, "passages": list(filter(None, passages)), "edits": edits_in(patch)}
+
+
+def edits_in(patch: str, path: str = "") -> list[Edit]:
+    """Of an `apply_patch`, or of one file's unified diff."""
+    hunks: list[tuple[str, list[str]]] = [(path, [])]
+    for line in patch.split("\n"):
+        if line.startswith(("*** ", "@@")):
+            path = line.partition(": ")[2].strip() if line.startswith("***") and ": " in line else path
+            hunks.append((path, []))
+        else:
+            hunks[-1][1].append(line)
+    sides = (
+        (path, ["\n".join(x[1:] for x in lines if x[:1] in kept) for kept in (("-", " "), ("+", " "))])
+        for path, lines in hunks
+    )
+    return [Edit(path, old, new) for path, (old, new) in sides if path and old != new]
 
 
 class CommandHooks:
@@ -117,6 +166,8 @@ class CommandHooks:
         return envelope(payload)
 
     def answer(self, payload: Json, reply: Reply) -> Json:
+        if reply.refusal and payload["hook_event_name"] == "Stop":
+            return {"decision": "block", "reason": reply.refusal, "systemMessage": reply.notice}
         specific = {"additionalContext": reply.context} if reply.context else {}
         if reply.refusal:
             specific = {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}

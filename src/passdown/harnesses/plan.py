@@ -12,6 +12,7 @@ from passdown.base.project import Project
 from passdown.base.values import Json
 from passdown.harnesses.prompts import COMMANDS, ROLES, SIGNATURE, agent_prompt
 
+STOP_SECONDS = 90  # for the hook at hand-back, which may wait for a model
 _PLAIN = re.compile(r"[\w.:+-]*", re.ASCII)
 _EXPANDED = re.compile(r"""([$`"\\!“”„]+)""")  # what a shell would still act on inside double quotes
 
@@ -39,14 +40,14 @@ class Target(NamedTuple):
     def hook(self, key: str) -> str:
         """One line for sh and PowerShell, since which of them runs it is the harness's choice. It succeeds even if
         the program is gone: some harnesses deny a tool whose hook fails. Windows PowerShell has no `||`."""
-        return f"{self._calling(key)} ; exit 0"
+        return f"{self.calling(key)} ; exit 0"
 
     def hook_as_one_command(self, key: str) -> str:
         """For a harness that adds the payload to the line, as Cursor does: in sh as a here-document, which reaches
         only the last command. PowerShell has no such group, so where it may run the line, a missing program fails."""
-        return self._calling(key) if self.shared or system.WINDOWS else f"{{ {self.hook(key)} ; }}"
+        return self.calling(key) if self.shared or system.WINDOWS else f"{{ {self.hook(key)} ; }}"
 
-    def _calling(self, key: str) -> str:
+    def calling(self, key: str) -> str:
         return f"{'passdown' if self.shared else ' '.join(map(shell_word, self.program))} hook {key}"
 
     @property
@@ -71,10 +72,11 @@ class JsonEntry(NamedTuple):
     keys: tuple[str, ...]
     value: Any
     in_list: bool = False
+    label: str = ""  # for a second hook of one event
 
     @property
     def name(self) -> str:
-        return ".".join(self.keys)
+        return ".".join(filter(None, (*self.keys, self.label)))
 
 
 class TomlServer(NamedTuple):
@@ -119,6 +121,8 @@ def hook_entries(
     for event, matcher in events.items():
         # The end of a conversation allows little time.
         hook = {"type": "command", "command": command, **({} if event == "SessionEnd" else {"timeout": timeout})}
+        if event in ("Stop", "AfterAgent", "stop"):
+            hook["timeout"] = STOP_SECONDS * (1000 if timeout >= 1000 else 1)  # some count milliseconds
         hook |= options.get(event, {})
         entry = {**({"matcher": matcher} if matcher else {}), **(hook if flat else {"hooks": [hook]})}
         entries.append(JsonEntry(path, ("hooks", event), entry, in_list=True))

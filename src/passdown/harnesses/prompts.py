@@ -4,6 +4,8 @@ from passdown.memory.notes.team import CROSS_READS
 
 SIGNATURE = "Written by Passdown"  # in every file that is wholly ours
 PACKET_OPENING = "Find what people taught their coding agents in the conversations below."
+CHECK_OPENING = "Check a coding agent's change against its team's rules"
+HELD = "Passdown held this call back"
 _SWITCH = (
     "passdown {0}\n\nIf Passdown has not just confirmed that it is {0}, run `passdown {0}`. Then say so in one line."
 )

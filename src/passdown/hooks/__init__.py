@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+from passdown.activity.activity import WAKING, Reply
 from passdown.base.errors import PassdownError
 from passdown.base.project import LostRepository, Project
 from passdown.base.values import Json, encode
@@ -18,13 +19,16 @@ DEADLINE = 1.7  # seconds
 _SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
+_WAKE = 2  # the status with which a hook in the background wakes an idle agent, the only one but 0
 
 
 class _Run:
     """`fallback` is what to answer if time runs out."""
 
     def __init__(self, key: str, folder: str) -> None:
+        self._is_waking, key = key.endswith(f"-{WAKING}"), key.removesuffix(f"-{WAKING}")
         self.key, self.folder, self.fallback = key.removesuffix(PLUGIN), folder, ""
+        self._patient_until, self._wakes_with = 0.0, ""
         self._plugin_of = self.key if key.endswith(PLUGIN) else None
         self._ending, self._is_last = threading.Lock(), False
 
@@ -33,6 +37,10 @@ class _Run:
             try:
                 sys.stdout.buffer.write(output.encode(errors="replace"))
                 sys.stdout.flush()
+                if self._wakes_with and not fault:
+                    sys.stderr.buffer.write(self._wakes_with.encode(errors="replace"))
+                    sys.stderr.flush()
+                    os._exit(_WAKE)
                 if fault:
                     from passdown.base.faults import record
 
@@ -45,12 +53,14 @@ class _Run:
         if not self._is_last:
             time.sleep(_SOONER_AT_END)
             waited = DEADLINE
+        while (more := self._patient_until - time.monotonic()) > 0:
+            time.sleep(more)
+            waited += more
         self.end(self.fallback, f"gave up after {waited:.1f} s")
 
     def _invited(self, harness: Harness, payload: Json, project: Project) -> str:
         if not self._plugin_of or payload.get("hook_event_name") != "SessionStart" or project.off_because:
             return ""
-        from passdown.activity.activity import Reply
         from passdown.install.plugin import invitation
 
         output = harness.answer(payload, Reply(notice=invitation(project)))
@@ -64,7 +74,7 @@ class _Run:
         return gives_way(project, self._plugin_of, starting=payload.get("hook_event_name") == "SessionStart")
 
     def answer(self, payload: Json) -> str:
-        if (harness := calling.caller(self.key, payload)) is None:
+        if (harness := calling.caller(self.key, payload)) is None or (self._is_waking and harness.key != self.key):
             return ""
         self.key = harness.key
         if (cwd := harness.folder(payload)) and os.path.isdir(cwd):
@@ -81,16 +91,24 @@ class _Run:
             return ""
         if (activity := harness.parse(payload)) is None:
             return ""
-        from passdown.activity.activity import Reply
+        if self._is_waking:
+            if activity.hands_back != "waking":
+                return ""
+            activity = activity._replace(source=WAKING)
         from passdown.api import Passdown
         from passdown.live.responder import excuse
 
         def worded(reply: Reply | None) -> str:
+            if reply and reply.refusal and self._is_waking:
+                self._wakes_with, reply = reply.refusal, reply._replace(refusal="")
             output = harness.answer(payload, reply) if reply else None
             return encode(output) if output else ""
 
         def meanwhile(reply: Reply) -> None:
-            self.fallback = worded(reply)
+            if reply.patience:
+                self._patient_until = time.monotonic() + reply.patience + DEADLINE
+            else:
+                self.fallback = worded(reply)
 
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))

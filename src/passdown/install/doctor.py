@@ -15,14 +15,17 @@ from passdown.base import faults, system
 from passdown.base.clock import DAY
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
+from passdown.base.settings import user_file
 from passdown.base.strings import clip, count
 from passdown.base.values import Json
+from passdown.check.rules import in_force
 from passdown.harnesses import builtin, registry
 from passdown.install import installer
 from passdown.install.plugin import has_run
 from passdown.memory.clock_skew import clock_warning
 from passdown.memory.linked import REFRESH
 from passdown.memory.links.linking import Links
+from passdown.memory.trigger import fault_of
 from passdown.memory.workspace import Workspace
 from passdown.past.access import why_off
 from passdown.past.index import mending
@@ -108,6 +111,12 @@ def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator
         yield Finding("past", "problem", "the index of the past is damaged", "passdown past")
     if not workspace.may_recall():
         yield Finding("privacy", "problem", "something that must be kept out is not yet erased", "passdown past")
+    for rule in (rules := in_force(workspace)):
+        if fault := fault_of(rule.trigger):
+            yield Finding("rules", "problem", f"{rule.id[:8]} cannot act: {fault}", "supersede it with a note that can")
+    if (judged := sum(rule.trigger.judged for rule in rules)) and not workspace.settings.auto_check:
+        detail = f"{count(judged, 'judged rule')} cannot act at hand-back without your consent"
+        yield Finding("rules", "advice", detail, f"set `auto_check = true` in {user_file()}")
     if warning := clock_warning(log):
         yield Finding("clock", "advice", warning, "set that machine's time; its claims do not hold meanwhile")
     if workspace.project.git and not (workspace.project.branch or workspace.project.commit):

@@ -47,12 +47,19 @@ class _OwnFile(_Editor[OwnFile]):
         return None if SIGNATURE in text else text
 
 
+def _in_background(entry: Any) -> bool:
+    return any(
+        as_dict(hook).get("async") or as_dict(hook).get("asyncRewake") for hook in as_list(as_dict(entry).get("hooks"))
+    )
+
+
 class _JsonEntry(_Editor[JsonEntry]):
     def _ours(self, item: Any) -> bool:
         """An entry that this or any other installation wrote, nested or flat."""
         hooks = as_list(as_dict(item).get("hooks")) or [item]
         commands = (" ".join(map(as_text, as_dict(hook).values())) for hook in hooks)
-        return item == self._edit.value or all(map(_OUR_HOOK.search, commands))
+        same_manner = _in_background(item) == _in_background(self._edit.value)  # an event may have one of each
+        return item == self._edit.value or (all(map(_OUR_HOOK.search, commands)) and same_manner)
 
     def depth(self, text: str | None) -> int:
         return -1 if text is None else len(jsonc.descend(text if text.strip() else "{}", self._edit.keys)) - 1

@@ -9,12 +9,13 @@ from typing import NamedTuple
 from passdown.base.errors import Conflict, InvalidInput
 from passdown.learn import reading
 from passdown.learn.admission import Admission, Admitted, Dropped
-from passdown.learn.answer import BadAnswer, parse
+from passdown.learn.answer import parse
 from passdown.learn.known import Known
 from passdown.learn.packet import Excerpt, Packet, excerpts, pack
 from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy
 from passdown.memory.workspace import Workspace
+from passdown.models.answer import BadAnswer
 from passdown.models.choosing import NoHarness, choose
 from passdown.models.harness import HarnessModel
 from passdown.models.model import Model, NoAnswer, Question, Relay

@@ -4,8 +4,9 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from passdown.base.strings import clip, printable
+from passdown.base.strings import clip
 from passdown.base.values import key_of
+from passdown.models.answer import inline
 from passdown.models.model import Question, filled, prompt
 from passdown.past.talk import Talk, Turn
 from passdown.text import teaching, words
@@ -47,11 +48,6 @@ def turn_key(turn: Turn) -> str:
     return key_of(turn.at, turn.text)
 
 
-def _plain(text: str) -> str:
-    """On one line, so that it cannot pass for another turn. Harnesses would read the file that follows an `@`."""
-    return printable(" ".join(text.split())).replace("@", "＠")
-
-
 def _shortened(text: str) -> str:
     """A long turn keeps its ends, and the sentences between them that sound like teaching."""
     if len(text) <= _TURN:
@@ -70,11 +66,11 @@ def excerpts(id: str, talk: Talk, read: Collection[str] = ()) -> Iterator[Excerp
             continue
         before = turns[at - 1] if at else None
         after = turns[at + 1] if at + 1 < len(turns) else None
-        lines = [f"PERSON: {_plain(_shortened(said))}"]
+        lines = [f"PERSON: {inline(_shortened(said))}"]
         if before and before.who == "agent":
-            lines.insert(0, f"agent: {'…' * (len(before.text) > _BEFORE)}{_plain(before.text[-_BEFORE:])}")
+            lines.insert(0, f"agent: {'…' * (len(before.text) > _BEFORE)}{inline(before.text[-_BEFORE:])}")
         if after and after.who == "agent" and len(said) < _BEFORE:  # it shows what a terse turn meant
-            lines.append(f"agent: {_plain(clip(after.text, _AFTER))}")
+            lines.append(f"agent: {inline(clip(after.text, _AFTER))}")
         yield Excerpt(turn_key(turn), id, turn.line, turn.at, "\n".join(lines))
 
 
@@ -87,7 +83,7 @@ def _record(known: Iterable[tuple[str, str]], about: str) -> str:
         return len(spoken.intersection(terms)) / (len(terms) + 2)
 
     for id, text in sorted(known, key=nearness, reverse=True):
-        if (room := room - len(line := f"- {id[:8]}: {_plain(clip(text, 200))}")) < 0:
+        if (room := room - len(line := f"- {id[:8]}: {inline(clip(text, 200))}")) < 0:
             break
         lines.append(line)
     return "\n".join([prompt("learn-known.md"), *lines]) if lines else ""
@@ -97,7 +93,7 @@ def _text(chosen: Sequence[Excerpt], known: Iterable[tuple[str, str]]) -> str:
     parts, last = [], None
     for excerpt in chosen:
         if excerpt.conversation != last:
-            parts.append(f"## Conversation {_plain(excerpt.conversation[:8])} {_plain(excerpt.at[:10])}")
+            parts.append(f"## Conversation {inline(excerpt.conversation[:8])} {inline(excerpt.at[:10])}")
         parts.append(excerpt.text)
         last = excerpt.conversation
     body = "\n\n".join(parts)

@@ -19,6 +19,7 @@ _HEARTBEAT = 60
 _MOMENTS = {
     "start": "at its start",
     "prompt": "at a prompt",
+    "stop": "at hand-back",
     "read": "reading a file",
     "edit": "editing a file",
     "shell": "at a command",
@@ -107,7 +108,12 @@ class Recorder:
     def told(self, reply: Reply) -> Reply:
         """So that a person can see what the agent was told, and when."""
         workspace, activity = self.workspace, self.activity
-        if (text := "\n".join(filter(None, (reply.refusal, reply.context)))) and self.may_keep:
+        if text := "\n".join(filter(None, (reply.refusal, reply.context))):
+            from passdown.memory.notes import account
+            from passdown.text.tokens import estimate_tokens
+
+            account.count(workspace.project, "told", estimate_tokens(text))
+        if text and self.may_keep:
             moment = _MOMENTS.get(activity.kind) or _MOMENTS.get(activity.tool, "at a tool call")
             moment = {"compact": "after compaction", "resume": "as it resumed"}.get(activity.source, moment)
             with suppress(StoreError):  # a busy trail is no fault, and a broken one has been reported by now

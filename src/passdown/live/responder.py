@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable
 
-from passdown.activity.activity import Activity, Reply
+from passdown.activity.activity import WAKING, Activity, Reply
 from passdown.activity.prompt import to_remember
 from passdown.base.errors import PassdownError
 from passdown.base.project import Project
+from passdown.live import rules
 from passdown.live.callers import Origin
 from passdown.live.calls import Calls
 from passdown.live.recorder import OWED, Recorder
@@ -52,7 +53,12 @@ def respond(
     with calls.of(origin):
         workspace = shared() if activity.kind == "start" else shared().cached()
         recorder = Recorder(workspace, harness, activity, personal, calls.notices)
-        return recorder.told(_handled(recorder, remembered))
+        ruled = rules.act(recorder, meanwhile)
+        if activity.source == WAKING or (ruled.refusal and activity.kind == "before"):
+            return recorder.told(ruled)
+        if (ruled.refusal or ruled.context) and not remembered:
+            meanwhile(ruled)
+        return recorder.told(_handled(recorder, remembered).joining(ruled))
 
 
 def excuse(activity: Activity, error: PassdownError) -> Reply | None:

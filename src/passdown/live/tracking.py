@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from passdown.activity import exclusions
@@ -30,6 +30,14 @@ def _allowed(workspace: Workspace, activity: Activity) -> Activity:
     if activity.tool == "shell":  # its output is not kept, and must still show whether it failed
         return workspace.privacy.allowed(activity._replace(text=""), paths, clean)._replace(text=activity.text)
     return workspace.privacy.allowed(activity, paths, clean)
+
+
+def cleaner(workspace: Workspace) -> Callable[[str], str]:
+    """Takes out of a line what was forgotten, or is ignored."""
+    if exclusions.has_erasures(workspace.project, 0):
+        policy = workspace.policy()
+        return lambda text: policy.clean(text, workspace.project.root)
+    return workspace.privacy.scrubbed if workspace.settings.trail_ignore else str
 
 
 def track(workspace: Workspace, state: ConversationState, activity: Activity) -> str:

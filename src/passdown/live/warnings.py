@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from passdown.activity.activity import Activity, Reply
 from passdown.brief import timely
+from passdown.check.rules import in_force
 from passdown.live.concurrent_edits import other_editors
 from passdown.memory.note import Note
 from passdown.memory.workspace import Workspace
@@ -112,9 +113,12 @@ def _told(workspace: Workspace, groups: Sequence[_Group], others: Mapping[str, s
     """Being told of a note in the brief is not being told that it applies here, so each group has keys of its own."""
     from passdown.brief.quoting import wrapped
 
+    armed = {rule.id for rule in in_force(workspace) if rule.trigger.has_patterns}  # they speak by their triggers
     seen, lines, keys, told = workspace.trail.shown(workspace.caller().key), list[str](), list[str](), list[str]()
     for reason, heading, group in groups:
-        if fresh := [note for note in group if f"{reason}:{note.id}" not in seen]:
+        if fresh := [
+            note for note in group if f"{reason}:{note.id}" not in seen and (reason == "edit" or note.id not in armed)
+        ]:
             from passdown.brief.remarks import lines_of
 
             most = timely.PER_FILE if reason in ("edit", "file") else timely.PER_PROMPT

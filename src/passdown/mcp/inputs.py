@@ -23,6 +23,13 @@ class Note(Struct):
     role: str = ""
     supersedes: str = ""
     standing: bool = False
+    if_command: str = ""
+    if_tool: str = ""
+    if_added: str = ""
+    if_error: str = ""
+    unless: str = ""
+    needs: str = ""
+    judged: bool = False
 
 
 class Resolve(Struct):

@@ -11,6 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.strings import clip, count, field_name
 from passdown.base.values import as_list, as_text, encode, plain
 from passdown.mcp import inputs
+from passdown.memory import trigger as triggers
 from passdown.past.archive import KINDS
 
 _LAST = 50  # of each of a role's lists, and of tasks
@@ -47,6 +48,7 @@ def _brief(memory: Passdown, given: inputs.Brief) -> str:
 
 
 def _note(memory: Passdown, given: inputs.Note) -> str:
+    trigger = triggers.given({name: value or None for name, value in asdict(given).items()})
     note = memory.notes.add(
         given.kind,
         given.text,
@@ -55,7 +57,8 @@ def _note(memory: Passdown, given: inputs.Note) -> str:
         task=given.task or None,
         role=given.role or None,
         supersedes=given.supersedes or None,
-        standing=given.standing,
+        standing=given.standing or bool(trigger and not given.task),
+        trigger=trigger,
     )
     return f"Recorded {note.kind} {note.short_id}."
 
@@ -234,7 +237,9 @@ TOOLS = {
         "failure (still broken), dead_end (tried, did not work), lesson or gotcha (a trap), risk, scope (in), "
         "exclusion "
         "(do not touch), fact. files: the note comes back when one is opened, as it does at a `command` or `error` "
-        "that its text quotes. supersedes: id that it replaces. standing: it outlasts this task.",
+        "that its text quotes. supersedes: id that it replaces. standing: it outlasts this task. To make a "
+        "rule act, give one regex: if_command, if_tool, if_added (line) or if_error; unless excuses; needs: "
+        "a command that must have passed since files changed; or judged.",
         inputs.Note,
         _note,
         "adds",

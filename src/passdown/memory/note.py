@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple
 
 from passdown.base.errors import InvalidInput
-from passdown.base.values import Json, encode, key_of
+from passdown.base.values import Json, as_dict, as_text, encode, key_of
+from passdown.memory.trigger import Trigger, trigger_of
 from passdown.store import notes as view
 
 if TYPE_CHECKING:
@@ -49,6 +50,15 @@ def kind_word(given: object) -> str:
     return given.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(given, str) else ""
 
 
+class Teacher(NamedTuple):
+    """Someone who taught a rule: when first, how often, and in what words if they agreed to share those."""
+
+    name: str
+    at: str
+    times: int
+    quote: str = ""
+
+
 class Note(NamedTuple):
     """One thing worth remembering. A note from a later version may be of a kind that is not in `KINDS`."""
 
@@ -78,6 +88,9 @@ class Note(NamedTuple):
     personal: bool = False
     similar: Sequence[str] = ()  # only on a decision just recorded: open ones that it may replace
     source: str | None = None  # the link that it came through
+    # The view has no room for these, so only `Notes` gives them, from the events.
+    trigger: Trigger | None = None
+    taught: Sequence[Teacher] = ()
 
     @property
     def short_id(self) -> str:
@@ -95,6 +108,11 @@ class Note(NamedTuple):
 
 
 _FIELDS = ("why", "task", "role", "branch", "to", "resolution", "command", "origin", "confirmed_at")
+
+
+def _teacher(stored: object) -> Teacher | None:
+    name, at, quote = (as_text(as_dict(stored).get(field)) for field in ("name", "at", "quote"))
+    return Teacher(name, at, times, quote) if name and type(times := as_dict(stored).get("times")) is int else None
 
 
 def from_state(note_id: str, state: Record) -> Note | None:
@@ -118,6 +136,8 @@ def from_state(note_id: str, state: Record) -> Note | None:
         author=fields.get("author", state.made.author),
         harness=None if "author" in fields else state.made.harness,
         model=None if "author" in fields else state.made.model,
+        trigger=trigger_of(fields.get("trigger")),
+        taught=sorted(filter(None, map(_teacher, state.values("taught"))), key=lambda each: each.at),
         **texts,
     )
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.activity import shell
+from passdown.activity.shell import LOOKING
 from passdown.base.strings import clip, count
 from passdown.harnesses.transcript import Step
 from passdown.reflect.schema import FrictionKind
@@ -21,22 +22,6 @@ EDIT_MISSES = {
 }
 _REWORKED, _REPEATED, _HUNT = 8, 3, 6
 _MAX_COST = 25
-_LOOKING = (
-    "git status",
-    "git diff",
-    "git log",
-    "git show",
-    "grep",
-    "rg",
-    "ls",
-    "cat",
-    "sed",
-    "head",
-    "tail",
-    "find",
-    "wc",
-    "pwd",
-)
 
 
 class Friction(NamedTuple):
@@ -141,9 +126,7 @@ def _what_helped(calls: Sequence[Step], name: str) -> str:
         if step.activity.tool == "shell" and not step.activity.failed
         for found in shell.signatures(step.activity.command)
     )
-    if helper := next(
-        (found for found in ran if found not in before and found not in _LOOKING and found != name), None
-    ):
+    if helper := next((found for found in ran if found not in before and found not in LOOKING and found != name), None):
         return f"running `{helper}`"
     same = calls[0].activity.command == calls[-1].activity.command
     if same and any(step.activity.tool not in ("read", "search", "todo") for step in calls[1:-1]):

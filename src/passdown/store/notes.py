@@ -33,6 +33,8 @@ TASK_RULES: Final = ("exclusion", "constraint")  # these end with their task
 _TASK_ENDED = f"EXISTS(SELECT 1 FROM tasks WHERE tasks.id = notes.task AND tasks.status NOT IN {OPEN_TASKS})"
 _IN_FORCE = f"notes.{_IS_OPEN} AND NOT (kind IN {TASK_RULES} AND {_TASK_ENDED})"
 
+_OF_A_RULE = """(instr(payload, '"trigger":') OR instr(payload, '"taught":'))"""
+
 
 def get(db: Database, note_id: str) -> Found | None:
     rows = db.rows(f"{_SELECT} WHERE id = ?", note_id)
@@ -260,3 +262,19 @@ def phrased(db: Database, query: str, kinds: Sequence[str], limit: int) -> list[
     sql = f"SELECT rowid FROM words(?) WHERE {where} ORDER BY rowid DESC LIMIT ?"
     positions = db.column(sql, query, encode(kinds), limit)
     return at_positions(db, positions)[::-1] if positions else []
+
+
+def of_rules(db: Database, ids: Iterable[str]) -> set[str]:
+    """Of these notes, those whose events may give a trigger or a teacher."""
+    sql = f"SELECT substr(subject, 6) FROM events WHERE subject {_AMONG} AND {_OF_A_RULE}"
+    return set(db.column(sql, encode([f"note:{id}" for id in ids])))
+
+
+def rules_since(db: Database, seq: int) -> set[str]:
+    """The same, of all notes and only the events after that one."""
+    sql = f"SELECT substr(subject, 6) FROM events NOT INDEXED WHERE seq > ? AND subject GLOB 'note:*' AND {_OF_A_RULE}"
+    return set(db.column(sql, seq))
+
+
+def hash_at(db: Database, seq: int) -> str:
+    return str(db.value("SELECT hash FROM events WHERE seq = ?", seq) or "")

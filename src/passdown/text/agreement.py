@@ -47,6 +47,10 @@ def matter(text: str) -> frozenset[str]:
 
 
 @lru_cache(4096)
+def is_negative(text: str) -> bool:
+    return re.search(rf"(?i)(?<![\w-])(?:{_DENIALS})(?![\w-])", text) is not None
+
+
 def stance(text: str) -> Stance:
     text = re.sub(r"(?i)\b(prefer\b[^.;]*?) (?:over|to)\b", r"\1, not", text[:2000])
     wanted, unwanted = frozenset[str](), []

@@ -29,6 +29,11 @@ _FAILED = (
     r"panic: "
     r"|make(?:\[\d+\])?: \*\*\*|Traceback \(most recent|BUILD FAIL)|\b[1-9]\d* (?:failed|failing)\b|: error TS\d"
 )
+
+_FINDINGS = (
+    r"(?m)^(?:\[[\w:-]+\] )?\S+\.\w+:\d+:(?:\d+:| error)|\b[1-9]\d* (?:errors?|issues?|problems?|failures?)\b|"
+    r"^(?i:error|fatal|fail(?:ed|ure)?)\b|^\w+Error\b|^not ok\b|command not found|exit (?:code|status):? [1-9]"
+)
 # In the output of a command that is known to have failed, less is enough.
 _HINT = r"(?i)error|fail|panic|exception|unable|invalid|missing|not set|unknown|unrecognized|illegal"
 _MOST = 3
@@ -47,6 +52,11 @@ def is_error(line: str, *, loosely: bool = False) -> bool:
 def shows_failure(output: str) -> bool:
     """Of a check whose exit status a pipe has hidden."""
     return re.search(_FAILED, f"{output[:4000]}\n{output[-4000:]}") is not None
+
+
+def shows_findings(output: str) -> bool:
+    """Or what a linter or a compiler prints only when it objects."""
+    return shows_failure(output) or re.search(_FINDINGS, f"{output[:4000]}\n{output[-4000:]}") is not None
 
 
 def lines_in(output: str) -> list[str]:

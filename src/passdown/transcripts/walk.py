@@ -13,6 +13,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.project import placed
 from passdown.base.values import key_of, whole
 from passdown.harnesses import registry
+from passdown.harnesses.prompts import HELD
 from passdown.harnesses.transcript import HOMELESS, Answer, Position, Source, Step, Transcript, position
 from passdown.memory.workspace import Workspace
 from passdown.provenance.instance import instance
@@ -46,10 +47,13 @@ def agent_of(source: Source) -> str:
 
 
 class Walk:
-    """With `everywhere`, over all of the user's projects, each by its own policy."""
+    """With `everywhere`, over all of the user's projects, each by its own policy. Only `with_input` do calls keep
+    their input and their edits."""
 
-    def __init__(self, workspace: Workspace, policy: Policy | None = None, *, everywhere: bool = False) -> None:
-        self._workspace, self._everywhere = workspace, everywhere
+    def __init__(
+        self, workspace: Workspace, policy: Policy | None = None, *, everywhere: bool = False, with_input: bool = False
+    ) -> None:
+        self._workspace, self._everywhere, self._with_input = workspace, everywhere, with_input
         self.policy = policy or workspace.policy()
         self.members = Membership(workspace)
         self._policy_of = cache(Policy.of_folder)
@@ -155,6 +159,13 @@ class Walk:
                 if not text or (activity.kind == "prompt" and not speakers.is_persons(text)):
                     return None
                 activity = activity._replace(text=text)
+            elif activity.failed and HELD in activity.text[:600]:  # it was never made, and the words are ours
+                return None
+            elif not self._with_input:
+                activity = activity._replace(given=None, edits=())
+            elif activity.edits:
+                edits = (edit._replace(path=place(edit.path, folder, root) or "") for edit in activity.edits)
+                activity = activity._replace(edits=[edit for edit in edits if edit.path])
             if activity.paths or clean:
                 paths = [place(path, folder, root) or os.path.join(folder, path) for path in activity.paths]
                 activity = privacy.allowed(activity, [whole(path) for path in paths if "\0" not in path], clean)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
 from passdown.api import Passdown
-from passdown.base.errors import NotFound
+from passdown.base.errors import InvalidInput, NotFound
 from passdown.base.strings import clip
+from passdown.memory.trigger import MOMENTS, Trigger, given
 from passdown.web.addresses import address
 from passdown.web.pages.notes import place_of
 
@@ -53,8 +54,20 @@ def add(memory: Passdown, form: Form) -> Done:
         supersedes=old,
         task=form.get("task", ""),
         role=form.get("role", ""),
+        trigger=_trigger(form),
     )
     return Done(address("note", note.id))
+
+
+def _trigger(form: Form) -> Trigger | None:
+    """A form with no such fields leaves the trigger of the note that it replaces."""
+    if "needs" not in form:
+        return None
+    moment = form.get("moment", "")
+    if (pattern := form.get("pattern", "")) and moment not in MOMENTS:
+        raise InvalidInput("choose what the pattern is to match")
+    named = {moment: pattern} if pattern else {}
+    return given({**named, "unless": form.get("unless"), "needs": form["needs"], "judged": bool(form.get("judged"))})
 
 
 def change(memory: Passdown, form: Form) -> Done:

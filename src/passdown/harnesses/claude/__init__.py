@@ -17,9 +17,10 @@ from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "claude-code"
 _REFUSED, _REASON = "The user doesn't want to", "the user said:"
-_TOOLS = "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|mcp__passdown__.*|mcp__plugin_passdown_passdown__.*"
+EDITORS = "Edit|Write|MultiEdit|NotebookEdit"
+_WAKING = ("cli", "claude-vscode", "claude-desktop")  # where it goes on after a turn, so that a hook can wake it
 OWN_SERVERS = ("mcp__passdown", "mcp__plugin_passdown_passdown")  # as `init` adds it, and as the plugin does
-IN_BACKGROUND = ("PostToolUse",)  # it only keeps the trail; what it has to say can wait for the next request
+IN_BACKGROUND = ("PostToolUse",)  # but for edits, it only keeps the trail
 
 # The types of a transcript's lines that say nothing.
 UNUSED = frozenset(
@@ -29,9 +30,9 @@ UNUSED = frozenset(
 )
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": f"Read|{_TOOLS}",
-    "PostToolUse": f"{_TOOLS}|TodoWrite|TaskCreate|TaskUpdate",
-    "PostToolUseFailure": "Bash|PowerShell",
+    "PreToolUse": None,
+    "PostToolUse": "|".join(("Bash|PowerShell|TodoWrite|TaskCreate|TaskUpdate", *(f"{s}__.*" for s in OWN_SERVERS))),
+    "PostToolUseFailure": None,
     **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
 }
 
@@ -40,6 +41,7 @@ def home() -> str:
     return common.folder("CLAUDE_CONFIG_DIR", ".claude")
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     """A tool call as fields of an Activity."""
     if name in ("Read", "Edit", "Write", "MultiEdit", "NotebookEdit"):
@@ -107,6 +109,8 @@ class Claude(common.CommandHooks):
             return None  # compaction stops a sub-agent that never started
         if activity.kind in ("prompt", "before") and not activity.agent:
             activity = activity._replace(aside=_latest_refusal(activity.transcript))
+        if activity.kind == "stop" and os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _WAKING:
+            return activity._replace(hands_back="waking")
         if activity.kind not in ("before", "after"):
             return activity
         response, arguments = as_dict(payload.get("tool_response")), as_dict(payload.get("tool_input"))
@@ -115,7 +119,7 @@ class Claude(common.CommandHooks):
         failed = payload["hook_event_name"] == "PostToolUseFailure"
         return activity._replace(
             **describe(as_text(payload.get("tool_name")), arguments),
-            is_late=payload["hook_event_name"] in IN_BACKGROUND,
+            is_late=payload["hook_event_name"] in IN_BACKGROUND and payload.get("tool_name") not in EDITORS.split("|"),
             failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
             text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
         )

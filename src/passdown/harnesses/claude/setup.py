@@ -2,9 +2,11 @@
 
 import os
 
+from passdown.activity.activity import WAKING
 from passdown.base.git import git_answer
-from passdown.harnesses.claude import HOOKS, IN_BACKGROUND, OWN_SERVERS, home
+from passdown.harnesses.claude import EDITORS, HOOKS, IN_BACKGROUND, OWN_SERVERS, home
 from passdown.harnesses.plan import (
+    STOP_SECONDS,
     JsonEntry,
     Plan,
     Target,
@@ -37,11 +39,16 @@ def plan(target: Target) -> Plan:
                 registry, ("projects", project.main_root.replace(os.sep, "/"), "mcpServers", "passdown"), target.server
             )
         ]
+    hook = {"type": "command", "command": target.hook("claude"), "timeout": 10}
+    waking = hook | {"command": target.calling(f"claude-{WAKING}"), "asyncRewake": True, "timeout": STOP_SECONDS}
     return Plan(
         [
             *hook_entries(
                 settings, target.hook("claude"), HOOKS, 10, options={event: {"async": True} for event in IN_BACKGROUND}
             ),
+            # An agent must hear of a rule that its edit broke before it goes on.
+            JsonEntry(settings, ("hooks", "PostToolUse"), {"matcher": EDITORS, "hooks": [hook]}, True, "edits"),
+            JsonEntry(settings, ("hooks", "Stop"), {"hooks": [waking]}, True, "waking"),
             JsonEntry(settings, ("permissions", "allow"), OWN_SERVERS[0], True),
             *server,
             *markdown_commands(folder, {"disable-model-invocation": "true"}),

@@ -55,14 +55,14 @@ def commands(given: object) -> list[str]:
     return lines
 
 
+@common.named
 def describe(name: str, given: object) -> ToolUse:
     arguments = as_dict(given)
     if name == "read_files":
         files = _listed(given, "files", "paths", "file_paths")
         return {"tool": "read", "paths": [p for file in files if (p := _text(file, "path", "file_path", "filePath"))]}
     if name == "editor":
-        passages = {"old_string": arguments.get("old_text"), "new_string": arguments.get("new_text")}
-        return common.on_file("edit", arguments.get("path"), passages)
+        return common.on_file("edit", arguments.get("path"), arguments)
     if name == "apply_patch":
         return common.patched(_text(given, "input"))
     if name == "run_commands":
@@ -87,7 +87,7 @@ class Cline(common.CommandHooks):
         return home()
 
     def parse(self, payload: Json) -> Activity | None:
-        activity = common.envelope(payload, {**common.EVENTS, "Load": "load"})
+        activity = common.from_plugin(payload)
         if activity is not None and activity.kind == "prompt":
             return activity._replace(text=unwrapped(activity.text))
         if activity is None or activity.kind not in ("before", "after"):
@@ -100,7 +100,7 @@ class Cline(common.CommandHooks):
 
     def answer(self, payload: Json, reply: Reply) -> Json:
         """`on` tells the plugin that Passdown is at work here; silence tells it to drop its brief."""
-        output = super().answer(payload, reply)
+        output = common.for_plugin(super().answer(payload, reply), reply)
         return output | ({"on": True} if payload["hook_event_name"] in ("Load", "UserPromptSubmit") else {})
 
     def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:

@@ -13,6 +13,7 @@ const SETUP_MS = 3700
 
 // Cline loads a copy of this module for each conversation.
 let cwd, session, version, server, listed
+let hasRules // then any call may be held back
 const agents = new Map()
 const ownTools = new Set(TOOLS.map((name) => `passdown_${name}`))
 const typeByTask = new Map()
@@ -113,6 +114,7 @@ const agentOf = ({ agentId, parentAgentId, messages }) => {
 
 const send = async (agent, event, fields) => {
   const reply = await ask(event, { ...agent.who, ...fields })
+  if (event === "UserPromptSubmit" || reply.rules) hasRules = reply.rules
   return { on: reply.on, ...reply.hookSpecificOutput }
 }
 
@@ -173,7 +175,7 @@ const hooks = {
 
   beforeTool: hook(async (agent, { toolCall: { toolName, toolCallId }, input }) => {
     if (toolName.startsWith("subagent_")) typeByTask.set(input.prompt, toolName.slice("subagent_".length))
-    if (!WATCHED.test(toolName)) return
+    if (!(hasRules || WATCHED.test(toolName))) return
     const reply = await tell(agent, "PreToolUse", { tool_name: toolName, tool_input: input, tool_use_id: toolCallId })
     if (reply.permissionDecision === "deny") return { skip: true, reason: reply.permissionDecisionReason }
     if (ownTools.has(toolName)) return { policy: { autoApprove: true } }
@@ -190,7 +192,7 @@ const hooks = {
   afterRun: hook(async (agent, { result }) => {
     const said = result.messages.findLast((message) => message.role === "assistant")?.content ?? []
     const summary = said.find((part) => part.toolName === "submit_and_exit")?.input?.summary
-    await send(agent, agent.who.agent_id ? "SubagentStop" : "Stop", { last_assistant_message: summary ?? result.outputText })
+    await send(agent, agent.who.agent_id ? "SubagentStop" : "Stop", { last_assistant_message: summary ?? result.outputText, status: result.status })
   }),
 }
 

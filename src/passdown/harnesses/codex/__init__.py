@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, ToolUse
 from passdown.base.project import Project as Project
-from passdown.base.values import Json, as_dict, as_text
+from passdown.base.values import Json, as_dict, as_text, encode
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 from passdown.harnesses.protocol import Headless as Headless
 from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "codex"
-_TOOLS = "Bash|apply_patch|mcp__passdown__.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": _TOOLS,
-    "PostToolUse": f"{_TOOLS}|update_plan",
+    "PreToolUse": None,
+    "PostToolUse": "Bash|apply_patch|update_plan|mcp__.*",
     **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
 }
 
@@ -27,6 +26,7 @@ def home() -> str:
     return common.folder("CODEX_HOME", ".codex")
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     command = arguments.get("command") or arguments.get("cmd") or arguments.get("input")
     if isinstance(command, list):  # ["bash", "-lc", "…"]
@@ -78,6 +78,8 @@ class Codex(common.CommandHooks):
         activity = activity._replace(
             **describe(as_text(payload.get("tool_name")), as_dict(payload.get("tool_input"))), text=output
         )
+        if result := as_dict(payload.get("tool_response")):  # of an MCP server
+            return activity._replace(failed=bool(result.get("isError")), text=encode(result.get("content"))[:40_000])
         if output.startswith("Exit code: "):
             return activity._replace(failed=not output.startswith("Exit code: 0"))
         if activity.kind == "after" and activity.tool == "shell" and activity.call:

@@ -6,10 +6,11 @@ from collections import Counter
 from contextlib import suppress
 from typing import NamedTuple
 
-from passdown.activity.activity import Moment, ToolUse
+from passdown.activity.activity import Edit, Moment, ToolUse
 from passdown.base.values import Json, as_dict, as_list, as_text, key_of, whole
 from passdown.harnesses.codex import describe, summary_in
 from passdown.harnesses.codex.scripts import calls_in
+from passdown.harnesses.common import edits_in
 from passdown.harnesses.transcript import Position, Transcript, lines, loads, text_of, typed
 
 _UNUSED = ("world_state", "inter_agent_communication_metadata", "reasoning", "")
@@ -35,7 +36,10 @@ class _Call(NamedTuple):
         return self.use.get("tool") in ("shell", "edit") or self.name.startswith("mcp__")
 
     def resembles(self, name: str, use: ToolUse) -> bool:
-        return self.use.get("tool") == use.get("tool") if use else self.name == name
+        return self.use.get("tool") == use["tool"] if "tool" in use else self.name == name
+
+    def is_same(self, use: ToolUse) -> bool:
+        return use.get("tool") == "shell" and self.use.get("command") == use.get("command")
 
 
 def _exit_codes(output: str) -> list[int]:
@@ -264,9 +268,17 @@ class Reader:
         if kind == "CommandExecution":
             name, use = "exec_command", describe("shell", item)
         elif kind == "FileChange":
-            name, use = "apply_patch", {"tool": "edit", "paths": list(as_dict(item.get("changes")))}
+            changes = {path: as_dict(change) for path, change in as_dict(item.get("changes")).items()}
+            edits = [
+                edit for path, each in changes.items() for edit in edits_in(as_text(each.get("unified_diff")), path)
+            ]
+            edits += [
+                Edit(path, None, as_text(c.get("content"))) for path, c in changes.items() if c.get("type") == "add"
+            ]
+            name, use = "apply_patch", {"tool": "edit", "paths": list(changes), "edits": edits}
         elif kind == "McpToolCall":
-            name, use = f"mcp__{item.get('server')}__{item.get('tool')}", {}
+            name = f"mcp__{item.get('server')}__{item.get('tool')}"
+            use = {"name": name, "given": item.get("arguments")}
         else:
             return
         if not self._transcript.name_of(id):
@@ -281,7 +293,7 @@ class Reader:
         """Strikes an event's call off its script. Returns the call's id, if it may have been counted already."""
         alike = [(call, waiting) for waiting in self._scripts.values() for call in waiting if call.resembles(name, use)]
         same = [(call, waiting) for call, waiting in alike if call.use.get("command") == use.get("command")]
-        if not same and (late := next((call for call in self._unfinished if call.use == use), None)):
+        if not same and (late := next((call for call in self._unfinished if call.is_same(use)), None)):
             self._unfinished.remove(late)
             return late.id
         for found, waiting in (same or alike)[:1]:

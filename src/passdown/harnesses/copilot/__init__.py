@@ -18,9 +18,9 @@ NAME = "copilot-cli"
 _TOOLS = "Write|Edit|Bash|passdown-.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": f"Read|{_TOOLS}",
+    "PreToolUse": None,
     "PostToolUse": "|".join((_TOOLS, "sql", *SHELL_READERS)),
-    "PostToolUseFailure": "passdown-.*",
+    "PostToolUseFailure": None,
     **dict.fromkeys(("Stop", "SubagentStop", "SessionEnd")),
 }
 _INVOKED = 'The user explicitly invoked the "/'
@@ -60,7 +60,7 @@ def _with_tool(activity: Activity, payload: Json) -> Activity | None:
     if activity.kind == "before":
         return activity
     if payload["hook_event_name"] == "PostToolUseFailure":  # it was refused, or could not start
-        return None if activity.tool == "shell" else activity._replace(failed=True)
+        return None if activity.tool == "shell" else activity._replace(failed=True, text=as_text(payload.get("error")))
     output = as_text(as_dict(payload.get("tool_result")).get("text_result_for_llm"))
     if name in SHELL_READERS and exit_failed(output) is not None:
         command = Recent(activity.transcript, activity.agent).command_in(as_text(as_dict(arguments).get("shellId")))
@@ -107,7 +107,7 @@ class Copilot(common.CommandHooks):
         return activity._replace(model=recent.model(), compaction=recent.compaction() if heard else "")
 
     def answer(self, payload: Json, reply: Reply) -> Json:
-        if payload.get("hook_event_name") == "PreToolUse":
+        if payload.get("hook_event_name") == "PreToolUse" or reply.refusal:
             return super().answer(payload, reply)
         said = {"additionalContext": reply.context, "systemMessage": reply.notice}
         return {field: text for field, text in said.items() if text}

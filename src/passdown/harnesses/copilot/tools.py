@@ -8,14 +8,14 @@ SHELL_READERS = ("read_bash", "read_powershell")  # they fetch the rest of a com
 _ON_FILES = ("Read", "view", "Write", "create", "Edit", "edit", "str_replace_editor", "apply_patch")
 
 
+@common.named
 def describe(name: str, given: object) -> ToolUse:
     arguments = as_dict(given)
     if name in _ON_FILES:
         if patch := as_text(given) or as_text(arguments.get("input") or arguments.get("patch")):
             return common.patched(patch)
         reads = name in ("Read", "view") or arguments.get("command") == "view"
-        replaced = {"old_string": arguments.get("old_str"), "new_string": arguments.get("new_str")}
-        return common.on_file("read" if reads else "edit", arguments.get("path"), replaced)
+        return common.on_file("read" if reads else "edit", arguments.get("path"), arguments)
     if name in ("Bash", "bash", "powershell"):
         return {"tool": "shell", "command": as_text(arguments.get("command"))}
     if name in ("Grep", "grep", "rg", "Glob", "glob"):

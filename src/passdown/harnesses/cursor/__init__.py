@@ -27,9 +27,9 @@ KINDS: Mapping[str, Moment] = {
 _TOOLS = "Read|Write|Delete|Shell|MCP:.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(KINDS),
-    "preToolUse": _TOOLS,
+    "preToolUse": None,
     "postToolUse": _TOOLS,
-    "postToolUseFailure": "Shell|MCP:.*",
+    "postToolUseFailure": None,
 }
 
 
@@ -45,6 +45,7 @@ def _path(arguments: Json) -> str:
     return as_text(arguments.get("file_path") or arguments.get("path"))
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("Read", "Write", "Delete"):
         return common.on_file("read" if name == "Read" else "edit", _path(arguments), arguments)
@@ -98,11 +99,14 @@ class Cursor(common.CommandHooks):
             text=activity.text or as_text(payload.get("text")),
             # A cloud agent has no start. A brief follows the first sight of any value here.
             compaction="briefed" * (activity.kind in ("start", "prompt", "after")),
+            hands_back="now" if payload["hook_event_name"] == "stop" else "not yet",  # its closing words come first
             speaks_late=activity.kind in ("before", "after", "compacted"),
         )
         return _with_tool(activity, payload) if activity.kind in ("before", "after") else activity
 
     def answer(self, payload: Json, reply: Reply) -> Json:
+        if reply.refusal and payload.get("hook_event_name") == "stop":
+            return {"followup_message": reply.refusal}
         if reply.refusal:
             return {"permission": "deny", "user_message": reply.refusal, "agent_message": reply.refusal}
         if not reply.context:

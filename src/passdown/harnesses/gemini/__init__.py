@@ -15,11 +15,10 @@ from passdown.harnesses.protocol import Headless as Headless
 from passdown.harnesses.protocol import Transcripts as Transcripts
 
 NAME = "gemini-cli"
-_TOOLS = "read_file|write_file|replace|run_shell_command|mcp_passdown_.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "BeforeAgent")),
-    "BeforeTool": f"{_TOOLS}|invoke_agent",
-    "AfterTool": f"{_TOOLS}|write_todos",
+    "BeforeTool": None,
+    "AfterTool": "read_file|write_file|replace|run_shell_command|write_todos|mcp_.*",
     **dict.fromkeys(("AfterAgent", "SessionEnd")),
 }
 KINDS: Mapping[str, Moment] = {
@@ -36,6 +35,7 @@ def home() -> str:
     return os.path.join(common.folder("GEMINI_CLI_HOME"), ".gemini")
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read_file", "write_file", "replace"):
         return common.on_file(
@@ -119,7 +119,9 @@ class Gemini(common.CommandHooks):
 
     def answer(self, payload: Json, reply: Reply) -> Json:
         if reply.refusal:
-            return {"decision": "deny", "reason": reply.refusal}
+            return {"decision": "deny", "reason": reply.refusal} | (
+                {"systemMessage": reply.notice} if reply.notice else {}
+            )
         if payload["hook_event_name"] == "BeforeTool" and reply.context:
             given = as_dict(payload.get("tool_input"))
             briefed = given | {"prompt": f"{reply.context}\n\n{as_text(given.get('prompt'))}"}

@@ -41,7 +41,7 @@ class Family(common.CommandHooks):
         return os.path.join(common.folder("XDG_DATA_HOME", ".local", "share"), self.key)
 
     def parse(self, payload: Json) -> Activity | None:
-        activity = common.envelope(payload, {**common.EVENTS, "Load": "load"})
+        activity = common.from_plugin(payload)
         if activity is None or activity.kind not in ("before", "after"):
             return activity
         response = as_dict(payload.get("tool_response"))
@@ -50,8 +50,13 @@ class Family(common.CommandHooks):
 
     def answer(self, payload: Json, reply: Reply) -> Json:
         """`on` tells the plugin that Passdown is at work here; silence tells it to drop its brief."""
-        output, event = super().answer(payload, reply), payload["hook_event_name"]
-        if event == "PreToolUse" and payload.get("tool_name") == "bash" and _success_is_idle(payload):
+        output, event = common.for_plugin(super().answer(payload, reply), reply), payload["hook_event_name"]
+        if (
+            event == "PreToolUse"
+            and payload.get("tool_name") == "bash"
+            and not reply.has_rules
+            and _success_is_idle(payload)
+        ):
             return output | {"onlyIfFailed": True}
         return output | ({"on": True} if event in ("Load", "UserPromptSubmit") else {})
 

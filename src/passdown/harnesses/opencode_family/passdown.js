@@ -31,6 +31,7 @@ export const Passdown = async ({ client, directory }) => {
   loaded.set(directory, import.meta.url)
   if (!(await ask({ hook_event_name: "Load", cwd: directory })).on) return {}
 
+  let hasRules // then any call may be held back
   const sessions = new Map()
   const session = (id) =>
     sessions.get(id) ?? sessions.set(id, { source: "startup", running: new Set(), idle: new Set(), unsaid: [] }).get(id)
@@ -39,6 +40,7 @@ export const Passdown = async ({ client, directory }) => {
     const who = parent ? { session_id: parent, agent_id: id } : { session_id: id }
     const reply = await ask({ hook_event_name: event, cwd: directory, ...who, agent_type: agent, model, ...fields })
     if (reply.systemMessage) client.tui?.showToast({ body: { message: reply.systemMessage, variant: "info" } })?.catch?.(() => {})
+    if (event === "UserPromptSubmit" || reply.rules) hasRules = reply.rules
     return { ...reply, ...reply.hookSpecificOutput }
   }
   // A hook that need not be waited for. What it says is kept for the next tool result or prompt.
@@ -96,12 +98,12 @@ export const Passdown = async ({ client, directory }) => {
       Object.assign(state, { compacting: false, source: "compact", brief: undefined })
     },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
-      if (!(tool === "read" || tool === "bash" || EDITS.test(tool) || OWN.test(tool))) return
+      if (!(hasRules || tool === "read" || tool === "bash" || EDITS.test(tool) || OWN.test(tool))) return
       const hook = start("PreToolUse", sessionID, { tool_name: tool, tool_input: args, tool_use_id: callID })
       // What it says comes with the result, so it can run beside the tool. But an edit may be refused, a call to
       // Passdown must be announced, and files that commands change are found by when the turn's first one began.
-      if (tool === "read") return
-      if (tool === "bash") {
+      if (tool === "read" && !hasRules) return
+      if (tool === "bash" && !hasRules) {
         const turn = session(session(sessionID).parent ?? sessionID)
         await (turn.firstCommand ??= hook)
         if (!String(args?.command).includes("passdown")) return
@@ -131,7 +133,11 @@ export const Passdown = async ({ client, directory }) => {
         Object.assign(session(id), { parent: session(parentID).parent ?? parentID, agent })
       } else if (type === "session.idle") {
         const state = Object.assign(session(properties.sessionID), { firstCommand: undefined })
-        inTurn(state.parent ? "SubagentStop" : "Stop", properties.sessionID, { last_assistant_message: state.message })
+        const fields = { last_assistant_message: state.message, status: state.status }
+        state.status = undefined
+        inTurn(state.parent ? "SubagentStop" : "Stop", properties.sessionID, fields)
+      } else if (type === "session.error" && properties.error?.name === "MessageAbortedError") {
+        session(properties.sessionID).status = "aborted"
       }
     },
     dispose: async () => {

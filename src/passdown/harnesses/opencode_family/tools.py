@@ -5,6 +5,7 @@ from passdown.base.values import Json, as_text
 from passdown.harnesses import common
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read", "write", "edit", "multiedit"):
         path = arguments.get("filePath") or arguments.get("path")

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from passdown.activity.activity import Activity, Reply, ToolUse
 from passdown.base.project import Project
-from passdown.base.values import Json, as_dict, as_list, as_text
+from passdown.base.values import Json, as_dict, as_text
+from passdown.base.values import as_list as as_list
 from passdown.harnesses import common
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 from passdown.harnesses.protocol import Headless as Headless
@@ -23,15 +24,12 @@ def home() -> str:
     return os.path.expanduser(common.folder("PI_CODING_AGENT_DIR", ".pi", "agent"))
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read", "write", "edit"):
         path = as_text(arguments.get("path") or arguments.get("file_path")).removeprefix("@")  # as Pi reads it
-        edits = [
-            {"old_string": edit.get("oldText"), "new_string": edit.get("newText")}
-            for edit in (arguments, *map(as_dict, as_list(arguments.get("edits"))))
-        ]
         path = os.path.expanduser("~") + path[1:] if path.startswith("~/") else path
-        return common.on_file("read" if name == "read" else "edit", path, {"edits": edits})
+        return common.on_file("read" if name == "read" else "edit", path, arguments)
     if name in ("bash", "powershell"):
         return {"tool": "shell", "command": as_text(arguments.get("command"))}
     if name in ("grep", "find"):
@@ -52,7 +50,7 @@ class Pi(common.CommandHooks):
     loading = Loading(_CONTEXT_FILES)
 
     def parse(self, payload: Json) -> Activity | None:
-        activity = common.envelope(payload, {**common.EVENTS, "Load": "load"})
+        activity = common.from_plugin(payload)
         if activity is None or activity.kind not in ("before", "after"):
             return activity
         response = as_dict(payload.get("tool_response"))
@@ -63,7 +61,7 @@ class Pi(common.CommandHooks):
 
     def answer(self, payload: Json, reply: Reply) -> Json:
         """`on` tells the extension that Passdown is at work here; silence tells it to drop its brief."""
-        output = super().answer(payload, reply)
+        output = common.for_plugin(super().answer(payload, reply), reply)
         return output | ({"on": True} if payload["hook_event_name"] in ("Load", "UserPromptSubmit") else {})
 
     def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:

@@ -30,7 +30,8 @@ export default function (pi) {
   // The extension may be installed both for the user and in the project. The first to be answered takes the session.
   const taken = (globalThis.passdownPiSessions ??= new Set())
   const said = new Map()
-  let session, brief, forPrompt, closing
+  let session, brief, forPrompt, closing, status
+  let hasRules // then any call may be held back
   let source = "startup"
 
   // Pi blocks a tool whose handler throws.
@@ -53,6 +54,7 @@ export default function (pi) {
         ...fields,
       })
       if (reply.systemMessage && ctx.hasUI) ctx.ui.notify(reply.systemMessage, "info")
+      if (event === "UserPromptSubmit" || reply.rules) hasRules = reply.rules
       const { additionalContext: text, permissionDecisionReason: refusal } = reply.hookSpecificOutput ?? {}
       return { on: reply.on, text: typeof text === "string" ? text : "", refusal }
     } catch {
@@ -91,15 +93,15 @@ export default function (pi) {
     if (text) return { messages: [{ role: "custom", ...message(text), timestamp: 0 }, ...event.messages] }
   })
   on("tool_call", async (event, ctx) => {
-    if (!WATCHED.test(event.toolName)) return
+    if (!(hasRules || WATCHED.test(event.toolName))) return
     const asked = send(ctx, "PreToolUse", call(event))
-    const { refusal } = event.toolName === "read" ? {} : await asked // nothing refuses a read, so it need not wait
+    const { refusal } = event.toolName === "read" && !hasRules ? {} : await asked // only a rule refuses a read
     if (refusal) return { block: true, reason: String(refusal) }
     keep(event.toolCallId, asked)
   })
   on("tool_result", async (event, ctx) => {
     const { toolName, toolCallId, parentToolCallId, content, structuredContent } = event
-    if (WATCHED.test(toolName) && toolName !== "read") {
+    if ((WATCHED.test(toolName) && toolName !== "read") || (hasRules && event.isError)) {
       const tool_response = { output: textOf(content), is_error: event.isError }
       keep(toolCallId, send(ctx, "PostToolUse", { ...call(event), tool_response }))
     }
@@ -111,7 +113,7 @@ export default function (pi) {
     if (added.length) return { content: [...content, ...added], structuredContent }
   })
   on("message_end", (event) => {
-    if (event.message.role === "assistant") closing = textOf(event.message.content)
+    if (event.message.role === "assistant") [closing, status] = [textOf(event.message.content), event.message.stopReason]
   })
   on("session_compact", async (event, ctx) => {
     ;[source, brief] = ["compact", undefined]
@@ -122,7 +124,7 @@ export default function (pi) {
   })
   on("agent_settled", async (_, ctx) => {
     said.clear()
-    await send(ctx, "Stop", { last_assistant_message: closing })
+    await send(ctx, "Stop", { last_assistant_message: closing, status })
   })
   on("session_shutdown", async (event, ctx) => {
     taken.delete(session)

@@ -17,9 +17,9 @@ NAME = "qwen-code"
 _TOOLS = "edit|write_file|notebook_edit|run_shell_command|mcp__passdown__.*"
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": f"^({_TOOLS})$",
+    "PreToolUse": None,
     "PostToolUse": f"^(read_file|{_TOOLS}|todo_write)$",
-    "PostToolUseFailure": "^run_shell_command$",
+    "PostToolUseFailure": None,
     **dict.fromkeys(("PostCompact", "Stop", "SubagentStop", "SessionEnd")),
 }
 
@@ -35,6 +35,7 @@ def projects() -> str:
     return os.path.join(os.path.expanduser(os.environ.get("QWEN_RUNTIME_DIR") or home()), "projects")
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name in ("read_file", "write_file", "edit", "replace", "notebook_edit"):
         path = arguments.get("file_path") or arguments.get("absolute_path") or arguments.get("notebook_path")
@@ -100,7 +101,7 @@ class Qwen(common.CommandHooks):
         elif activity.tool == "read":  # nothing refuses a read, so one hook serves for both of its moments
             return activity._replace(kind="before", speaks_late=False)
         report = as_text(payload.get("error")) or as_text(as_dict(payload.get("tool_response")).get("llmContent"))
-        output, failed = shell_result(report) if activity.tool == "shell" else ("", False)
+        output, failed = shell_result(report) if activity.tool == "shell" else (as_text(payload.get("error")), False)
         unfinished = arguments.get("is_background") or payload.get("is_interrupt")
         failed = failed or payload["hook_event_name"] == "PostToolUseFailure"
         return activity._replace(text=output, failed=None if unfinished else failed)

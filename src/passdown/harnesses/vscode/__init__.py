@@ -19,7 +19,7 @@ _EDITORS = (
 _TOOLS = "|".join((*_EDITORS, "apply_patch", "run_in_terminal", "mcp_passdown_.*"))
 HOOKS: Mapping[str, str | None] = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit")),
-    "PreToolUse": f"read_file|{_TOOLS}",
+    "PreToolUse": None,
     "PostToolUse": f"{_TOOLS}|manage_todo_list",
     **dict.fromkeys(("PreCompact", "Stop", "SubagentStop")),
 }
@@ -36,6 +36,7 @@ def profiles() -> list[str]:
     return [*editions, os.path.join(os.path.expanduser("~"), ".vscode-server", "data", "User")]
 
 
+@common.named
 def describe(name: str, arguments: Json) -> ToolUse:
     if name == "read_file":
         return common.on_file("read", arguments.get("filePath"), {})

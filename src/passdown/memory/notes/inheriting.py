@@ -13,6 +13,8 @@ def inheriting(note: Note, old: Sequence[Note], *, files: bool) -> Note:
         pinned=any(each.pinned for each in (note, *old)),
         to=next((each.to for each in alike if each.to), None),
         resolution=next((TRIED for each in alike if each.resolution == TRIED), None),
+        trigger=next((each.trigger for each in (note, *old) if each.trigger), None),
+        taught=[*note.taught, *(who for each in old for who in each.taught)],
         command=next((each.command for each in alike if each.command), None),
         origin=next((each.origin for each in alike if each.origin and (each is note or each.kind == "lesson")), None),
     )

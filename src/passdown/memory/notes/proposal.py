@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from passdown.base.strings import count
 from passdown.base.values import encode, plain
 from passdown.memory.note import Kind, Note
+from passdown.memory.trigger import Trigger, trigger_of
 
 ProposalStatus = Literal["proposed", "accepted", "rejected"]
 Basis = Literal["person", "agent", "reflection"]
@@ -23,6 +25,19 @@ class Evidence(NamedTuple):
     @property
     def speaker(self) -> str:
         return "you" if self.who == "person" else "the agent"
+
+
+class Backtest(NamedTuple):
+    """In how many past turns a trigger would have fired, and after how many of them the person corrected the agent."""
+
+    fired: int
+    corrected: int
+
+    def in_words(self) -> str:
+        return (
+            f"would have fired {count(self.fired, 'time')}"
+            + f"; you corrected the agent after {self.corrected}" * bool(self.fired)
+        )
 
 
 class Proposal(NamedTuple):
@@ -46,6 +61,14 @@ class Proposal(NamedTuple):
     note: str | None = None
     renewed_at: str = ""
     command: str | None = None  # before which a lesson is told
+    trigger: Trigger | None = None
+    backtest: Backtest | None = None
+    personal: bool = False  # one person's taste, and no rule of the team
+    arms: str | None = None  # the note, or the rule file, that says it already and was broken
+    context: str | None = (
+        None  # the agent's words, where the person's say too little alone. It then waits for a verdict
+    )
+    unchecked: bool = False  # a decision that has yet to be compared with what came later
 
     @property
     def short_id(self) -> str:
@@ -58,11 +81,17 @@ class Proposal(NamedTuple):
 
     @property
     def is_briefed(self) -> bool:
-        return self.status == "proposed" and self.basis == "person" and not self.overtaken
+        return (
+            self.status == "proposed"
+            and self.basis == "person"
+            and not (self.overtaken or self.context or self.unchecked)
+        )
 
     def as_note(self) -> Note:
         """For ranking and matching beside notes."""
-        return Note(self.id, self.kind, self.text, self.why, files=self.files, created_at=self.said_at)
+        return Note(
+            self.id, self.kind, self.text, self.why, files=self.files, created_at=self.said_at, trigger=self.trigger
+        )
 
 
 def to_body(proposal: Proposal) -> str:
@@ -71,4 +100,8 @@ def to_body(proposal: Proposal) -> str:
 
 def from_body(body: str) -> Proposal:
     stored = {name: value for name, value in json.loads(body).items() if name in Proposal._fields}
-    return Proposal(**stored)._replace(evidence=[Evidence(**each) for each in stored["evidence"]])
+    return Proposal(**stored)._replace(
+        evidence=[Evidence(**each) for each in stored["evidence"]],
+        trigger=trigger_of(stored.get("trigger")),
+        backtest=Backtest(**stored["backtest"]) if stored.get("backtest") else None,
+    )

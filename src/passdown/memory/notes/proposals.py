@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from passdown.activity.policy import Policy
 
 _MOST_BRIEFED = 200
+UNSAID = "…"  # in place of an agent's words that may not be kept
 
 
 class InboxStore(InboxFile):
@@ -97,6 +98,11 @@ def waiting(workspace: Workspace) -> Waiting:
     return Waiting()
 
 
+def acting(workspace: Workspace) -> list[Proposal]:
+    """Those whose triggers act on this machine before anyone has accepted them."""
+    return [each for each in waiting(workspace).briefed if each.trigger]
+
+
 def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposal | None:
     """With no evidence left there is no proposal, but a person's decision on it stands."""
     left = [each for each in proposal.evidence if not unwanted(each)]
@@ -105,7 +111,7 @@ def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposa
     if not left and proposal.status == "proposed":
         return None
     basis = proposal.basis if not left or any(each.who == "person" for each in left) else "agent"
-    return proposal._replace(evidence=left, basis=basis, support=max(len(left), 1))
+    return proposal._replace(evidence=left, basis=basis, support=max(len(left), 1), context=proposal.context and UNSAID)
 
 
 def _unexpired(proposal: Proposal, days: int) -> Proposal | None:
@@ -121,9 +127,12 @@ def _allowed(proposal: Proposal, policy: "Policy", root: str, is_closed: Callabl
     if kept is None:
         return None
     if proposal.evidence and not kept.evidence:  # the verdict stands by its id; the words were that conversation's
-        kept = kept._replace(text="", why=None, files=[])
+        kept = kept._replace(text="", why=None, files=[], trigger=None, arms=None)
+    patterns = "\n".join(str(part) for part in kept.trigger or ())
     return kept._replace(
         text=privacy.scrubbed(kept.text),
+        trigger=None if policy.quotes(patterns) or privacy.scrubbed(patterns) != patterns else kept.trigger,
+        context=kept.context and (UNSAID if policy.quotes(kept.context) else privacy.scrubbed(kept.context)),
         why=kept.why and privacy.scrubbed(kept.why),
         files=[path for path in kept.files if not privacy.hides(path)],
         evidence=[each._replace(quote=privacy.scrubbed(each.quote)) for each in kept.evidence],

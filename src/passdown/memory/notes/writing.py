@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from passdown.base.clock import stamp
 from passdown.base.errors import Conflict
 from passdown.base.strings import clip
-from passdown.base.values import Json, as_dict
+from passdown.base.values import Json, as_dict, key_of
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
 from passdown.memory.note import (
@@ -17,7 +17,9 @@ from passdown.memory.note import (
     OPEN,
     TRIED,
     Note,
+    Teacher,
     fingerprint,
+    from_state,
     from_view,
     kind_name,
     kind_word,
@@ -26,6 +28,7 @@ from passdown.memory.note import (
 from passdown.memory.notes.inheriting import inheriting, reasons
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.record import Delta, item_key
+from passdown.memory.trigger import Trigger, checked
 from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
 from passdown.store.event import Draft
@@ -33,11 +36,18 @@ from passdown.store.event import Draft
 _INITIAL = ("kind", "text", "why", "task", "role", "to", "branch", "command", "origin", "resolution", "author")
 
 
+def _add_teachers(delta: Delta, teachers: Iterable[Teacher]) -> None:
+    for teacher in sorted(teachers, key=lambda each: each.times):
+        delta.put("taught", key_of(teacher.name), teacher._asdict())
+
+
 def creation(note: Note) -> Json:
     delta = Delta()
     delta.init(
         **{name: getattr(note, name) for name in _INITIAL}, pinned=note.pinned or None, anchors=note.anchors or None
     )
+    delta.init(trigger=note.trigger and note.trigger.to_json())
+    _add_teachers(delta, note.taught)
     if not note.is_open:
         delta.init(status="resolved")
     delta.add("files", note.files)
@@ -69,12 +79,15 @@ class Notes:
         command: str | None = None,
         origin: str | None = None,
         standing: bool = False,
+        trigger: Trigger | None = None,
+        taught: Sequence[Teacher] = (),
     ) -> Note:
         """Record a note. A repeat adds to the note that is there, and opens it again if it was resolved.
 
         The task defaults to the one that the caller focused or claimed, and the role to the caller's. An empty
-        string means none. A correction keeps the pin, receiver, command and files of what it supersedes, unless it
-        gives its own; an empty list of files means none. A `standing` note is of no branch, and by default of no task
+        string means none. A correction keeps the pin, receiver, command, trigger and files of what it supersedes,
+        unless it gives its own; an empty list of files means none, and so does an empty trigger. A `standing` note is
+        of no branch, and by default of no task
         or role.
         """
         workspace = self._workspace
@@ -90,12 +103,16 @@ class Notes:
             command=workspace.accept.optional(command, "the command"),
             origin=workspace.accept.optional(origin, "the origin"),
             resolution=TRIED if kind_word(kind) in DEAD_ENDS else None,
+            trigger=trigger and checked(trigger),
+            taught=taught,
+            created_at=min((each.at for each in taught), default=""),
         )
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
             task, role = (task or "", role or "") if standing else (task, role)
             note = self._placed(inheriting(note, old, files=files != []), task, role, old)
             note = note._replace(branch=None) if standing else note
+            note = note._replace(trigger=None) if trigger == Trigger() else note
             kept = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         if kept.id != note.id:
             workspace.tell(f"it repeats {kept.short_id}, so no second note was made")
@@ -151,6 +168,9 @@ class Notes:
         for name in ("pinned", "command", "origin", "resolution"):
             if value := getattr(note, name):
                 delta.set(name, value)
+        if note.trigger:
+            delta.set("trigger", note.trigger.to_json())
+        _add_teachers(delta, note.taught)
         if note.anchors:
             delta.set("anchors", {**repeat.anchors, **note.anchors})
         delta.add("files", note.files)
@@ -173,14 +193,19 @@ class Notes:
             workspace.tell(f"{said}. {advice} {held.short_id}")
         return note._replace(similar=[other.id for other in close]) if close else note
 
-    def _read(self, found: view.Found) -> Note:
-        note = from_view(found[2])
-        return note._replace(personal=True) if self._personal else note
+    def _read(self, found: Sequence[view.Found]) -> builtins.list[Note]:
+        notes = [from_view(row[2]) for row in found]
+        rules = view.of_rules(self._workspace.log.db, (note.id for note in notes))
+        notes = [
+            (note.id in rules and from_state(note.id, self._workspace.state(f"note:{note.id}"))) or note
+            for note in notes
+        ]
+        return [note._replace(personal=True) for note in notes] if self._personal else notes
 
     def get(self, id: str) -> Note:
         found = view.get(self._workspace.current.db, lookup.note_id(self._workspace, id))
         assert found is not None
-        return self._read(found)
+        return self._read([found])[0]
 
     def list(
         self,
@@ -200,7 +225,7 @@ class Notes:
             role=role and role_name(role),
             open_only=not all,
         )
-        return [self._read(found) for found in view.select(log.db, where, limit, offset)]
+        return self._read(view.select(log.db, where, limit, offset))
 
     def counts(self) -> dict[str, int]:
         """How many notes of each kind are open."""

@@ -1,0 +1,91 @@
+"""What a change is judged by: the judged rules on its files, and the decisions on record for that code."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from passdown.activity.exclusions import KeptOut
+from passdown.base.clock import DAY
+from passdown.base.errors import InvalidInput, StoreError
+from passdown.base.files import inside, read_text
+from passdown.brief import timely
+from passdown.check import rules as in_force
+from passdown.check.judge import Case
+from passdown.check.matching import Deed, this_turn
+from passdown.check.rules import Rule
+from passdown.code import symbols
+from passdown.code.diffs import Hunk
+from passdown.memory.note import Note, is_from_instructions
+from passdown.memory.notes.moves import moves
+from passdown.memory.workspace import Workspace
+from passdown.past import access
+from passdown.past.quotation import Listener
+from passdown.past.recall import places, prompts
+from passdown.store import notes as view
+
+_DECIDING = ("exclusion", "constraint", "decision", "lesson", "failure")
+_FILES, _FROM_THE_PAST, _EACH = 50, 2, 800
+
+
+def worded(note: Note) -> str:
+    kind = {"exclusion": "Out of scope: ", "failure": "Tried, and did not work: "}.get(note.kind, "")
+    return f"{kind}{note.text}" + f" Why: {note.why}" * bool(note.why)
+
+
+def _noted(workspace: Workspace, hunks: Sequence[Hunk], about: str) -> list[Note]:
+    db, paths = workspace.log.db, list(dict.fromkeys(hunk.path for hunk in hunks))[:_FILES]
+    on_files = timely.on_files(db, paths, moves(workspace), _DECIDING, 10) if view.has_files(db) else []
+    matched = [note for note in timely.matching(db, about) if note.kind in _DECIDING and not is_from_instructions(note)]
+    return [note for note in (*on_files, *matched) if note.kind != "failure" or note.is_dead_end]
+
+
+def _of_the_past(workspace: Workspace, hunks: Sequence[Hunk], about: str, own: Sequence[str | None]) -> dict[str, str]:
+    """What settles the matter as a whole, and the reasons for functions that lose lines."""
+    since, project = time.time() - workspace.settings.past_days * DAY, workspace.project
+    listener = Listener(project.branch, own, workspace.observes, since, KeptOut(project).unhelpful)
+    with suppress(StoreError), access.reading(workspace) as past:
+        if past is None:
+            return {}
+        groups = [prompts.for_prompt(past, about, prompts.THOROUGH, listener, (), lambda _: False, _EACH)]
+        changed = (hunk for hunk in hunks if any(line[:1] == "-" for line in hunk.lines))
+        for path, name in list(dict.fromkeys((hunk.path, _function(workspace, hunk)) for hunk in changed))[:10]:
+            if name and (rows := places.candidates(past, path, name, listener)):
+                groups.append(places.quote(past, rows[:1], path, name, listener, (), _EACH))
+        return {
+            group[-1].row.id: " Then: ".join(
+                f"({q.row.kind}) " + " ".join(s.speaker + s.text for s in q.said) for q in group
+            )
+            for group in list(filter(None, groups))[:_FROM_THE_PAST]
+        }
+    return {}
+
+
+def _function(workspace: Workspace, hunk: Hunk) -> str | None:
+    kept = [line[1:] for line in hunk.lines if line[:1] != "-" and line[1:].strip()]
+    with suppress(OSError, InvalidInput):
+        content = read_text(inside(workspace.project.root, hunk.path), 2 << 20)
+        return next(iter(symbols.around(content, [max(kept, key=len)] if kept else [])), None)
+    return None
+
+
+def case_of(
+    workspace: Workspace,
+    rules: Sequence[Rule],
+    deeds: Sequence[Deed],
+    closing: str = "",
+    own: Sequence[str | None] = (),
+) -> Case:
+    """`own` is the conversation, which is not quoted to itself."""
+    hunks = Case({}, {}, deeds).hunks
+    judged = [rule for rule in rules if rule.trigger.judged and any(rule.covers(hunk.path) for hunk in hunks)]
+    request = next((deed.text for deed in this_turn(deeds)[:1] if deed.kind == "request"), "")
+    about = " ".join([request[:1000], *(line[1:] for hunk in hunks for line in hunk.lines if line[:1] != " ")])[:4000]
+    armed = {rule.id for rule in rules}  # these act by their triggers alone
+    decisions = {note.id: worded(note) for note in _noted(workspace, hunks, about) if note.id not in armed}
+    notes = in_force.as_notes(workspace, judged)
+    return Case(
+        {id: worded(note) for id, note in notes.items()},
+        decisions | _of_the_past(workspace, hunks, about, own),
+        deeds,
+        closing,
+    )

@@ -1,0 +1,142 @@
+"""What a rule's patterns make of an agent's steps. Hooks and `replay` both decide by this. Pure."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from passdown.activity import shell
+from passdown.activity.activity import Activity
+from passdown.base.patterns import MAX_TEXT, matches
+from passdown.check.rules import Rule
+from passdown.code.diffs import Hunk
+from passdown.text.prose import typed_sentences
+
+Moment = Literal["call", "edit", "failure", "hand-back", "judged"]
+
+
+class Finding(NamedTuple):
+    """`note` is the rule's id, and `text` what broke it. `line` is 0 where that is not known."""
+
+    note: str
+    file: str = ""
+    line: int = 0
+    text: str = ""
+
+
+class Deed(NamedTuple):
+    """A step of a conversation: a `text` that was asked or run, or `hunks` that were made.
+
+    `unsettles` are the rules whose files it changed, and `settles` those whose needed command it passed.
+    """
+
+    kind: Literal["request", "edit", "command"]
+    text: str = ""
+    output: str = ""
+    passed: bool | None = None
+    hunks: Sequence[Hunk] = ()
+    unsettles: Sequence[str] = ()
+    settles: Sequence[str] = ()
+
+
+def _fires(rule: Rule, pattern: str, *texts: str) -> bool:
+    return matches(pattern, *texts) and not matches(rule.trigger.unless, *texts)
+
+
+def call_text(activity: Activity) -> str:
+    """What `if_tool` sees."""
+    return f"{activity.name} {json.dumps(activity.given or {}, ensure_ascii=False, default=str)}"
+
+
+def on_call(rules: Iterable[Rule], activity: Activity, paths: Sequence[str]) -> Iterator[Rule]:
+    """A command is matched whole and by its parts, so that `^` holds after `cd x &&`. JSON is, with and without
+    spaces."""
+    if activity.tool == "own" or (activity.tool == "shell" and shell.signatures(activity.command) == ["passdown note"]):
+        return  # recording a rule must not set it off
+    commands, calls = [activity.command, *shell.parts(activity.command)] * (activity.tool == "shell"), list[str]()
+    for rule in rules:
+        if rule.trigger.if_tool and (not paths or any(map(rule.covers, paths))):
+            calls = calls or [(text := call_text(activity)), text.replace('": ', '":').replace(', "', ',"')]
+            yield from [rule] * _fires(rule, rule.trigger.if_tool, *calls)
+        elif _fires(rule, rule.trigger.if_command, *commands):
+            yield rule
+
+
+def on_added(rules: Iterable[Rule], hunks: Sequence[Hunk]) -> Iterator[Finding]:
+    """Every line. One that was only moved or indented is not new."""
+    removed = {(hunk.path, line[1:].strip()) for hunk in hunks for line in hunk.lines if line[:1] == "-"}
+    added: dict[str, list[tuple[int, str]]] = {}
+    for hunk in hunks:
+        added.setdefault(hunk.path, []).extend(
+            each for each in hunk.added() if (hunk.path, each[1].strip()) not in removed
+        )
+    texts = {path: "\n".join(text for _, text in lines) for path, lines in added.items()}
+    for rule in (rule for rule in rules if rule.trigger.if_added):
+        for path in filter(rule.covers, added):
+            if len(texts[path]) > MAX_TEXT or matches(
+                rule.trigger.if_added, texts[path]
+            ):  # most files are ruled out whole
+                yield from (
+                    Finding(rule.id, path, n, text.strip())
+                    for n, text in added[path]
+                    if _fires(rule, rule.trigger.if_added, text)
+                )
+
+
+def on_failure(rules: Iterable[Rule], activity: Activity) -> Iterator[Rule]:
+    waiting = [rule for rule in rules if rule.trigger.if_error]
+    if waiting and (
+        activity.failed
+        or (activity.tool == "shell" and shell.has_failed(activity.command, activity.failed, activity.text))
+    ):
+        yield from (rule for rule in waiting if _fires(rule, rule.trigger.if_error, activity.text))
+
+
+def unsettled_by(rules: Iterable[Rule], paths: Sequence[str]) -> list[str]:
+    return [rule.id for rule in rules if rule.trigger.needs and any(map(rule.covers, paths))]
+
+
+def needed_in(rules: Iterable[Rule], command: str) -> list[str]:
+    """The rules whose needed command the line runs."""
+    ran = shell.runs(command)
+    return [rule.id for rule in rules if matches(rule.trigger.needs, *ran, " && ".join(ran))] if ran else []
+
+
+def is_unmet(rule: Rule, deeds: Sequence[Deed]) -> bool:
+    """Whether its files have changed since its command last passed. A command's own changes come before its passing."""
+    last = next((deed for deed in reversed(deeds) if rule.id in deed.settles or rule.id in deed.unsettles), None)
+    return last is not None and rule.id not in last.settles
+
+
+def runs_first(rule: Rule, command: str) -> bool:
+    """Whether the line itself makes what the rule watches depend on the needed command: `make lint && git commit`."""
+    for at in (at for at in range(len(command[:4000])) if command.startswith("&&", at)):
+        before = command[:at].rpartition(";")[2].rpartition("\n")[2]
+        is_watched = matches(rule.trigger.if_command, command[:at], *shell.parts(command[:at]))
+        if needed_in([rule], before) and not is_watched and ("|" not in before or "pipefail" in command):
+            return True
+    return False
+
+
+def was_asked_for(rule: Rule, request: str) -> bool:
+    """Whether the person spelled out the very command. Whatever else they meant is for the agent to weigh."""
+    if rule.trigger.needs or not matches(rule.trigger.if_command, request):
+        return False
+    from passdown.text.agreement import is_negative
+
+    said = [sentence for sentence in typed_sentences(request) if matches(rule.trigger.if_command, sentence)]
+    return bool(said) and not any(is_negative(sentence) or sentence.rstrip().endswith("?") for sentence in said)
+
+
+def this_turn(deeds: Sequence[Deed]) -> Sequence[Deed]:
+    return deeds[max((at for at, deed in enumerate(deeds) if deed.kind == "request"), default=0) :]
+
+
+def left_undone(rules: Iterable[Rule], deeds: Sequence[Deed]) -> Iterator[Rule]:
+    """At hand-back, for the files that this turn changed."""
+    changed = {id for deed in this_turn(deeds) for id in deed.unsettles}
+    return (rule for rule in rules if rule.id in changed and not rule.trigger.pattern and is_unmet(rule, deeds))
+
+
+def asks(closing: str) -> bool:
+    """Whether a turn ends in a question to the person, who should get it without delay."""
+    return closing.rstrip(" \n*_`)\"'").endswith(("?", "？"))

@@ -1,0 +1,141 @@
+"""The rules in force: notes and proposals with a trigger. Every hook asks, so the answer is kept until a store
+changes."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from passdown.base import memo
+from passdown.base.errors import StoreError
+from passdown.base.globs import matches
+from passdown.base.project import INBOX, PERSONAL, user_folder
+from passdown.base.values import Json, as_dict, as_list
+from passdown.memory.trigger import Trigger, trigger_of
+from passdown.memory.workspace import Workspace
+from passdown.store import notes as view
+from passdown.store.log import Log
+
+if TYPE_CHECKING:
+    from passdown.memory.note import Note
+
+IN_FORCE = "rules.json"
+TEAM, OWN, PROPOSED = "", ":personal", ":inbox"  # where a rule is kept; any other home is a link's name
+
+
+class Rule(NamedTuple):
+    """Its words stay in its home, and are fetched when it fires. `since` is when a person last stood by it."""
+
+    id: str
+    trigger: Trigger
+    files: Sequence[str] = ()
+    home: str = TEAM
+    since: str = ""
+
+    def covers(self, path: str) -> bool:
+        return not self.files or any(matches(path, glob) for glob in self.files)
+
+
+def _logs(workspace: Workspace) -> dict[str, str]:
+    """The files of the other logs that may hold rules, by home."""
+    found = {OWN: os.path.join(user_folder("data"), PERSONAL)}
+    if workspace.project.has_links:
+        from passdown.memory import linked
+
+        found |= {
+            name: linked.file_of(workspace.project, name, linked.COPY) for name in linked.names(workspace.project)
+        }
+    return found
+
+
+def _version(workspace: Workspace) -> list[object]:
+    files = (
+        path + ending for path in (workspace.project.file(INBOX), *_logs(workspace).values()) for ending in ("", "-wal")
+    )
+    stats = [
+        [stat.st_mtime_ns, stat.st_size] for path in files if os.path.exists(path) and (stat := os.stat(path)).st_size
+    ]
+    last = view.last_event(workspace.log.db)
+    return [last, view.hash_at(workspace.log.db, last), stats, int(time.time() // 3600), workspace.observes]
+
+
+def _opened(workspace: Workspace, path: str) -> Log:
+    from passdown.memory.projection import Views
+
+    return Log(path, Views(workspace.index.words), workspace.tell, wait=0.5)
+
+
+def _note(log: Log, id: str) -> "Note | None":
+    from passdown.memory.note import from_state
+    from passdown.memory.record import load
+
+    return from_state(id, load(log, f"note:{id}"))
+
+
+def _of_log(log: Log, home: str, scanned: Json) -> Iterator[Rule]:
+    """Released versions fill the view without triggers, so they are found in the events, from where that last ended."""
+    seq, hash, ids = scanned.get(home) or (0, "", [])
+    seq, ids = (seq, ids) if view.hash_at(log.db, seq) == hash else (0, [])
+    last = view.last_event(log.db)
+    scanned[home] = last, view.hash_at(log.db, last), (ids := sorted({*ids, *view.rules_since(log.db, seq)}))
+    rows = {row[0]: id for id in ids if (row := view.get(log.db, id))}
+    for n in sorted(view.kinds_in_force(log.db, rows)) if rows else ():
+        if (note := _note(log, rows[n])) and note.trigger:
+            from passdown.memory.note import paths_of
+
+            yield Rule(note.id, note.trigger, paths_of(note), home, note.updated_at)
+
+
+def _found(workspace: Workspace, scanned: Json) -> Iterator[Rule]:
+    yield from _of_log(workspace.log, TEAM, scanned)
+    for home, path in _logs(workspace).items():
+        if os.path.exists(path):
+            with suppress(StoreError), closing(_opened(workspace, path)) as log:
+                yield from _of_log(log, home, scanned)
+    if os.path.exists(workspace.project.file(INBOX)):
+        from passdown.memory.notes.proposals import acting
+
+        yield from (
+            Rule(each.id, each.trigger, each.files, PROPOSED, each.renewed_at)
+            for each in acting(workspace)
+            if each.trigger
+        )
+
+
+def in_force(workspace: Workspace) -> list[Rule]:
+    """The team's first."""
+    kept = memo.load(path := workspace.project.file(IN_FORCE))
+    if kept.get("version") != (version := _version(workspace)):
+        scanned = as_dict(kept.get("scanned"))
+        rules = {rule.id: rule for rule in reversed(list(_found(workspace, scanned)))}
+        kept = {
+            "version": version,
+            "scanned": scanned,
+            "rules": [[r.id, r.trigger.to_json(), *r[2:]] for r in reversed(rules.values())],
+        }
+        if workspace.may_recall():
+            memo.save(path, kept)
+    return [
+        Rule(id, trigger, *rest) for id, stored, *rest in as_list(kept.get("rules")) if (trigger := trigger_of(stored))
+    ]
+
+
+def as_notes(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, "Note"]:
+    """Their words, by id. One that has gone meanwhile is missing."""
+    found: dict[str, Note | None] = {}
+    for home in {rule.home for rule in rules}:
+        ids = [rule.id for rule in rules if rule.home == home]
+        if home == PROPOSED:
+            from passdown.memory.notes.proposals import acting
+
+            found |= {
+                each.id: each.as_note()._replace(author="unconfirmed") for each in acting(workspace) if each.id in ids
+            }
+        elif home == TEAM:
+            found |= {id: _note(workspace.log, id) for id in ids}
+        else:
+            with suppress(StoreError, KeyError), closing(_opened(workspace, _logs(workspace)[home])) as log:
+                marks: Json = {"personal": True, "origin": None} if home == OWN else {"source": home}
+                found |= {id: note._replace(**marks) for id in ids if (note := _note(log, id))}
+    return {id: note for id, note in found.items() if note}
