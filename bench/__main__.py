@@ -24,6 +24,7 @@ NAMES = (
     "masking",
     "teachings",
     "handover",
+    "repeats",
 )
 ON_REQUEST = ("fitting",)
 

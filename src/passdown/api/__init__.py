@@ -191,7 +191,7 @@ class Passdown:
     def inbox(self) -> Inbox:
         from passdown.learn.inbox import Inbox
 
-        return Inbox(self._workspace, self.lessons.refresh)
+        return Inbox(self._workspace, self.lessons.refresh, lambda: self._personal)
 
     @cached_property
     def past(self) -> Past:

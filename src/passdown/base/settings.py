@@ -75,6 +75,9 @@ class Settings:
         stats = (os.stat(path) if os.path.exists(path) else None for path in self._files().values())
         return [stat and (stat.st_mtime_ns, stat.st_size) for stat in stats]
 
+    def is_set(self, name: str) -> bool:
+        return name in vars(self)
+
     @property
     def have_changed(self) -> bool:
         return self._versions() != self._read
@@ -133,6 +136,18 @@ class Settings:
             self.trail = self.past = False
         instead = "hooks observe nothing, and use defaults" if private else "hooks use the default"
         self.faults |= dict.fromkeys(names, f"{fault}. Until that is mended, {instead}")
+
+
+def set_for_user(settings: Settings, **values: object) -> None:
+    """In the user's own file, whose other lines stay as they are."""
+    import tomlkit
+
+    from passdown.base.files import read_text, write_file
+
+    document = tomlkit.parse(read_text(user_file()) if os.path.exists(user_file()) else "")
+    document.update(values)
+    write_file(user_file(), tomlkit.dumps(document))
+    vars(settings).update(values)
 
 
 def user_file() -> str:

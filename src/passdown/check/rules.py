@@ -121,6 +121,15 @@ def in_force(workspace: Workspace) -> list[Rule]:
     ]
 
 
+def speaks_by_trigger(workspace: Workspace, trigger: Trigger | None) -> bool:
+    """Such a rule is not also recited at a prompt or a file. A judged one is, where no model may be asked."""
+    return trigger is not None and (trigger.has_patterns or workspace.settings.auto_check)
+
+
+def armed(workspace: Workspace) -> set[str]:
+    return {rule.id for rule in in_force(workspace) if speaks_by_trigger(workspace, rule.trigger)}
+
+
 def as_notes(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, "Note"]:
     """Their words, by id. One that has gone meanwhile is missing."""
     found: dict[str, Note | None] = {}

@@ -85,6 +85,7 @@ def proposal_lines(proposal: "Proposal", quotes: int = 1) -> Iterator[Line]:
     kind = (f"  {proposal.kind:<11}", "bold")
     yield [(proposal.short_id, "id"), kind, proposal.text, aside(facts.proposal_marks(proposal))]
     details = [proposal.why and f"why: {proposal.why}", proposal.files and f"files: {', '.join(proposal.files)}"]
+    details += [f"{fact.label.lower()}: {fact.value}" for fact in facts.proposal_facts(proposal)]
     for each in proposal.evidence[::-1][:quotes]:
         place = f"{shortened(each.conversation, 'conversation')}:{each.line}, {each.at[:10]}"
         details.append(f'{each.speaker}: "{clip(each.quote, 200)}" ({place})')

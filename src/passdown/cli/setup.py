@@ -15,6 +15,7 @@ from passdown.base.strings import count
 from passdown.base.values import Json, plain
 from passdown.cli.files import import_lines, preview_lines
 from passdown.cli.kit import Call, Line, command
+from passdown.cli.learning import offer_learning
 from passdown.cli.past import kept_line, progress_bar, status_line
 from passdown.cli.reflection import progress
 from passdown.harnesses import registry
@@ -117,7 +118,7 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
 @click.option("--shared", is_flag=True, help="Write a set-up to commit, with no absolute path.")
 @click.option("--team", is_flag=True, help="Add director, engineer, tester and designer agents.")
 @click.option("--plugin", is_flag=True, help="Leave Claude Code, Codex and Copilot CLI to their plugin.")
-@click.option("--yes", "-y", is_flag=True, help="Import, fetch and read whatever is found.")
+@click.option("--yes", "-y", is_flag=True, help="Import, fetch and read whatever is found. It spends no quota.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
 def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: bool, yes: bool, dry_run: bool) -> None:
     """Make the store, wire up the harnesses and index the past. Safe to repeat."""
@@ -139,7 +140,8 @@ def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: b
             json.dumps(members, indent=2),
         ]
     call.tell(lines)
-    call.show({**plain(done), "offers": _offers(call, yes, dry_run)})
+    offers = _offers(call, yes, dry_run)
+    call.show({**plain(done), "offers": offers, "learning": {} if dry_run else offer_learning(call, yes)})
     _check(done.changes)
 
 

@@ -154,6 +154,31 @@ def proposal_marks(proposal: "Proposal") -> list[str]:
         if proposal.basis == "reflection"
         else proposal.support > 1 and f"said {proposal.support} times",
         proposal.basis == "agent" and proposal.status == "proposed" and "an agent's words, so not briefed",
+        proposal.personal and "your own taste",
+        proposal.basis == "finding" and "from reviews or CI",
+        proposal.rule_file and f"{proposal.rule_file} says so too",
+        proposal.arms and proposal.status == "proposed" and f"gives note {proposal.arms[:8]} a trigger",
+        proposal.status == "proposed" and _why_waiting(proposal),
+    )
+
+
+def _why_waiting(proposal: "Proposal") -> str:
+    reasons = {
+        f"overturned by {(proposal.overturned or '')[:8]}": proposal.overturned,
+        "passed on only once": proposal.is_dormant,
+        "says more than you did, so it waits for you": proposal.context,
+        "not yet checked against what came later": proposal.unchecked,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "")
+
+
+def proposal_facts(proposal: "Proposal") -> list[Fact]:
+    trigger, tried = proposal.trigger, proposal.backtest
+    is_kept = bool(trigger and trigger.has_patterns)
+    return given(
+        Fact("Acts", trigger and trigger.in_words()),
+        Fact("Back-test", tried and "its pattern is not used: it " * (not is_kept) + tried.in_words()),
+        Fact("The agent had said", proposal.context),
     )
 
 

@@ -4,6 +4,7 @@ from passdown.memory.notes.team import CROSS_READS
 
 SIGNATURE = "Written by Passdown"  # in every file that is wholly ours
 PACKET_OPENING = "Find what people taught their coding agents in the conversations below."
+REVISION_OPENING = "Take a second look at rules that were learned from"
 CHECK_OPENING = "Check a coding agent's change against its team's rules"
 HELD = "Passdown held this call back"
 _SWITCH = (

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base.files import write_file
 from passdown.base.project import FIRST_WORKTREE, Project
+from passdown.base.settings import set_for_user
 from passdown.harnesses import registry
 from passdown.install.plugin import HARNESSES, is_wired
 from passdown.install.switch import switch, unmark
@@ -37,6 +38,15 @@ class Setup:
         self, project: Project, workspace: Callable[[], Workspace], crowding: Callable[[], str | None] = lambda: None
     ) -> None:
         self._project, self._workspace, self._crowding = project, workspace, crowding
+
+    def was_asked(self) -> bool:
+        """Whether the user's settings say, either way, if their agent may be used to learn and to check."""
+        return self._workspace().settings.is_set("auto_check")
+
+    def consent(self, agreed: bool) -> None:
+        """A "no" does not take back the learning that they had turned on themselves."""
+        settings = self._workspace().settings
+        set_for_user(settings, auto_learn=agreed or settings.auto_learn, auto_check=agreed)
 
     def init(
         self,

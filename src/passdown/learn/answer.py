@@ -1,14 +1,15 @@
-"""Reads a model's answer to a packet. Pure."""
+"""Reads a model's answers. Pure."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from passdown.base.values import Json, as_list
+from passdown.base.values import Json, as_dict, as_list
+from passdown.memory.trigger import Trigger, fault_of, trigger_of
 from passdown.models.answer import BadAnswer, items_in, text_of
 
 
 class Teaching(NamedTuple):
-    """As a model gave it: nothing of it has been checked."""
+    """As a model gave it: nothing of it has been checked, except that its trigger can be used."""
 
     kind: str
     text: str
@@ -17,15 +18,30 @@ class Teaching(NamedTuple):
     files: Sequence[str] = ()
     repeats: str = ""
     replaces: str = ""
+    trigger: Trigger | None = None
+    personal: bool = False
+    finding: bool = False
+
+
+def files_in(item: Json) -> list[str]:
+    files = [item["files"]] if isinstance(item.get("files"), str) else as_list(item.get("files"))
+    return list(filter(None, map(text_of, files[:20])))
+
+
+def trigger_in(item: Json) -> Trigger | None:
+    """A pattern that cannot be used leaves the rule to a judge."""
+    given = item | as_dict(item.get("trigger"))
+    found = trigger_of({name: v.replace("＠", "@") if isinstance(v, str) else v for name, v in given.items()})
+    found = found and found._replace(unless=found.unless * bool(found.pattern))
+    return Trigger(judged=True) if found and fault_of(found) else found
 
 
 def _teaching(item: Json) -> Teaching:
-    given = {name.strip().lower(): value for name, value in item.items()}
-    files = [given["files"]] if isinstance(given.get("files"), str) else as_list(given.get("files"))
     kind, text, quote, why, repeats, replaces = (
-        text_of(given.get(name)) for name in ("kind", "text", "quote", "why", "repeats", "replaces")
+        text_of(item.get(name)) for name in ("kind", "text", "quote", "why", "repeats", "replaces")
     )
-    return Teaching(kind.lower(), text, quote, why, list(filter(None, map(text_of, files[:20]))), repeats, replaces)
+    marks = item.get("personal") is True, item.get("finding") is True
+    return Teaching(kind.lower(), text, quote, why, files_in(item), repeats, replaces, trigger_in(item), *marks)
 
 
 def parse(answer: str) -> list[Teaching]:

@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import builtins
 import os
+import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
 
 from passdown.base.clock import stamp
-from passdown.base.errors import Conflict, InvalidInput
+from passdown.base.errors import Conflict, InvalidInput, StoreError
+from passdown.base.git import git_answer
 from passdown.base.ids import the_one
 from passdown.base.strings import clip
 from passdown.learn.known import Known
-from passdown.memory.notes import usage
+from passdown.memory.note import Teacher
+from passdown.memory.notes import account, usage
 from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy, waiting
 from passdown.memory.notes.writing import Notes
 from passdown.memory.workspace import Workspace
+from passdown.provenance.identity import Signals, author_of
 from passdown.text.quotes import needle, quotes
+from passdown.transcripts.walk import time_of
 
 LESSON = "pattern:"  # before its id, in the origin of the note that a lesson became
-_ORDER = ("person", "agent", "reflection")
+_ORDER = ("person", "finding", "agent", "reflection")
 
 
 class Inbox:
-    def __init__(self, workspace: Workspace, reflect: Callable[[Sequence[str]], object]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        reflect: Callable[[Sequence[str]], object],
+        personal: Callable[[], Workspace] | None = None,
+    ) -> None:
         """`reflect` brings the lessons in the inbox up to date, and adds other projects' that have these ids."""
-        self._workspace, self._reflect = workspace, reflect
+        self._workspace, self._reflect, self._personal = workspace, reflect, personal or (lambda: workspace)
 
     def count(self) -> int:
         """How many wait, with lessons as reflection last found them. No transcript is read."""
@@ -36,11 +48,19 @@ class Inbox:
         tidy(self._workspace, kept)
         known = Known(self._workspace)
 
-        def level(each: Proposal) -> Proposal:
+        def level(each: Proposal) -> Proposal | None:
             if each.status != "proposed" or each.basis == "reflection":
                 return each
-            if (note := known.saying(each.text)) and note.id != each.replaces:
-                return each._replace(status="accepted", note=note.id, renewed_at=stamp())
+            if (note := known.named(each.arms or "") or known.saying(each.text)) and note.id != each.replaces:
+                note = Notes(self._workspace).get(note.id)
+                if (each.trigger or each.draft) and not note.trigger:
+                    return each._replace(arms=note.id)
+                is_own = note.text == each.text and not each.arms  # its acceptance was cut short
+                return each._replace(
+                    status="accepted", note=note.id, arms=None if is_own else note.id, renewed_at=stamp()
+                )
+            if each.arms:  # the rule has been retired
+                return None
             if each.replaces and not known.named(each.replaces):
                 return each._replace(replaces=None)
             return each
@@ -51,11 +71,11 @@ class Inbox:
         )
 
     def list(self, *, all: bool = False) -> builtins.list[Proposal]:
-        """What waits, the best supported first. With `all`, also the accepted and the rejected."""
+        """What waits, the best supported first. With `all`, also the accepted, the rejected and the dormant."""
         self._reflect(())
         with inbox_store(self._workspace.project) as kept:
             found = self._current(kept) if self._workspace.may_recall() else []
-        return [each for each in found if each.text and (all or each.status == "proposed")]
+        return [each for each in found if each.text and (all or (each.status == "proposed" and not each.is_dormant))]
 
     def _held(self) -> builtins.list[Proposal]:
         with inbox_store(self._workspace.project) as kept:
@@ -78,34 +98,86 @@ class Inbox:
             found[one.id] = one
         return builtins.list(found.values())
 
-    def accept(self, *ids: str, text: str | None = None, replace: bool = True) -> builtins.list[Proposal]:
-        """Make notes of them, without their quotations. `text` rewords one; without `replace` none supersedes."""
+    def accept(
+        self, *ids: str, text: str | None = None, replace: bool = True, quote: bool = False, team: bool = False
+    ) -> builtins.list[Proposal]:
+        """Make notes of them, which name who taught them, and only with `quote` in what words.
+
+        `text` rewords one; without `replace` none supersedes. One person's taste becomes a personal note, unless it
+        is for the `team`.
+        """
         workspace, found = self._workspace, self._find(ids)
         if text is not None and len(found) > 1:
             raise InvalidInput("a new text is for one proposal at a time")
         worded = None if text is None else workspace.accept.text(text, "the note's text")
+        found = [each._replace(personal=False) if team and each.status != "accepted" else each for each in found]
         with workspace.write():  # the history first: after a kill between the two, the inbox sees the notes
-            done = [self._recorded(each, worded, replace) for each in found]
+            done = [self._recorded(each, worded, replace, quote) for each in found]
         for each in self._saved(done):
             usage.move(workspace.project, each.id, each.note or "")
+            with suppress(StoreError), account.rules_file(workspace.project) as file:
+                file.move(each.id, each.note or "")
         return done
+
+    def accept_all(self, *, quote: bool = False) -> builtins.list[Proposal]:
+        """Every team rule that holds already. The rest need a look, and go on waiting."""
+        ids = [each.id for each in self.list() if each.is_teams]
+        return self.accept(*ids, quote=quote) if ids else []
+
+    def credit(self) -> None:
+        """Bring up to date how often this person has taught each of the team's notes."""
+        notes, known = Notes(self._workspace), Known(self._workspace)
+        for each in self._held():
+            if each.status == "accepted" and each.evidence and not each.personal and known.named(each.note or ""):
+                note = notes.get(each.note or "")
+                held = {teacher.name: teacher for teacher in note.taught}
+                for new in self._teachers(each, quote=False):
+                    if (old := held.get(new.name, new._replace(times=0))).times < new.times:
+                        notes.arm(note.id, note.trigger, taught=[old._replace(times=new.times)])
+
+    @cached_property
+    def _name(self) -> str:
+        """Teammates know each other by the names on their commits."""
+        author, source = author_of(Signals(None, person=True), os.environ)
+        named = source == "detected" and git_answer(self._workspace.project.root, "config", "user.name")
+        return clip(named or author, 100)
+
+    def _teachers(self, proposal: Proposal, *, quote: bool) -> builtins.list[Teacher]:
+        said = [each for each in proposal.evidence if each.who != "agent" and each.at]
+        if not said:
+            return []
+        words = self._workspace.accept.text(said[-1].quote, "the quotation") if quote else ""
+        return [
+            Teacher(self._name, stamp(time_of(min(each.at for each in said), time.time())), proposal.support, words)
+        ]
+
+    def _home(self, proposal: Proposal) -> tuple[Workspace, Notes]:
+        workspace = self._personal() if proposal.personal else self._workspace
+        return workspace, Notes(workspace, personal=workspace is not self._workspace)
 
     def _saved(self, proposals: Sequence[Proposal]) -> builtins.list[Proposal]:
         with inbox_store(self._workspace.project) as kept, kept.db.transaction():
             return [kept.save(each) for each in proposals]
 
-    def _recorded(self, proposal: Proposal, text: str | None, replace: bool) -> Proposal:
-        known = Known(self._workspace)
-        if (earlier := known.named(proposal.note or "")) and text in (None, earlier.text):
-            return proposal._replace(status="accepted")
+    def _recorded(self, proposal: Proposal, text: str | None, replace: bool, quote: bool) -> Proposal:
+        (home, notes), taught = self._home(proposal), self._teachers(proposal, quote=quote)
+        known = Known(home)
+        if (earlier := known.named(proposal.note or proposal.arms or "")) and text in (None, earlier.text):
+            note = notes.get(earlier.id)
+            if proposal.status != "accepted" or quote:
+                files = None if note.files or note.trigger else self._paths(proposal)
+                notes.arm(note.id, note.trigger or proposal.trigger, files=files, taught=taught)
+            return proposal._replace(status="accepted", note=note.id)
         old = earlier or (known.named(proposal.replaces or "") if replace else None)
         sought = filter(None, (needle(each.quote) for each in proposal.evidence))
-        note = Notes(self._workspace).add(
+        note = notes.add(
             proposal.kind,
             text or proposal.text,
             why=None if any(quotes(proposal.why or "", each) for each in sought) else proposal.why,
             standing=True,
-            files=[os.path.join(self._workspace.project.root, path) for path in proposal.files] or (),
+            files=self._paths(proposal) or (),
+            trigger=proposal.trigger,
+            taught=taught,
             supersedes=old.id if old else None,
             command=proposal.command,
             origin=LESSON + proposal.id if proposal.basis == "reflection" else None,
@@ -114,19 +186,28 @@ class Inbox:
             status="accepted",
             text=note.text,
             note=note.id,
+            arms=None,
             replaces=proposal.replaces if earlier else old and old.id,
             renewed_at=stamp(),
         )
+
+    def _paths(self, proposal: Proposal) -> builtins.list[str]:
+        return [os.path.join(self._workspace.project.root, path) for path in proposal.files]
 
     def reject(self, *ids: str) -> builtins.list[Proposal]:
         """Never propose them again. The note of one that had been accepted is resolved."""
         return self._saved([self._withdrawn(each)._replace(status="rejected") for each in self._find(ids)])
 
     def _withdrawn(self, proposal: Proposal) -> Proposal:
-        if note := Known(self._workspace).named(proposal.note or ""):
-            Notes(self._workspace).withdraw(
-                note.id, f"the {'lesson' if proposal.basis == 'reflection' else 'proposal'} was withdrawn"
-            )
+        home, notes = self._home(proposal)
+        if (
+            note := Known(home).named(proposal.note or "")
+        ) and proposal.arms:  # the note is not this proposal's to close
+            if proposal.trigger and notes.get(note.id).trigger == proposal.trigger:
+                notes.arm(note.id, None)
+                self._workspace.tell(f"note {note.short_id} no longer acts")
+        elif note:
+            notes.withdraw(note.id, f"the {'lesson' if proposal.basis == 'reflection' else 'proposal'} was withdrawn")
             self._workspace.tell(f"its note {note.short_id} is resolved")
         return proposal._replace(note=None)
 
@@ -135,4 +216,6 @@ class Inbox:
         found = self._find(ids)
         if other := next((each for each in found if each.status == "proposed"), None):
             raise Conflict(f"{other.short_id} is neither accepted nor rejected")
-        return self._saved([self._withdrawn(each)._replace(status="proposed", renewed_at=stamp()) for each in found])
+        return self._saved(
+            [self._withdrawn(each)._replace(status="proposed", renewed_at=stamp(), kept_back=True) for each in found]
+        )

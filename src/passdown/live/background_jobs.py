@@ -6,9 +6,8 @@ from contextlib import suppress
 
 from passdown.activity.activity import Activity
 from passdown.base import background
-from passdown.base.clock import DAY
 from passdown.base.errors import StoreError
-from passdown.base.project import Project
+from passdown.base.project import LEARNING_FAILED, Project
 from passdown.memory.workspace import Workspace
 from passdown.past import AGREED
 
@@ -42,18 +41,17 @@ def run(workspace: Workspace, activity: Activity) -> None:
     if workspace.ran_late:
         background.start(project.root, "brief")  # it asks git what the hook had no time to, and keeps the answers
     index(workspace)
-    if settings.auto_learn and activity.kind == "start":
-        _learn(project)
-    if settings.auto_sync:
+    if settings.auto_learn:
+        _learn(project, goes_on=activity.kind == "stop")
+    if settings.auto_sync or settings.auto_share:
         from passdown.memory.upkeep.sharing import sync_in_background
 
         sync_in_background(workspace, only_to_send=activity.kind != "start")
 
 
-def _learn(project: Project) -> None:
-    """At most once a day, whatever comes of it."""
+def _learn(project: Project, *, goes_on: bool) -> None:
+    """After a failure, such as a rate limit, not for an hour."""
+    failed = project.file(LEARNING_FAILED)
     with suppress(OSError):
-        if not os.path.exists(mark := project.file("learned")) or abs(time.time() - os.path.getmtime(mark)) > DAY:
-            with open(mark, "w") as file:
-                file.write("\n")
-            background.start(project.root, "learn", "--background")
+        if not os.path.exists(failed) or abs(time.time() - os.path.getmtime(failed)) > 3600:
+            background.start(project.root, "learn", "--background", *["--if-urgent"] * goes_on)

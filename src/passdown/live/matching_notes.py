@@ -7,6 +7,7 @@ from passdown.activity.activity import Reply
 from passdown.base.project import INBOX
 from passdown.brief import timely
 from passdown.brief.quoting import wrapped
+from passdown.check.rules import armed, speaks_by_trigger
 from passdown.memory.workspace import Workspace
 
 
@@ -16,7 +17,13 @@ def _unconfirmed(workspace: Workspace, prompt: str, seen: Collection[str]) -> di
         return {}
     from passdown.memory.notes.proposals import waiting
 
-    if not (fresh := {each.id: each for each in waiting(workspace).briefed if each.id not in seen}):
+    if not (
+        fresh := {
+            each.id: each
+            for each in waiting(workspace).briefed
+            if each.id not in seen and not speaks_by_trigger(workspace, each.trigger)
+        }
+    ):
         return {}
     from passdown.brief.unconfirmed import proposal_line
 
@@ -34,7 +41,7 @@ def recall(workspace: Workspace, prompt: str, *, is_trial: bool = False) -> tupl
         from passdown.memory.notes import usage
 
         usage.count(workspace.project, "fetched", [note.id for note in matched])
-    notes = timely.unseen(timely.not_loaded(workspace, matched), seen)
+    notes = timely.unseen(timely.not_loaded(workspace, matched), {*seen, *armed(workspace)} if matched else seen)
     lines = _unconfirmed(workspace, prompt, seen)
     if notes:
         from passdown.brief.remarks import lines_of

@@ -32,10 +32,11 @@ def prompt(recorder: Recorder, state: ConversationState, remembered: tuple[Reply
 def _remembered(recorder: Recorder, reply: Reply, note_id: str | None) -> Reply:
     from passdown.brief.make import make_brief
     from passdown.live.start import HOOK_BYTES
-    from passdown.memory.notes import usage
+    from passdown.memory.notes import account, usage
 
     workspace = recorder.workspace
     if note_id in workspace.trail.shown(workspace.caller().key):
         usage.taught_again(workspace.project, note_id or "", was_shown=True)
+        account.count(workspace.project, "said_again", 1)
     crowding = make_brief(workspace, recorder.personal(), max_bytes=HOOK_BYTES).crowding
     return recorder.shown(reply._replace(notice=". ".join(filter(None, (reply.notice, crowding)))), [note_id or ""])

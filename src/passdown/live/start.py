@@ -9,7 +9,7 @@ from passdown.base.values import key_of
 from passdown.brief.make import make_brief
 from passdown.live import background_jobs
 from passdown.live.recorder import OWED, Recorder
-from passdown.memory.notes import usage
+from passdown.memory.notes import announcements, usage
 from passdown.store import notes as view
 
 HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
@@ -38,7 +38,11 @@ def start(recorder: Recorder, source: str) -> Reply:
     usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])
     notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
     notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
+    shared = "" if recorder.activity.agent else announcements.take(workspace.project)
     notice = ". ".join(
-        filter(None, (notice, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices])))
+        filter(
+            None,
+            (notice, shared, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices])),
+        )
     )
     return Reply(brief.text, "" if recorder.activity.agent else notice)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passdown.activity.activity import Activity, Reply
 from passdown.brief import timely
-from passdown.check.rules import in_force
+from passdown.check.rules import armed
 from passdown.live.concurrent_edits import other_editors
 from passdown.memory.note import Note
 from passdown.memory.workspace import Workspace
@@ -113,11 +113,11 @@ def _told(workspace: Workspace, groups: Sequence[_Group], others: Mapping[str, s
     """Being told of a note in the brief is not being told that it applies here, so each group has keys of its own."""
     from passdown.brief.quoting import wrapped
 
-    armed = {rule.id for rule in in_force(workspace) if rule.trigger.has_patterns}  # they speak by their triggers
+    acting = armed(workspace)
     seen, lines, keys, told = workspace.trail.shown(workspace.caller().key), list[str](), list[str](), list[str]()
     for reason, heading, group in groups:
         if fresh := [
-            note for note in group if f"{reason}:{note.id}" not in seen and (reason == "edit" or note.id not in armed)
+            note for note in group if f"{reason}:{note.id}" not in seen and (reason == "edit" or note.id not in acting)
         ]:
             from passdown.brief.remarks import lines_of
 

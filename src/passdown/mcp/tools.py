@@ -208,6 +208,7 @@ def _learn(memory: Passdown, given: inputs.Learn) -> str:
     lines += [f"Said again {each.short_id}: {each.text}" for each in learned.supported]
     lines += [f"Dropped, as {each.reason}: {each.text}" for each in learned.dropped]
     more = f" {count(learned.left, 'turn')} are unread: go on only if the user wants it." * bool(learned.left)
+    more = more or " Call `learn` once more, for a second look at them." * bool(learned.to_revise)
     return "\n".join([*lines, f"The user accepts or rejects proposals with `passdown inbox`.{more}"])
 
 

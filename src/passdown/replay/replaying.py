@@ -60,7 +60,7 @@ def replay(workspace: Workspace, days: int | None) -> Replay:
             for p in proposals
             if rule.id in (p.id, p.note, p.arms)
             for e in p.evidence
-            if e.who == "person" and e.at >= since
+            if e.who != "agent" and e.at >= since
         ]
         fired = tried.of(rule.id)
         examples = sorted(

@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from passdown.base.errors import PassdownError
-from passdown.base.files import read_text, write_file
-from passdown.base.settings import user_file
+from passdown.base.settings import set_for_user
 from passdown.base.strings import clip
 from passdown.memory.workspace import Workspace
 from passdown.search.corpus import Corpus, NoteCorpus
@@ -103,8 +102,6 @@ class Searcher:
         return self._meaning(file, self._workspace.settings.semantic_model).index(corpus)
 
     def switch(self, on: bool, model: str | None) -> int:
-        import tomlkit
-
         settings, indexed = self._workspace.settings, 0
         model = os.path.abspath(model) if model and os.path.isdir(model) else model or settings.semantic_model
         if on:
@@ -112,10 +109,7 @@ class Searcher:
                 indexed = self._meaning(NOTE_VECTORS, model).index(NoteCorpus(self._workspace.current))
             except Exception as error:
                 raise PassdownError(f"search by meaning stays off: {_why(error)}") from error
-        document = tomlkit.parse(read_text(user_file()) if os.path.exists(user_file()) else "")
-        document.update(semantic=on, semantic_model=model)
-        write_file(user_file(), tomlkit.dumps(document))
-        settings.semantic, settings.semantic_model = on, model
+        set_for_user(settings, semantic=on, semantic_model=model)
         return indexed
 
 

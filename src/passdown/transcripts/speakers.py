@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from passdown.harnesses.prompts import CHECK_OPENING, COMMANDS, PACKET_OPENING
+from passdown.harnesses.prompts import CHECK_OPENING, COMMANDS, PACKET_OPENING, REVISION_OPENING
 from passdown.harnesses.transcript import Step
 from passdown.harnesses.wrappers import unwrapped
 
@@ -27,7 +27,7 @@ def is_a_tools_run(steps: Sequence[Step]) -> bool:
     opening = next((step.activity.text for step in steps if step.activity.kind == "prompt"), "")
     only_answers = not any(step.activity.kind == "after" for step in steps)
     return (
-        any(words in opening[:1000] for words in (PACKET_OPENING, CHECK_OPENING))
+        any(words in opening[:1000] for words in (PACKET_OPENING, REVISION_OPENING, CHECK_OPENING))
         or _OBSERVING in opening
         or (only_answers and bool(re.match(_TEMPLATE, opening)))
     )

@@ -104,19 +104,22 @@ def decide(memory: Passdown, form: Form) -> Done:
 
 
 def judge(memory: Passdown, form: Form) -> Done:
-    id, inbox = form["id"], memory.inbox
-    (done,) = _chosen(
+    ids, inbox = form["id"].split(","), memory.inbox
+    keep, quote, team = (bool(form.get(name)) for name in ("keep", "quote", "team"))
+    done = _chosen(
         form,
         "a proposal",
         {
-            "accept": lambda: inbox.accept(id, text=form.get("text"), replace=not form.get("keep")),
-            "reject": lambda: inbox.reject(id),
-            "undo": lambda: inbox.undo(id),
+            "accept": lambda: inbox.accept(*ids, text=form.get("text"), replace=not keep, quote=quote, team=team),
+            "reject": lambda: inbox.reject(*ids),
+            "undo": lambda: inbox.undo(*ids),
         },
     )
-    if done.status == "proposed":
-        return Done(place_of(memory, done), "It waits again.")
-    return Done("/inbox", f"{done.status.capitalize()}: {clip(done.text, 80)}", f"/inbox/{done.id}/undo")
+    first, more = done[0], f", and {len(done) - 1} more" * (len(done) > 1)
+    if first.status == "proposed":
+        return Done(place_of(memory, first), "They wait again." if more else "It waits again.")
+    undo = f"/inbox/{','.join(each.short_id for each in done) if more else first.id}/undo"
+    return Done("/inbox", f"{first.status.capitalize()}: {clip(first.text, 80)}{more}", undo)
 
 
 def change_task(memory: Passdown, form: Form) -> Done:

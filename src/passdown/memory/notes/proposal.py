@@ -4,13 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from passdown.base.clock import epoch
 from passdown.base.strings import count
 from passdown.base.values import encode, plain
 from passdown.memory.note import Kind, Note
 from passdown.memory.trigger import Trigger, trigger_of
 
 ProposalStatus = Literal["proposed", "accepted", "rejected"]
-Basis = Literal["person", "agent", "reflection"]
+Basis = Literal["person", "finding", "agent", "reflection"]
+Speaker = Literal["person", "pasted", "agent"]
 
 
 class Evidence(NamedTuple):
@@ -19,12 +21,12 @@ class Evidence(NamedTuple):
     conversation: str
     line: int
     at: str
-    who: Literal["person", "agent"]
+    who: Speaker
     quote: str
 
     @property
     def speaker(self) -> str:
-        return "you" if self.who == "person" else "the agent"
+        return {"person": "you", "pasted": "you passed on"}.get(self.who, "the agent")
 
 
 class Backtest(NamedTuple):
@@ -32,6 +34,7 @@ class Backtest(NamedTuple):
 
     fired: int
     corrected: int
+    caught: bool = False  # the mistake that taught it
 
     def in_words(self) -> str:
         return (
@@ -42,9 +45,10 @@ class Backtest(NamedTuple):
 
 class Proposal(NamedTuple):
     """`basis` is whose words it rests on, and `support` how many turns or, for a lesson, transcripts bear it out.
+    A finding is a reviewer's or CI's, which a person passed on.
 
     `replaces` is an open note that it contradicts; if it was said before that was written, it is `overtaken`. `note`
-    is the one that it became. It expires `inbox_days` after `renewed_at`.
+    is the one that it became. It expires `inbox_days` after it was last renewed, or heeded.
     """
 
     id: str
@@ -64,11 +68,14 @@ class Proposal(NamedTuple):
     trigger: Trigger | None = None
     backtest: Backtest | None = None
     personal: bool = False  # one person's taste, and no rule of the team
-    arms: str | None = None  # the note, or the rule file, that says it already and was broken
-    context: str | None = (
-        None  # the agent's words, where the person's say too little alone. It then waits for a verdict
-    )
+    arms: str | None = None  # the note that says it already, to which it adds a trigger and a teacher
+    rule_file: str | None = None  # that says it already
+    context: str | None = None  # the agent's words, where the person's say too little alone
+    draft: Trigger | None = None  # a pattern that has yet to pass its back-test
     unchecked: bool = False  # a decision that has yet to be compared with what came later
+    overturned: str | None = None  # by that commit, or at that line of a conversation
+    heeded_at: str = ""
+    kept_back: bool = False  # its acceptance was undone, so it is never shared unasked
 
     @property
     def short_id(self) -> str:
@@ -80,18 +87,44 @@ class Proposal(NamedTuple):
         return max((each.at for each in self.evidence), default="") or self.renewed_at
 
     @property
+    def alive_at(self) -> float:
+        return epoch(max(self.renewed_at, self.heeded_at))
+
+    @property
+    def conversations(self) -> int:
+        return len({each.conversation for each in self.evidence})
+
+    @property
+    def is_dormant(self) -> bool:
+        """It is kept only in case it comes up again."""
+        is_lone = self.basis == "finding" and self.conversations < 2 and not (self.arms or self.rule_file)
+        return self.status == "proposed" and (is_lone or bool(self.overturned))
+
+    @property
+    def holds(self) -> bool:
+        """Whether it counts on this machine before anyone has accepted it."""
+        doubts = self.overtaken or self.context or self.unchecked or self.is_dormant
+        return self.status == "proposed" and self.basis in ("person", "finding") and not doubts
+
+    @property
     def is_briefed(self) -> bool:
-        return (
-            self.status == "proposed"
-            and self.basis == "person"
-            and not (self.overtaken or self.context or self.unchecked)
-        )
+        return self.holds and self.basis == "person" and not (self.arms or self.rule_file)
+
+    @property
+    def is_teams(self) -> bool:
+        """Whether it can be accepted among many, unread."""
+        return self.holds and not (self.personal or self.replaces)
 
     def as_note(self) -> Note:
         """For ranking and matching beside notes."""
         return Note(
             self.id, self.kind, self.text, self.why, files=self.files, created_at=self.said_at, trigger=self.trigger
         )
+
+
+def basis_of(evidence: Sequence[Evidence]) -> Basis:
+    speakers = {each.who for each in evidence}
+    return "person" if "person" in speakers else "finding" if "pasted" in speakers else "agent"
 
 
 def to_body(proposal: Proposal) -> str:
@@ -103,5 +136,6 @@ def from_body(body: str) -> Proposal:
     return Proposal(**stored)._replace(
         evidence=[Evidence(**each) for each in stored["evidence"]],
         trigger=trigger_of(stored.get("trigger")),
+        draft=trigger_of(stored.get("draft")),
         backtest=Backtest(**stored["backtest"]) if stored.get("backtest") else None,
     )

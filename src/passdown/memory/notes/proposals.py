@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.base.clock import DAY, epoch, stamp
+from passdown.base.clock import DAY, stamp
 from passdown.base.errors import StoreError
 from passdown.base.project import INBOX, Project
-from passdown.memory.notes.proposal import Evidence, Proposal, from_body, to_body
+from passdown.memory.notes.proposal import Evidence, Proposal, basis_of, from_body, to_body
+from passdown.memory.trigger import Trigger
 from passdown.memory.workspace import Workspace
 from passdown.store.inbox import InboxFile
 from passdown.store.sqlite import WAIT_SECONDS
@@ -44,7 +45,8 @@ class InboxStore(InboxFile):
                 self.remove(gone)
 
     def save(self, proposal: Proposal) -> Proposal:
-        self.put(proposal.id, proposal.status, epoch(proposal.renewed_at), to_body(proposal))
+        status = "dormant" if proposal.is_dormant else proposal.status
+        self.put(proposal.id, status, proposal.alive_at, to_body(proposal))
         return proposal
 
     def revise(self, change: Callable[[Proposal], Proposal | None]) -> list[str]:
@@ -72,10 +74,14 @@ def inbox_store(project: Project, wait: float = WAIT_SECONDS, *, create: bool = 
 
 
 class Waiting(NamedTuple):
-    """`number` counts all that waits; `briefed` are those that agents are told meanwhile."""
+    """`number` counts all that waits; `holding` are those that count meanwhile."""
 
     number: int = 0
-    briefed: Sequence[Proposal] = ()
+    holding: Sequence[Proposal] = ()
+
+    @property
+    def briefed(self) -> list[Proposal]:
+        return [each for each in self.holding if each.is_briefed]
 
 
 def _oldest_live(workspace: Workspace) -> float:
@@ -86,21 +92,21 @@ def may_quote(workspace: Workspace) -> bool:
     return workspace.settings.past and workspace.observes
 
 
-def waiting(workspace: Workspace) -> Waiting:
+def waiting(workspace: Workspace, most: int = _MOST_BRIEFED) -> Waiting:
     """For hooks, which only read: what has expired is passed over, though it goes only when the file is tidied."""
     if not (os.path.exists(workspace.project.file(INBOX)) and workspace.may_recall()):
         return Waiting()
     with suppress(StoreError), inbox_store(workspace.project, wait=0.5) as kept:
         since = _oldest_live(workspace)
-        bodies = kept.waiting(since, _MOST_BRIEFED) if may_quote(workspace) else []
+        bodies = kept.waiting(since, most) if may_quote(workspace) else []
         found = (_unexpired(from_body(body), workspace.settings.past_days) for body in bodies)
-        return Waiting(kept.count(since), [each for each in found if each and each.is_briefed])
+        return Waiting(kept.count(since), [each for each in found if each and each.holds])
     return Waiting()
 
 
 def acting(workspace: Workspace) -> list[Proposal]:
     """Those whose triggers act on this machine before anyone has accepted them."""
-    return [each for each in waiting(workspace).briefed if each.trigger]
+    return [each for each in waiting(workspace, -1).holding if each.trigger]
 
 
 def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposal | None:
@@ -110,7 +116,7 @@ def without(proposal: Proposal, unwanted: Callable[[Evidence], bool]) -> Proposa
         return proposal
     if not left and proposal.status == "proposed":
         return None
-    basis = proposal.basis if not left or any(each.who == "person" for each in left) else "agent"
+    basis = basis_of(left) if left else proposal.basis
     return proposal._replace(evidence=left, basis=basis, support=max(len(left), 1), context=proposal.context and UNSAID)
 
 
@@ -120,18 +126,25 @@ def _unexpired(proposal: Proposal, days: int) -> Proposal | None:
 
 
 def _allowed(proposal: Proposal, policy: "Policy", root: str, is_closed: Callable[[str], bool]) -> Proposal | None:
-    if proposal.note in policy.kept_out.notes or policy.quotes(f"{proposal.text}\n{proposal.why or ''}"):
+    if {proposal.note, proposal.arms} & {*policy.kept_out.notes} or policy.quotes(
+        f"{proposal.text}\n{proposal.why or ''}"
+    ):
         return None
     gone, privacy = policy.kept_out.ids, policy.privacy(root)
     kept = without(proposal, lambda e: e.conversation in gone or is_closed(e.conversation) or policy.quotes(e.quote))
     if kept is None:
         return None
     if proposal.evidence and not kept.evidence:  # the verdict stands by its id; the words were that conversation's
-        kept = kept._replace(text="", why=None, files=[], trigger=None, arms=None)
-    patterns = "\n".join(str(part) for part in kept.trigger or ())
+        kept = kept._replace(text="", why=None, files=[], trigger=None, draft=None)
+
+    def keepable(trigger: Trigger | None) -> Trigger | None:
+        patterns = "\n".join(str(part) for part in trigger or ())
+        return None if policy.quotes(patterns) or privacy.scrubbed(patterns) != patterns else trigger
+
     return kept._replace(
         text=privacy.scrubbed(kept.text),
-        trigger=None if policy.quotes(patterns) or privacy.scrubbed(patterns) != patterns else kept.trigger,
+        trigger=keepable(kept.trigger),
+        draft=keepable(kept.draft),
         context=kept.context and (UNSAID if policy.quotes(kept.context) else privacy.scrubbed(kept.context)),
         why=kept.why and privacy.scrubbed(kept.why),
         files=[path for path in kept.files if not privacy.hides(path)],
@@ -146,7 +159,7 @@ def tidy(workspace: Workspace, kept: InboxStore) -> None:
     days = max(policy.terms(root).days for root in project.worktrees())
 
     def tidied(each: Proposal) -> Proposal | None:
-        left = None if each.status == "proposed" and epoch(each.renewed_at) <= oldest else _unexpired(each, days)
+        left = None if each.status == "proposed" and each.alive_at <= oldest else _unexpired(each, days)
         return left and _allowed(left, policy, project.main_root, lambda _: False)
 
     kept.revise(tidied)

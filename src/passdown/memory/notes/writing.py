@@ -272,6 +272,22 @@ class Notes:
                 workspace.append(Draft("note.changed", subject, delta.data), bookkeeping=True)
             return self.get(note.id)
 
+    def arm(
+        self, id: str, trigger: Trigger | None, *, files: Iterable[str] | None = None, taught: Sequence[Teacher] = ()
+    ) -> Note:
+        """Give a note this trigger, or none, in place of its own; likewise the files, if any are given."""
+        workspace, trigger = self._workspace, trigger and checked(trigger)
+        with workspace.write():
+            note = self.get(id)
+            delta = Delta(workspace.state(f"note:{note.id}"))
+            if trigger != note.trigger:
+                delta.set("trigger", trigger and trigger.to_json())
+            if files is not None:
+                delta.replace("files", [*workspace.accept.paths(files)])
+            _add_teachers(delta, taught)
+            workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
+            return self.get(note.id)
+
     def pin(self, id: str, pinned: bool = True) -> Note:
         """A pinned note is in every brief, ahead of all but the handoff, the task and exclusions."""
         return self._change(id, pinned=pinned)

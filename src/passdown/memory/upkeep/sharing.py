@@ -102,18 +102,19 @@ def _sync_own(workspace: Workspace, remote: str | None, *, send: bool, unattende
 
 
 def sync_in_background(workspace: Workspace, *, only_to_send: bool) -> None:
-    """Only after the user's own first sync, and without waiting for it. Until then, only links are refreshed."""
+    """Only after the user's own first sync, and without waiting for it. Until then, only links are refreshed, and
+    with `auto_share` the team's memory is fetched."""
     project = workspace.project
     marker = project.file("auto-synced")
-    only_links = not workspace.log.get("remote")
-    if only_links and (only_to_send or not project.has_links):
+    is_first, fetches = not workspace.log.get("remote"), workspace.settings.auto_share
+    if is_first and (only_to_send or not (project.has_links or fetches)):
         return
     mark = str(workspace.log.last_seq())
     with suppress(OSError), open(marker) as file:
         if file.read() == mark and (only_to_send or os.path.getmtime(marker) > time.time() - _SYNC_EVERY):
             return
     write_file(marker, mark, durable=False)
-    background.start(project.root, "sync", "--background", *["--links"] * only_links)
+    background.start(project.root, "sync", "--background", *["--fetch-only" if fetches else "--links"] * is_first)
 
 
 def move(workspace: Workspace, local: Log, to: str) -> int:
