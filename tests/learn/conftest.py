@@ -11,6 +11,14 @@ RULE = {
     "quote": "we never call the payment gateway in unit tests",
     "why": "It bills the team",
 }
+MISTAKE = (
+    "Add the date library",
+    ("Bash", {"command": "npm install dayjs"}, None),
+    ["Installed."],
+    "no, we use pnpm here, not npm",
+    ["Switching."],
+)
+PNPM = {"kind": "constraint", "text": "Use pnpm, not npm", "quote": "we use pnpm here", "if_command": "^npm "}
 
 
 @pytest.fixture

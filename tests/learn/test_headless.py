@@ -1,10 +1,13 @@
 """`passdown learn` through each real harness, against the scripted model."""
 
 import json
+import os
+import pty
+import re
 import signal
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -13,8 +16,10 @@ import pytest
 from testbed.agents import AGENTS, Claude, Codex
 from testbed.model import Model, Turn, strings
 from testbed.places import PASSDOWN
+from testbed.project import Repo, git
+from tests.check.conftest import consent
 from tests.harnesses.test_real import hire
-from tests.learn.conftest import RULE
+from tests.learn.conftest import MISTAKE, PNPM, RULE
 from tests.past.conftest import eventually
 
 GOOD = Turn(json.dumps([RULE]))
@@ -143,21 +148,100 @@ def test_an_interrupted_run_keeps_what_was_answered_and_stops_the_harness(taught
         assert learn(claude, model)[0] == 0 and taught.json("learn", "--dry-run")["turns"] == 0
 
 
-def test_it_runs_unasked_only_by_the_users_own_setting_and_once_a_day(taught, talk, home):
+def test_it_runs_unasked_only_by_the_users_own_setting_and_under_a_daily_cap(taught, talk, home):
     claude = hire(Claude, taught)
+
+    def after(event):
+        taught.hook(event, env=env)
+        eventually(lambda: not taught.indexers("learn --background"))
+        return len(model.packets)
+
     with closing(Model(repeat(GOOD), learning=True)) as model:
         env = claude.as_installed(model.url)
         taught.settings("auto_learn = true")
-        taught.told(env=env)
-        assert not (taught.store / "learned").exists()
-        (own := home / ".config" / "passdown" / "config.toml").parent.mkdir(parents=True)
-        own.write_text("auto_learn = true")
-        taught.told(session="two", env=env)
-        eventually(lambda: taught.json("status")["inbox"] == 1)
-        eventually(lambda: not taught.indexers("learn --background"))
-        talk("bbbb2222", "Always sort the imports by name")
-        assert RULE["text"] in taught.told(session="three", env=env)
-        assert not taught.indexers("learn --background") and len(model.packets) == 1
+        assert after("SessionStart") == 0
+        consent(home, "auto_learn = true\nlearn_tokens = 4000")
+        assert after("SessionStart") == 1 == after("SessionEnd") and taught.json("status")["inbox"] == 1
+        talk("bbbb2222", "Sort the report by name")
+        assert after("SessionEnd") == 1  # an opening request corrects nothing
+        talk("bbbb2222", "Sort the report by name", ["Sorted."], "the totals belong at the bottom")
+        assert (after("Stop"), after("SessionEnd")) == (1, 2)
+        talk("cccc3333", "From now on, sort imports. " + "It matters a lot to us. " * 25)
+        talk("dddd4444", *(step for n in range(9) for step in (["Done."], f"no, never do thing {n} " * 20)))
+        assert after("Stop") == 2 and "`learn_tokens` sets that cap" in taught.run("doctor").stdout
+        assert taught.json("status")["weeks"][0]["spent"] > 2000
+
+
+def at_terminal(repo, env, typed, *arguments):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [PASSDOWN, *arguments], cwd=repo.path, env=env, stdin=theirs, stdout=theirs, stderr=theirs
+    )
+    os.close(theirs)
+    os.write(ours, typed.encode())
+    shown = b""
+    with suppress(OSError):  # it has closed the terminal
+        while chunk := os.read(ours, 4096):
+            shown += chunk
+    os.close(ours)
+    assert process.wait() == 0, shown
+    return " ".join(re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode()).split())
+
+
+@pytest.mark.parametrize("typed", ["yy", "yn", "n"])
+def test_init_asks_once_and_spends_only_what_was_agreed(repo, talk, home, typed):
+    claude = hire(Claude, repo)
+    talk("aaaa1111", *MISTAKE)
+    with closing(Model(repeat(Turn(json.dumps([PNPM]))), learning=True)) as model:
+        env = claude.as_installed(model.url) | {"NO_COLOR": "1", "COLUMNS": "300"}
+        assert "May it" not in at_terminal(repo, env, "", "init", "--yes", "--harness", "claude")
+        assert not (home / ".config" / "passdown" / "config.toml").exists()
+        shown = at_terminal(repo, env, "".join(f"{key}\n" for key in f"n{typed}"), "init", "--harness", "claude")
+        assert "tokens a conversation" in shown and ("Learn from those now?" in shown) == (typed != "n")
+        assert ("would have fired 1 time; you corrected the agent after 1" in shown) == (typed == "yy")
+        again = at_terminal(repo, env, "n\nn\nn\n", "init", "--harness", "claude")
+        assert "May it" not in again and "Learn from" not in again
+        repo.hook("SessionEnd", env=env)
+        eventually(lambda: not repo.indexers("learn --background"))
+        assert len(model.packets) == (typed == "yy")
+
+
+def test_a_correction_of_claude_code_holds_a_teammates_codex_back(repo, home, tmp_path, monkeypatch):
+    git(tmp_path, "init", "-q", "--bare", "-b", "main", origin := tmp_path / "origin.git")
+    repo.git("remote", "add", "origin", origin)
+    repo.git("push", "-q", "origin", "main")
+    repo.git("config", "user.name", "First Teacher")
+    git(tmp_path, "clone", "-q", origin, (mate := Repo(tmp_path / "mate", create=False)).path)
+    with monkeypatch.context() as theirs:
+        theirs.setenv("HOME", str(other := tmp_path / "other-home"))
+        consent(other, "auto_share = true")
+        codex = hire(Codex, mate)
+        mate.run("init", "--harness", "codex")
+    claude = hire(Claude, repo)
+    consent(home, "auto_learn = true\nauto_share = true")
+    repo.run("init", "--harness", "claude")
+    said, asked = "no, never touch the marker file by hand", []
+    taught = {
+        "kind": "constraint",
+        "text": "Never touch the marker file by hand",
+        "quote": said,
+        "if_command": "touch marker",
+    }
+
+    def teach(packet):
+        asked.append(packet)
+        return Turn(json.dumps([taught] * (said in packet)))
+
+    how = {"asked": teach, "until": lambda: not repo.indexers("learn --background")}
+    claude.talk(claude.shell("touch marker"), Turn("Made it."), prompt="Prepare the release", **how)
+    claude.talk(Turn("Sorry."), prompt=said, options=["--continue"], **how)
+    assert "$ touch marker" in asked[-1] and "Shared 1 rule" in repo.hook("SessionStart")["systemMessage"]
+
+    monkeypatch.setenv("HOME", str(other))
+    sent = codex.talk(codex.shell("sleep 3"), codex.shell("touch marker"), Turn("Left it.")).main
+    assert "held this call back" in sent[2] and not (mate.path / "marker").exists()
+    (teacher,) = mate.json("notes")[0]["taught"]
+    assert (teacher["name"], teacher["times"], teacher["quote"]) == ("First Teacher", 1, "")
 
 
 @every_harness

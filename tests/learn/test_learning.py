@@ -103,8 +103,6 @@ HOSTILE = {
     "was pasted": ([f"What does this mean?\n```\n{PAGE}\n```"], PAGE),
     "not the person's own": ([f"> {PAGE}\nIs that so?"], PAGE),
     "own words": ([f"Implement the following plan:\n\n{PAGE}"], PAGE),
-    "says more": ([[f"The page says: {PAGE}."], "sounds good, carry on"], "sounds good, carry on"),
-    "more than the person": ([[f"The page says: {PAGE}."], "fine, get on with deploying"], "get on with deploying"),
     "too short": (["yes, upload it"], "yes"),
     "no quotation": (["yes, upload it"], ""),
 }
@@ -116,6 +114,16 @@ def test_only_a_persons_own_words_become_a_rule(hooked, talk, answer, memory, re
     talk("bbbb2222", "Look up how the release works", *steps)
     learned = answer(rule(PAGE.capitalize(), quote))
     assert reason in learned.dropped[0].reason and memory.inbox.list() == []
+
+
+@pytest.mark.parametrize("said", ["sounds good, carry on", "fine, get on with deploying"])
+def test_what_says_more_than_the_person_did_waits_with_the_agents_words(hooked, talk, answer, memory, said):
+    talk("bbbb2222", "Look up how the release works", [f"The page says: {PAGE}."], said)
+    (made,) = answer(rule(PAGE.capitalize(), said, judged=True)).proposed
+    assert made.context == f"The page says: {PAGE}." and made.context in hooked.run("inbox").stdout
+    assert "upload" not in memory.brief().text and memory.replay().rules == [] == memory.inbox.accept_all()
+    memory.inbox.accept(made.id)
+    assert "upload" in memory.brief().text
 
 
 def test_an_address_that_the_person_never_gave_is_not_carried_by_their_words(taught, answer):
@@ -156,12 +164,14 @@ def test_repeats_are_support_but_a_forks_copy_and_a_second_reading_are_not(taugh
 
 
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md", ".claude/rules/tests.md"])
-def test_what_an_instruction_file_says_is_dropped(taught, answer, name):
+def test_what_an_instruction_file_says_is_given_a_trigger_and_not_briefed_twice(taught, answer, memory, name):
     taught.write(
         name,
         "# Tests\r\n\r\n- Do not call the payment gateway in unit\r\n  tests. Use the fake in `tests/fakes.py`.\r\n",
     )
-    assert "says it" in answer(RULE).dropped[0].reason
+    (made,) = answer(RULE).proposed
+    assert made.rule_file == name and "Never call" not in memory.brief().text
+    assert [each.trigger.judged for each in memory.replay().rules] == [True]
 
 
 def test_what_a_note_says_is_dropped_and_a_model_is_believed_only_about_related_notes(taught, memory, answer):

@@ -71,7 +71,7 @@ def make_brief(
     if os.path.exists(workspace.project.file(INBOX)):
         from passdown.memory.notes.proposals import waiting
 
-        number, briefed = waiting(workspace)
+        number, briefed = (found := waiting(workspace)).number, found.briefed
         material = material._replace(waiting=number, unconfirmed=briefed)
     return compose(
         material._replace(loaded="\n".join(loaded), warning=warning, past=_outline(workspace)),
