@@ -17,7 +17,7 @@ def add(project: Project, proposal: str) -> None:
 def take(project: Project) -> str:
     """The notice, once."""
     with suppress(OSError):
-        os.replace(project.file(_FILE), taken := project.file(f"{_FILE}.{os.getpid()}"))
+        os.replace(path := project.file(_FILE), taken := f"{path}.{os.getpid()}")
         with open(taken) as file:
             ids = file.read().split()
         os.remove(taken)
