@@ -234,13 +234,11 @@ def _clear(memory: Passdown, given: inputs.Role) -> str:
 TOOLS = {
     "brief": Tool("What you should know now: task, handoff, failures, decisions.", inputs.Brief, _brief, "reads"),
     "note": Tool(
-        "Record what the next agent must know. kind: decision (a choice; give why), constraint or preference (a rule), "
-        "failure (still broken), dead_end (tried, did not work), lesson or gotcha (a trap), risk, scope (in), "
-        "exclusion "
-        "(do not touch), fact. files: the note comes back when one is opened, as it does at a `command` or `error` "
-        "that its text quotes. supersedes: id that it replaces. standing: it outlasts this task. To make a "
-        "rule act, give one regex: if_command, if_tool, if_added (line) or if_error; unless excuses; needs: "
-        "a command that must have passed since files changed; or judged.",
+        "Record what the next agent must know. kind: decision (give why), constraint, preference, failure (still "
+        "broken), dead_end (did not work), lesson, risk, scope, exclusion (do not touch), fact. It comes back at its "
+        "files, or a `command` or `error` that it quotes. standing: it outlasts this task. A rule acts by one regex: "
+        "if_command, if_tool, if_added (line) or if_error; unless excuses; needs: a command that must have passed "
+        "since files changed; or judged.",
         inputs.Note,
         _note,
         "adds",
