@@ -248,6 +248,8 @@ def _rows(memory, workspace, conversations, desk, record):
     right = [*record["proposals"].values()]
     yield _share("proposals that are right and lasting", right.count("right"), len(right), 85)
     yield at_most("learning the month", record["tokens"], 145_000, " tokens")
+    if desk:  # whose project must stay as it is, for the next run
+        return
     with own_home(Path.home().with_name("later")):
         team.move_in(conversations)
         reading_alone = timed(lambda: sum(1 for _ in backtest.transcripts(workspace)))

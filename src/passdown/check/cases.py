@@ -29,7 +29,8 @@ _FILES, _FROM_THE_PAST, _EACH = 50, 2, 800
 
 def worded(note: Note) -> str:
     kind = {"exclusion": "Out of scope: ", "failure": "Tried, and did not work: "}.get(note.kind, "")
-    return f"{kind}{note.text}" + f" Why: {note.why}" * bool(note.why)
+    times = sum(teacher.times for teacher in note.taught)
+    return f"(taught {times} times) " * (times > 1) + f"{kind}{note.text}" + f" Why: {note.why}" * bool(note.why)
 
 
 def _noted(workspace: Workspace, hunks: Sequence[Hunk], about: str) -> list[Note]:

@@ -57,8 +57,16 @@ def on_call(rules: Iterable[Rule], activity: Activity, paths: Sequence[str]) -> 
         if rule.trigger.if_tool and (not paths or any(map(rule.covers, paths))):
             calls = calls or [(text := call_text(activity)), text.replace('": ', '":').replace(', "', ',"')]
             yield from [rule] * _fires(rule, rule.trigger.if_tool, *calls)
-        elif _fires(rule, rule.trigger.if_command, *commands):
+        elif matches(rule.trigger.if_command, *commands) and not _is_excused(rule, commands[0], commands[1:]):
             yield rule
+
+
+def _is_excused(rule: Rule, line: str, parts: Sequence[str]) -> bool:
+    """Each command of a line answers for itself: the `pop` in `git stash; test; git stash pop` excuses no other."""
+    if not matches(rule.trigger.unless, line, *parts):
+        return False
+    excused = [part for part in parts if matches(rule.trigger.unless, part)]
+    return not excused or all(part in excused for part in parts if matches(rule.trigger.if_command, part))
 
 
 def on_added(rules: Iterable[Rule], hunks: Sequence[Hunk]) -> Iterator[Finding]:

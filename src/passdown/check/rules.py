@@ -136,10 +136,15 @@ def as_notes(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, "Note"]:
     for home in {rule.home for rule in rules}:
         ids = [rule.id for rule in rules if rule.home == home]
         if home == PROPOSED:
+            from passdown.memory.note import Teacher
             from passdown.memory.notes.proposals import acting
 
             found |= {
-                each.id: each.as_note()._replace(author="unconfirmed") for each in acting(workspace) if each.id in ids
+                each.id: each.as_note()._replace(
+                    author="unconfirmed", taught=[Teacher("you", each.said_at, each.support)]
+                )
+                for each in acting(workspace)
+                if each.id in ids
             }
         elif home == TEAM:
             found |= {id: _note(workspace.log, id) for id in ids}

@@ -15,6 +15,7 @@ from passdown.activity.activity import Activity, Moment, ToolUse
 from passdown.base.clock import stamp
 from passdown.base.files import tail
 from passdown.base.values import Json, as_dict, as_text, key_of, whole
+from passdown.harnesses.rewinds import Rewinds
 from passdown.harnesses.wrappers import unwrapped
 
 MAX_LINE = 128 << 20
@@ -126,6 +127,7 @@ class Transcript:
         self.provider = ""  # where the harness names the one that it used
         self.can_go_on = False  # its reader heeds `Source.start`
         self.may_be_fork = True  # False where a harness names its forks, and this is none
+        self.rewinds = Rewinds()
         self._calls: dict[str, int] = {}
         self._tokens_at: dict[str, int] = {}  # how many steps came before each message
 

@@ -130,6 +130,8 @@ class Walk:
         had_steps, copied_from = bool(transcript.steps), discovery.drop_outlived(transcript, outlived)
         discovery.drop_outlived(transcript, {"": policy.kept_out.marks} if policy.kept_out.marks else {})
         marks = transcript.marks()
+        if transcript.rewinds.lines:
+            transcript.steps = [step for step in transcript.steps if not transcript.rewinds.hold(step.line)]
         if not source.start.line and speakers.is_a_tools_run(transcript.steps):
             transcript.steps, transcript.subagents = [], []
         if hidden := self.admit(transcript, policy, root, time_of(source.ended_at, float("inf"))):

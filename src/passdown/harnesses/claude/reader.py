@@ -69,6 +69,7 @@ class _Line(msgspec.Struct, rename="camel"):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    parent_uuid: Any = None
     timestamp: str | None = None
     git_branch: str | None = None
     is_meta: bool | None = None
@@ -161,6 +162,7 @@ def read_source(source: Source) -> Transcript:
             continue
         if line.uuid:
             seen.add(line.origin)
+        before = len(main.steps)
         inner = line.data.message if line.type == "progress" and line.data else line if line.is_sidechain else None
         if isinstance(inner, _Line):
             of_agents.add(line.origin)
@@ -173,6 +175,8 @@ def read_source(source: Source) -> Transcript:
             queued.append((number, line))
         elif line.type != "progress":
             _take(main, number, line, types)
+        is_prompt = line.type == "user" and any(s.activity.kind == "prompt" for s in main.steps[before:])
+        main.rewinds.branch(line.uuid or "", as_text(line.parent_uuid), number, is_prompt=is_prompt)
     _add_queued(main, queued)
     seen -= of_agents
     main.subagents = [*(_read_agent(path, seen, main.skipped) for path in source.children), *agents.values()]

@@ -187,7 +187,8 @@ class Reader:
 
     def _announce(self, text: str) -> None:
         """Most prompts are logged twice, in either order, but some only as an event."""
-        latest = next((step for step in reversed(self._transcript.steps) if step.activity.kind == "prompt"), None)
+        standing = (step for step in reversed(self._transcript.steps) if not self._transcript.rewinds.hold(step.line))
+        latest = next((step for step in standing if step.activity.kind == "prompt"), None)
         is_copy = self._replaying and (self._turn or self._prompts, "prompt", text[:200]) in self._said
         if text and not is_copy and not (latest and text[:200] in latest.activity.text):
             self._say("prompt", text)
@@ -255,6 +256,8 @@ class Reader:
             self._say("interrupt")
         elif kind == "user_message" or item.get("type") == "UserMessage":
             self._announce(_typed(item.get("content") or event.get("message")))
+        elif kind == "thread_rolled_back" and isinstance(turns := event.get("num_turns"), int) and turns > 0:
+            self._roll_back(turns)
         elif kind == "token_count" and not self._itemised:
             total, last = (as_dict(as_dict(event.get("info")).get(f"{n}_token_usage")) for n in ("total", "last"))
             self._transcript.used("", repr(total), last.get("output_tokens"))
@@ -262,6 +265,12 @@ class Reader:
             self._completed(as_text(item.get("type")), as_text(item.get("id")), item)
         elif kind in _ENDINGS and event.get("source") != "user_shell":
             self._completed(_ENDINGS[kind], as_text(event.get("call_id")), event)
+
+    def _roll_back(self, turns: int) -> None:
+        rewinds, steps = self._transcript.rewinds, self._transcript.steps
+        prompts = [step.line for step in steps if step.activity.kind == "prompt" and not rewinds.hold(step.line)]
+        rewinds.reach_back |= len(prompts) < turns
+        rewinds.add(prompts[-turns:][0] if prompts else 0, self._number)
 
     def _completed(self, kind: str, id: str, item: Json) -> None:
         use: ToolUse

@@ -79,6 +79,8 @@ class Reader:
         for number, entry in entries(transcript.path, transcript.skipped):
             if entry and not any(key in entry for key in _ENTRIES):
                 transcript.skipped["line of an unknown shape"] += 1
+            if (step := self._spoken.get(as_text(entry.get("$rewindTo")))) is not None:
+                transcript.rewinds.add(transcript.steps[step].line, number)
             for message in messages_in(entry):
                 self._take(number, message)
             self._retelling &= "type" in entry

@@ -69,6 +69,12 @@ def read(source: Source) -> Transcript:
     transcript.can_go_on = True
     for number, entry in own_entries(source, _identity, transcript.skipped):
         kind, at = as_text(entry.get("type")), as_text(entry.get("timestamp"))
+        id, parent, is_prompt = (
+            entry.get("id"),
+            entry.get("parentId"),
+            as_dict(entry.get("message")).get("role") == "user",
+        )
+        transcript.rewinds.branch(as_text(id), as_text(parent), number, is_prompt=is_prompt)
         if kind == "message":
             _take(transcript, number, at, as_dict(entry.get("message")))
         elif kind == "compaction":

@@ -69,6 +69,8 @@ def _read(source: Source) -> Transcript:
         kind, subtype, at = (as_text(entry.get(name)) for name in ("type", "subtype", "timestamp"))
         parts = [as_dict(part) for part in as_list(as_dict(entry.get("message")).get("parts"))]
         transcript.branch = as_text(entry.get("gitBranch")) or transcript.branch
+        id, parent = as_text(entry.get("uuid")), as_text(entry.get("parentUuid"))
+        transcript.rewinds.branch(id, parent, number, is_prompt=kind == "user" and not subtype)
         if kind == "user":
             if subtype in _PERSONS and entry.get("provenance") != "system":
                 transcript.said("prompt", number, at, _typed(entry, parts))

@@ -151,6 +151,10 @@ class Conversations:
             marks = set((past.get(MARKS + id) or "").split()).difference(old.last_marks)
         reading = self._walk.read(source, self._outlived | ({id: frozenset(marks)} if marks else {}))
         clean, transcript = masking(reading.root, forgotten), reading.transcript
+        if old and transcript.rewinds.reach_back:
+            past.drop(BOOKMARK + id)
+            self._index(source._replace(start=Position()), forgotten)
+            return
         turns = [turn for turn in earlier.turns if turn.line <= source.start.line] if earlier else []
         distiller = Distiller(clean, turns, old.state if old else {})
         new = self._distil(source, reading, distiller, old.at if old else "") or old
