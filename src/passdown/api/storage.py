@@ -13,6 +13,7 @@ from passdown.memory.workspace import Workspace
 if TYPE_CHECKING:
     from passdown.formats.importing import Imported
     from passdown.formats.preview import Preview
+    from passdown.memory.note import Note
     from passdown.store.exchange import Synced
 
 StrPath = str | os.PathLike[str]
@@ -37,6 +38,18 @@ class Storage:
         from passdown.formats.importing import import_paths
 
         return import_paths(self._workspace, [self._path(path) for path in paths], read_as)
+
+    def undo_import(self, *paths: StrPath, dry_run: bool = False) -> list["Note"]:
+        """Resolve the notes that came from these instruction files or folders. With none, all whose rules are still in
+        this branch's files, from which agents are told them anyway. One that was pinned, confirmed or armed stays."""
+        from passdown.brief.rule_files import RuleFiles
+        from passdown.formats.tools import rule_notes
+
+        workspace, names = self._workspace, [self._path(path) for path in paths]
+        notes = rule_notes.imported(workspace)
+        notes = rule_notes.from_files(workspace, notes, names) if names else [*filter(RuleFiles(workspace).hold, notes)]
+        rule_notes.withdraw(workspace, [] if dry_run else notes)
+        return notes
 
     def preview_import(self, *paths: StrPath, read_as: str | None = None) -> "Preview":
         """What `import_files` would bring. It is really done, on a copy that is then deleted."""

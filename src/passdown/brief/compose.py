@@ -8,13 +8,14 @@ from passdown.base.errors import InvalidInput
 from passdown.base.settings import MAX_BUDGET, MIN_BUDGET
 from passdown.base.strings import clip, count
 from passdown.brief import sections, stopped
-from passdown.brief.lines import ASIDE, ELSEWHERE, PINNED, Line
+from passdown.brief.lines import ASIDE, ELSEWHERE, FILES_OF_RULES, PINNED, PROHIBITIONS, RULES, Line, fixed
 from passdown.brief.material import Brief, Choice, Linked, Material
 from passdown.brief.packing import Packer, size_of
-from passdown.brief.quoting import CLOSE, OPEN, inert, note_line
+from passdown.brief.quoting import CLOSE, OPEN, file_of, inert, listed, note_line, rule_line
 from passdown.brief.ranking import Ranked, rank
 from passdown.brief.remarks import remarks_on
 from passdown.brief.repeats import Repeats
+from passdown.brief.rule_files import forbids
 from passdown.memory.note import KINDS, Note, both_hold
 from passdown.text.tokens import estimate_tokens
 
@@ -30,6 +31,8 @@ _EMPTY = (
 )
 _RULES_TOO = ", rules too"
 _NEAR_MISSES = 10
+_FROM_FILES = "From rule files that your harness does not load"
+_WHOLE = 4000  # characters
 _SMALL = 400  # tokens; a budget below it has a footer of a few words
 _MIXED = {PINNED: "Pinned", ELSEWHERE: "About other parts of the project", ASIDE: "From branches that are not merged"}
 
@@ -89,6 +92,8 @@ def _note_lines(material: Material, ranked: list[Ranked]) -> list[Line]:
                 if note.origin
                 else "The user's personal notes"
             )
+        elif entry.priority >= PROHIBITIONS:
+            heading = _FROM_FILES
         elif entry.priority in _MIXED:
             heading = _MIXED[entry.priority]
         elif note.is_dead_end:
@@ -101,10 +106,26 @@ def _note_lines(material: Material, ranked: list[Ranked]) -> list[Line]:
                 entry.priority,
                 heading,
                 partial(note_line, note, remarks=remarks, kind=labelled, stale=entry.candidate.stale),
+                length=_WHOLE if entry.priority >= PROHIBITIONS else 240,
                 key=note.id,
             )
         )
     return lines
+
+
+def _rule_file_lines(material: Material) -> list[Line]:
+    """The files are named early, so that no rule is left out in silence."""
+    if not (rules := material.file_rules):
+        return []
+    names = listed([*dict.fromkeys(file_of(rule) for rule in rules)], 6)
+    return [
+        fixed(
+            FILES_OF_RULES,
+            _FROM_FILES,
+            f"{count(len(rules), 'rule')} in {names}. Any that is not below holds too: read it there.",
+        ),
+        *(fixed(PROHIBITIONS if forbids(rule) else RULES, _FROM_FILES, rule_line(rule)) for rule in rules[:300]),
+    ]
 
 
 def _step_lines(material: Material) -> Iterable[Line]:
@@ -135,8 +156,10 @@ def compose(material: Material, files: Collection[str], budget: int, max_bytes: 
         *(line for line in notes if line.priority < KINDS["lesson"][1]),
         *taught,
         *sections.background_lines(material),
-        *(line for line in notes if line.priority >= KINDS["lesson"][1]),
+        *(line for line in notes if KINDS["lesson"][1] <= line.priority < PROHIBITIONS),
         *sections.past_lines(material),
+        *_rule_file_lines(material),
+        *(line for line in notes if line.priority >= PROHIBITIONS),
     ]
     preface = [_PREFACE] if budget >= 250 else []
     notes_by_id = {entry.candidate.note.id: entry.candidate.note for entry in ranked}

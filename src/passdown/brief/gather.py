@@ -10,12 +10,13 @@ from passdown.base.globs import matches
 from passdown.brief.loaded import InContext
 from passdown.brief.material import Candidate, Material
 from passdown.brief.ranking import areas
+from passdown.brief.rule_files import RuleFiles
 from passdown.brief.work import RECENT_WORK, Work
 from passdown.memory import task
 from passdown.memory.branches import Branches
 from passdown.memory.claims import Claims
 from passdown.memory.note import INSTRUCTIONS, KINDS, Note, from_view, path_key, paths_in
-from passdown.memory.notes.staleness import Tree
+from passdown.memory.notes.staleness import Tree, is_told_though_stale
 from passdown.memory.notes.team import CROSS_READS
 from passdown.memory.task import Task
 from passdown.memory.tasks.situation import restore
@@ -30,7 +31,6 @@ from passdown.store.sqlite import Database
 _LIVE = 12
 _LISTED_TASKS = 8
 _NEWEST_QUEUED = 200
-_CHECKED_FOR_STALENESS = 60
 _PATHS_IN_AN_AREA = 500
 _IMPORTED_RULES = 200
 
@@ -193,10 +193,11 @@ def with_notes(
     candidates = [each for id, each in found.items() if each.note.kind != "handoff" and id not in loaded]
     notes = [candidate.note for candidate in candidates]
     aside, rivals = Branches(workspace).aside(notes), disagreeing(workspace, notes)
-    anchored = sorted(
-        (c for c in candidates if c.note.anchors), key=lambda c: (c.note.task in material.affinity, c.match, c.at)
-    )
-    stale = {c.note.id: tree.staleness(c.note) for c in anchored[-_CHECKED_FOR_STALENESS:]}
+    stale, rule_files = {note.id: tree.staleness(note) for note in notes if note.anchors}, RuleFiles(workspace)
+    outdated = {n.id for n in notes if (stale.get(n.id) and not is_told_though_stale(n)) or rule_files.dropped(n)}
+    # One that a query matches has been asked for.
+    outdated -= {each.note.id for each in candidates if query and each.match and stale.get(each.note.id)}
+    candidates = [each for each in candidates if each.note.id not in outdated]
     statuses = task_view.statuses(db, list({c.note.task for c in candidates if c.note.task}))
     if workspace.project.has_links:
         from passdown.brief import linked
@@ -206,14 +207,24 @@ def with_notes(
         candidates=[
             *(
                 Candidate(
-                    tree.followed(note), at, match, stale.get(note.id), aside.get(note.id), rivals.get(note.id, ())
+                    tree.followed(note),
+                    at,
+                    match,
+                    stale.get(note.id),
+                    aside.get(note.id),
+                    rivals.get(note.id, ()),
+                    rule_files.hold(note),
                 )
                 for note, at, match, *_ in candidates
             ),
             *(Candidate(n, epoch(n.created_at)) for n in outside),
         ],
         open_tasks=frozenset(id for id, status in statuses.items() if status in task_view.OPEN),
-        open_notes=sum(counts.values()) + len(outside) - len(loaded),
+        open_notes=sum(counts.values()) + len(outside) - len(loaded) - len(outdated),
+        outdated=len(outdated),
+        file_rules=rule_files.for_brief(
+            [*files_in_hand(material), *[f"{material.folder}/."] * bool(material.folder)], in_context
+        ),
         unread=+unread,
         latest=time.time() + DAY,
         asked=bool(query),

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from passdown.brief.quoting import quote
 
 TASK, PINNED, STOPPED, CHOICES, ASKED_FOR, PERSONAL, PAST, FILES, BACKGROUND = 10, 25, 27, 28, 35, 42, 49, 60, 85
-DEAD_ENDS, UNCONFIRMED, ELSEWHERE, ASIDE = 47, 52, 72, 74
+DEAD_ENDS, FILES_OF_RULES, UNCONFIRMED, ELSEWHERE, ASIDE = 47, 48, 52, 72, 74
+PROHIBITIONS, RULES, DESCRIPTIONS = 90, 91, 92  # of rule files, which get only the room that is left
 
 
 class Line(NamedTuple):

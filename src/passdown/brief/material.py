@@ -20,6 +20,7 @@ class Candidate(NamedTuple):
     stale: str | None = None
     aside: Aside | None = None
     rivals: Sequence[str] = ()  # notes that it disagrees with
+    is_copy: bool = False  # of what a rule file says
 
 
 class Linked(NamedTuple):
@@ -68,6 +69,8 @@ class Material(NamedTuple):
     loaded: str = ""  # what the harness has put in context by itself
     warning: str = ""
     past: Outline | None = None
+    file_rules: Sequence[Note] = ()  # that the harness does not load
+    outdated: int = 0  # notes that are left out, since the code has changed under them
     unconfirmed: Sequence[Proposal] = ()
     waiting: int = 0  # in the inbox
     linked: Linked = Linked()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from passdown.brief.lines import PINNED, STOPPED, Line
+from passdown.brief.lines import PINNED, PROHIBITIONS, STOPPED, Line
 from passdown.memory.note import KINDS
 from passdown.text.tokens import estimate_tokens
 
@@ -71,6 +71,8 @@ class Packer:
         guaranteed = False
         for position, line in enumerate(lines):
             priorities.setdefault(line.priority, []).append(position)
+        last = [priorities.pop(priority) for priority in sorted(priorities) if priority >= PROHIBITIONS]
+        share = self.tokens // 2
         for priority in sorted(priorities):
             if priority >= _GUARANTEED[0] and not guaranteed:
                 guaranteed = True
@@ -80,12 +82,16 @@ class Packer:
                 not self._fill(lines, priorities[priority], int(self.tokens * (1 - _SHARE)) if shared else 0)
                 and priority <= STRICT
             ):
+                last = []
                 break
         else:
             for priority in sorted(priorities):
                 self._fill(lines, priorities[priority], 0)
         for position in sorted(self._chosen, key=lambda position: lines[position].priority):
             self._lengthen(position, lines[position])
+        floor = max(self.tokens - share, 0)
+        for positions in last:
+            self._fill(lines, positions, floor)
         sections: dict[str, list[str]] = {}
         for position in sorted(self._chosen):
             sections.setdefault(lines[position].heading, []).append(self._chosen[position])

@@ -1,7 +1,7 @@
 """Stored text as it appears before a model: on one line, in quotes, unable to open or close a wrapper."""
 
 from passdown.base.strings import clip, printable
-from passdown.memory.note import TRIED, Note
+from passdown.memory.note import INSTRUCTIONS, TRIED, Note
 
 OPEN, CLOSE = "<passdown>", "</passdown>"
 _WRAPPERS = (
@@ -56,6 +56,15 @@ def note_line(note: Note, length: int, *, remarks: str = "", kind: bool = False,
         f"- {label}{quote(note.text, length)}{why}{files} [{note.short_id} {note.created_at[:10]} {writer(note)}"
         f"{remarks}]"
     )
+
+
+def file_of(rule: Note) -> str:
+    return (rule.origin or "").removeprefix(INSTRUCTIONS)
+
+
+def rule_line(rule: Note) -> str:
+    """One that a rule file holds, whole. It has no id to show."""
+    return f"- {quote(rule.text, len(rule.text) + 1)}" + f" Files: {listed(list(rule.files), 3)}" * bool(rule.files)
 
 
 def wrapped(lines: list[str]) -> str:

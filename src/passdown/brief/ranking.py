@@ -5,8 +5,19 @@ from typing import NamedTuple
 
 from passdown.base.clock import DAY
 from passdown.base.globs import fixed_start, matches
-from passdown.brief.lines import ASIDE, ASKED_FOR, DEAD_ENDS, ELSEWHERE, PERSONAL, PINNED
+from passdown.brief.lines import (
+    ASIDE,
+    ASKED_FOR,
+    DEAD_ENDS,
+    DESCRIPTIONS,
+    ELSEWHERE,
+    PERSONAL,
+    PINNED,
+    PROHIBITIONS,
+    RULES,
+)
 from passdown.brief.material import Candidate, Material
+from passdown.brief.rule_files import forbids
 from passdown.memory.note import KINDS, Note, is_from_instructions, path_key
 from passdown.memory.notes.team import CROSS_READS
 
@@ -84,6 +95,9 @@ def _judge(
     ):
         reasons.append("about another part of the project")
         priority = max(priority, ELSEWHERE)
+    if candidate.is_copy and not is_sure:
+        elsewhere = note.kind != "constraint" or priority == ELSEWHERE
+        priority = DESCRIPTIONS if elsewhere else PROHIBITIONS if forbids(note) else RULES
     return Ranked(priority, score, reasons + ["pinned"] * note.pinned, candidate)
 
 

@@ -28,6 +28,9 @@ def opening(material: Material) -> Iterator[Line]:
             else ""
         )
         yield fixed(0, "", f"Your role: {inert(material.role, 60)}{basis}.{target}")
+    if material.outdated:
+        said = f"{count(material.outdated, 'note')} left out, as the code has since changed: `passdown review`."
+        yield fixed(PAST, "Out of date", said)
     for task_id, winner in material.lost.items():
         yield fixed(
             0,

@@ -98,14 +98,20 @@ def has_notes(workspace: Workspace) -> bool:
     return bool(view.last_position(workspace.log.db)) or workspace.project.has_links
 
 
-def not_loaded(workspace: Workspace, notes: Sequence[Note], paths: Sequence[str] = ()) -> list[Note]:
-    """Without the rules that the caller's harness tells it by itself, from an instruction file."""
+def worth_telling(workspace: Workspace, notes: Sequence[Note], paths: Sequence[str] = ()) -> list[Note]:
+    """Without what the code has left behind, and the rules that the caller's harness tells it from their file."""
+    if any(note.anchors for note in notes):
+        from passdown.memory.notes.staleness import Tree, is_told_though_stale
+
+        tree = Tree.of(workspace)
+        notes = [note for note in notes if is_told_though_stale(note) or not tree.change(note)]
     if not any(map(is_from_instructions, notes)):
         return [*notes]
     from passdown.brief.loaded import InContext
+    from passdown.brief.rule_files import RuleFiles
 
-    in_context = InContext(workspace)
-    return [note for note in notes if not in_context.holds(note, paths)]
+    in_context, files = InContext(workspace), RuleFiles(workspace)
+    return [note for note in notes if not (in_context.holds(note, paths) or files.dropped(note))]
 
 
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:
@@ -128,8 +134,13 @@ def on_files(
     """Notes in force on these files, on a folder above them or on a glob that takes them in; the weightiest first."""
     keys = {"/".join(parts[:n]) for parts in (path.split("/") for path in paths) for n in range(1, len(parts) + 1)}
     keys |= {pattern for path in paths for pattern in view.globs(db, path) if matches(path, pattern)}
-    keys |= {old for old, new in moves.items() if any(matches(path, new) for path in paths)}
-    found = sorted(view.on_paths(db, keys, kinds, each), key=lambda row: -row[1])
+    arrived = [old.partition("\0") for old, new in moves.items() if any(matches(path, new) for path in paths)]
+    found = view.on_paths(db, keys | {old for old, _, symbol in arrived if not symbol}, kinds, each)
+    for old, _, symbol in (each for each in arrived if each[2]):
+        from passdown.memory.notes.moves import names_in
+
+        found += (row for row in view.on_paths(db, [old], kinds, each) if symbol in names_in(from_view(row[2]), old))
+    found = sorted(dict.fromkeys(found), key=lambda row: -row[1])
     return sorted((from_view(row[2]) for row in found), key=lambda note: kinds.index(note.kind))
 
 

@@ -3,25 +3,31 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from passdown.activity.exclusions import KeptOut
 from passdown.base.clock import DAY
 from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.files import inside, read_text
+from passdown.base.git import GitError
 from passdown.brief import timely
 from passdown.check import rules as in_force
 from passdown.check.judge import Case
 from passdown.check.matching import Deed, this_turn
 from passdown.check.rules import Rule
 from passdown.code import symbols
+from passdown.code.claims import Change, holds
 from passdown.code.diffs import Hunk
 from passdown.memory.note import Note, is_from_instructions
 from passdown.memory.notes.moves import moves
+from passdown.memory.notes.staleness import Tree, is_told_though_stale
 from passdown.memory.workspace import Workspace
 from passdown.past import access
-from passdown.past.quotation import Listener
-from passdown.past.recall import places, prompts
+from passdown.past.quotation import Listener, Quotation
+from passdown.past.recall import fences, places, prompts
+from passdown.past.recall.currency import change_under
 from passdown.store import notes as view
+from passdown.store.past import PastFile
 
 _DECIDING = ("exclusion", "constraint", "decision", "lesson", "failure")
 _FILES, _FROM_THE_PAST, _EACH = 50, 2, 800
@@ -37,7 +43,11 @@ def _noted(workspace: Workspace, hunks: Sequence[Hunk], about: str) -> list[Note
     db, paths = workspace.log.db, list(dict.fromkeys(hunk.path for hunk in hunks))[:_FILES]
     on_files = timely.on_files(db, paths, moves(workspace), _DECIDING, 10) if view.has_files(db) else []
     matched = [note for note in timely.matching(db, about) if note.kind in _DECIDING and not is_from_instructions(note)]
-    return [note for note in (*on_files, *matched) if note.kind != "failure" or note.is_dead_end]
+    notes, tree = (
+        [note for note in (*on_files, *matched) if note.kind != "failure" or note.is_dead_end],
+        Tree.of(workspace),
+    )
+    return [note for note in notes if is_told_though_stale(note) or _stood(tree.change(note), hunks)]
 
 
 def _of_the_past(workspace: Workspace, hunks: Sequence[Hunk], about: str, own: Sequence[str | None]) -> dict[str, str]:
@@ -48,17 +58,39 @@ def _of_the_past(workspace: Workspace, hunks: Sequence[Hunk], about: str, own: S
         if past is None:
             return {}
         groups = [prompts.for_prompt(past, about, prompts.THOROUGH, listener, (), lambda _: False, _EACH)]
-        changed = (hunk for hunk in hunks if any(line[:1] == "-" for line in hunk.lines))
-        for path, name in list(dict.fromkeys((hunk.path, _function(workspace, hunk)) for hunk in changed))[:10]:
-            if name and (rows := places.candidates(past, path, name, listener)):
-                groups.append(places.quote(past, rows[:1], path, name, listener, (), _EACH))
+        for path in list(dict.fromkeys(hunk.path for hunk in hunks))[:10]:
+            own_hunks = [hunk for hunk in hunks if hunk.path == path]
+            found = {"": [*islice(fences.in_the_way(past, path, own_hunks, listener), 1)]}
+            changed = (hunk for hunk in own_hunks if any(line[:1] == "-" for line in hunk.lines))
+            for name in filter(None, dict.fromkeys(_function(workspace, hunk) for hunk in islice(changed, 5))):
+                found[name] = places.on_function(past, name, listener)[:1]
+            for name, rows in found.items():
+                groups += places.quote(past, rows, path, name, listener, (), _EACH)
+        groups = [group for group in groups if group and _is_current(workspace, past, group[-1], hunks)]
         return {
             group[-1].row.id: " Then: ".join(
                 f"({q.row.kind}) " + " ".join(s.speaker + s.text for s in q.said) for q in group
             )
-            for group in list(filter(None, groups))[:_FROM_THE_PAST]
+            for group in groups[:_FROM_THE_PAST]
         }
     return {}
+
+
+def _is_current(workspace: Workspace, past: PastFile, quotation: Quotation, hunks: Sequence[Hunk]) -> bool:
+    with suppress(GitError):
+        said = " ".join(each.text for each in quotation.said)
+        return _stood(change_under(past, workspace.project, quotation.row, said, workspace.git_deadline()), hunks)
+    return False
+
+
+def _stood(change: Change | None, hunks: Sequence[Hunk]) -> bool:
+    """Whether it was true until this very change."""
+    return change is None or any(
+        holds(line, change.claim.name) if change.claim.name else hunk.path == change.path
+        for hunk in hunks
+        for line in hunk.lines
+        if line[:1] == "-"
+    )
 
 
 def _function(workspace: Workspace, hunk: Hunk) -> str | None:

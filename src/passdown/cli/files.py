@@ -57,7 +57,12 @@ def preview_lines(coming: "Preview", most: int) -> Iterator[Line]:
 @click.argument("paths", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Only show what would come: with no PATHS, of all that `init` offers.")
 @click.option("--as", "read_as", metavar="FORMAT", help="`rules` reads Markdown of any name as rules, one note each.")
-def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | None) -> None:
+@click.option(
+    "--undo",
+    is_flag=True,
+    help="Resolve the notes that came from instruction files: these, or all that are still in one.",
+)
+def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | None, undo: bool) -> None:
     """Take in files or folders, from Passdown or another tool.
 
     It reads Beads, Engram, claude-mem, the MCP memory server's file and instruction files such as CLAUDE.md; also
@@ -65,7 +70,10 @@ def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | No
     exports and backups. If one file is damaged, nothing is imported.
     """
     setup, storage = call.memory.setup, call.memory.storage
-    if dry_run:
+    if undo:
+        notes = storage.undo_import(*paths, dry_run=dry_run)
+        call.show(notes, [f"{'Would resolve' if dry_run else 'Resolved'} {count(len(notes), 'imported note')}."])
+    elif dry_run:
         files = paths or (*setup.importable(), *(file for offer in setup.other_memories() for file in offer.files))
         coming = storage.preview_import(*files, read_as=read_as if paths else None)
         call.show(coming, preview_lines(coming, 40) if files else ["Nothing new was found to import."])

@@ -54,7 +54,8 @@ def task_lines(task: "Task", children: Sequence["Task"] = ()) -> Iterator[Line]:
 
 def hit_line(hit: "Hit") -> Line:
     about = aside([hit.created_at and hit.created_at[:10], *facts.hit_marks(hit)])
-    return [(shortened(hit.id, hit.kind), "id"), (f"  {hit.kind:<10} ", "bold"), hit.snippet, about]
+    id = shortened(hit.id, hit.kind) + f":{hit.line}" * bool(hit.line)
+    return [(id, "id"), (f"  {hit.kind:<10} ", "bold"), hit.snippet, about]
 
 
 def event_line(event: "Event", described: str) -> Line:
@@ -74,6 +75,7 @@ def item_lines(item: "PastItem", *, short: bool = False) -> Iterator[Line]:
         aside((item.created_at[:10], item.author)),
         (f"  {item.status}" if item.status else "", "warn"),
     ]
+    yield from [(f"{'  ' * short}Possibly stale: {item.stale}", "warn")] * bool(item.stale)
     yield "  " + item.text.replace("\n", "\n  ") if short else item.text
     yield from fields(
         {"Files": ", ".join(item.files), "Related": item.related, "More": item.rest and f"passdown show {item.rest}"}

@@ -75,12 +75,17 @@ def past(call: Call, unhelpful: str | None, helpful: str | None, background: boo
 
 
 @command("why src/pay/rounding.py\nwhy src/pay/rounding.py:42\nwhy src/pay/rounding.py:round_cents")
-@click.argument("place", metavar="PATH[:LINE|:FUNCTION]")
+@click.argument("place", metavar="PATH[:LINE[-LAST]|:FUNCTION]")
 @click.option("--limit", type=click.IntRange(1, 200), default=8, help="The most to show of the past. Default: 8.")
 def why(call: Call, place: str, limit: int) -> None:
     """Show the notes, commits and conversations behind some code."""
     found = call.memory.why(place, limit)
-    lines: list[Line] = [*map(note_line, found.notes)]
+    lines: list[Line] = []
+    for note in found.notes:
+        lines += [
+            note_line(note),
+            *[(f"  Possibly stale: {found.stale.get(note.id)}", "warn")] * (note.id in found.stale),
+        ]
     for item in found.past:
         lines += [*[""] * bool(lines), *item_lines(item, short=True)]
     lines += [(f"\n{found.more:,} more: --limit", "dim")] * bool(found.more)

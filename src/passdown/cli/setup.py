@@ -91,6 +91,14 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
         offer_import(
             other.format, other.files, f"{other.title} in {first}{f' and {more:,} more' * bool(more)}{private}"
         )
+    if copies := len(
+        memory.storage.undo_import(dry_run=True)
+    ):  # it changes the team's history, so `--yes` is not enough
+        question = f"Found {count(copies, 'note')} copied from rule files, which agents are told anyway. Clear them?"
+        found["copies"] = {"found": copies, "taken": (taken := not (dry_run or yes) and call.ask(question))}
+        if taken:
+            memory.storage.undo_import()
+        call.tell(["Cleared." if taken else [f"{question} ", ("To do so: passdown import --undo", "dim")]])
     if (past := memory.reflection.count()) and offer(
         "transcripts",
         past,

@@ -3,13 +3,14 @@
 import io
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from passdown.base.git import GitError, git_lines, run_git
 from passdown.code import symbols
+from passdown.code.patches import Patch
 
 _LOG = (
     *("-c", "core.bigFileThreshold=1m", "-c", "diff.renameLimit=400"),
@@ -71,15 +72,15 @@ def _parse(tokens: Iterator[str]) -> Iterator[Commit]:
         yield commit
 
 
-def touched_functions(root: str, ids: Sequence[str], parsed: int = 0) -> dict[str, set[tuple[str, str]]]:
-    """Each commit's files and functions: the definitions among its changed lines, and those around its hunks.
+def patches(root: str, ids: Sequence[str], parsed: int = 0) -> dict[str, Patch]:
+    """Each commit's lines, and its functions: the definitions among its changed lines, and those around its hunks.
 
     The first `parsed` versions of files are parsed for that. For the rest git's hunk headers serve, which are wrong
     after a definition has ended, but cost nothing.
     """
     from passdown.code import syntax
 
-    found: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    found: dict[str, Patch] = defaultdict(Patch)
     hunks: dict[tuple[str, str], list[int]] = {}
     marks = ("--output-indicator-new=>", "--output-indicator-old=<", "--src-prefix=a/", "--dst-prefix=b/")
     options = (
@@ -88,17 +89,17 @@ def touched_functions(root: str, ids: Sequence[str], parsed: int = 0) -> dict[st
         "-U0",
         "--inter-hunk-context=0",
         "-M",
-        "--diff-filter=d",
         "--submodule=short",
         *marks,
     )
-    commit, path, enclosing = "", "", None
+    commit, file, path, enclosing = "", "", "", None
     for raw in git_lines(root, *_HUNK_HEADERS, *_LOG, *_GIVEN, *options, feed="\n".join(ids).encode() + b"\n"):
         if (first := raw[:1]) in b"<>":
+            found[commit].take(file, raw[1:], is_added=first == b">")
             if path and (line := raw[1:200].decode(errors="replace")).strip():
                 # git's header names the function before the hunk, which is wrong for one that starts with its own
                 if name := symbols.defined(line) or enclosing:
-                    found[commit].add((path, name))
+                    found[commit].functions.add((path, name))
                 enclosing = None
         elif first == b"@":
             place, _, header = raw.decode(errors="replace").partition(" @@")
@@ -106,14 +107,15 @@ def touched_functions(root: str, ids: Sequence[str], parsed: int = 0) -> dict[st
                 hunks.setdefault((commit, path), []).append(int(place.rpartition("+")[2].partition(",")[0]))
                 header = ""
             enclosing = symbols.defined(header[1:]) if path else None
-        elif raw.startswith(b"+++ "):
-            path = raw[6:].decode(errors="replace").rstrip("\t\n") if raw[4:6] == b"b/" else ""
+        elif raw.startswith((b"--- ", b"+++ ")):
+            file = file if raw[4:5] == b"/" else raw[6:].decode(errors="replace").rstrip("\t\n")
+            path = file if raw[4:6] == b"b/" else ""
             path = path if symbols.is_code(path) else ""
         elif len(raw) in (41, 65) and re.fullmatch(rb"[0-9a-f]+\n", raw):
             commit, path = raw.decode().strip(), ""
     for (commit, path), content in zip(hunks, contents(root, [":".join(version) for version in hunks]), strict=True):
         source = syntax.Source(path, content[: syntax.MAX_SOURCE])
-        found[commit].update((path, name) for line in hunks[commit, path] if (name := source.holding(line)))
+        found[commit].functions.update((path, name) for line in hunks[commit, path] if (name := source.holding(line)))
     return found
 
 
@@ -126,14 +128,16 @@ def contents(root: str, names: Sequence[str]) -> Iterator[bytes]:
         yield output.read(int(size) + 1)[:-1] if size.isdigit() else b""
 
 
-def of_lines(root: str, path: str, line: int, limit: int) -> list[str]:
-    """The commits that made a line of the work tree's file what it is, the latest first."""
-    blamed = lines(root, "blame", "--no-ignore-revs-file", "--porcelain", "-w", f"-L{line},{line}", "--", path)
-    commit, original = blamed[0].split()[:2]
-    if not commit.strip("0"):
-        return []
-    name = next(said[9:] for said in blamed if said.startswith("filename "))
-    with suppress(GitError):
-        said = lines(root, *_LOG, "--format=%H", "-s", f"-n{limit}", f"-L{original},{original}:{name}", commit)
-        return list(dict.fromkeys([commit, *(id for id in said if re.fullmatch("[0-9a-f]{40,64}", id))]))
-    return [commit]
+def of_lines(root: str, path: str, first: int, last: int, limit: int) -> list[str]:
+    """The commits that made these lines of the work tree's file what they are: those that wrote most of them first,
+    then what came before the first of those."""
+    blamed = lines(root, "blame", "--no-ignore-revs-file", "--line-porcelain", "-w", f"-L{first},{last}", "--", path)
+    heads = [said.split()[:2] for said in blamed if re.match(r"[0-9a-f]{40,64} \d", said)]
+    names = [said[9:] for said in blamed if said.startswith("filename ")]
+    origins = [(commit, line, name) for (commit, line), name in zip(heads, names, strict=True) if commit.strip("0")]
+    found = [commit for commit, _ in Counter(commit for commit, _, _ in origins).most_common()]
+    for commit, line, name in [origin for origin in origins if origin[0] == found[0]][:1]:
+        with suppress(GitError):
+            said = lines(root, *_LOG, "--format=%H", "-s", f"-n{limit}", f"-L{line},{line}:{name}", commit)
+            found += (id for id in said if re.fullmatch("[0-9a-f]{40,64}", id))
+    return list(dict.fromkeys(found))

@@ -22,12 +22,17 @@ _DEFINITION = re.compile(
     """
 )
 _KEYWORDS = frozenset({"if", "for", "while", "switch", "catch", "return", "function", "with", "else", "sizeof"})
-_PROSE = (".md", ".rst", ".txt", ".html", ".json", ".lock", ".yml", ".yaml", ".xml", ".svg", ".csv", ".adoc")
+_PROSE = (".md", ".mdx", ".rst", ".txt", ".adoc")
+_DATA = (".html", ".json", ".jsonl", ".lock", ".yml", ".yaml", ".xml", ".svg", ".csv")
 _LOOKED_BACK = 1500  # lines
 
 
+def is_prose(path: str) -> bool:
+    return path.lower().endswith(_PROSE)
+
+
 def is_code(path: str) -> bool:
-    return not path.lower().endswith(_PROSE)
+    return not path.lower().endswith(_PROSE + _DATA)
 
 
 def defined(line: str) -> str | None:

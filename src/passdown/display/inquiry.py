@@ -1,7 +1,8 @@
 """Answers to those who ask: from notes and the past together, and within a budget."""
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput, NotFound
@@ -13,12 +14,14 @@ from passdown.memory.note import Note
 from passdown.memory.notes import proposals, usage
 from passdown.memory.notes.moves import moves
 from passdown.memory.notes.proposal import Proposal
+from passdown.memory.notes.staleness import Tree
 from passdown.memory.task import Task
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive
 from passdown.past.quotation import short_id
-from passdown.past.recall import item, why
+from passdown.past.recall import currency, item, why
 from passdown.past.recall.item import PastItem
+from passdown.store import notes as view
 from passdown.store.event import Event
 from passdown.text.tokens import estimate_tokens
 
@@ -34,7 +37,7 @@ class Story(NamedTuple):
 
 
 class Why(NamedTuple):
-    """`more` counts the items of the past that were left out."""
+    """`more` counts the items of the past that were left out. `stale` says, by id, why a note may be."""
 
     path: str
     line: int | None
@@ -42,17 +45,24 @@ class Why(NamedTuple):
     notes: Sequence[Note]
     past: Sequence[PastItem]
     more: int
+    last: int | None = None
+    stale: Mapping[str, str] = {}
 
 
 def why_of(workspace: Workspace, given: str, limit: int) -> Why:
     if not 0 < limit <= 200:
         raise InvalidInput("the limit must be from 1 to 200")
     archive, project = Archive(workspace), workspace.project
-    place = why.place_of(
-        project, workspace.accept.text(given, "the path"), lambda path: workspace.accept.paths([path])[0]
-    )
-    notes = timely.on_files(workspace.current.db, [place.path], moves(workspace))
     with archive.reading() as past:
+
+        def had(path: str) -> bool:
+            rows = past.at_positions(past.positions_under(path, float("inf"))[:50]) if past else []
+            return any(row.kind == "commit" for row in rows) or path in view.paths(workspace.current.db)
+
+        place = why.place_of(
+            project, workspace.accept.text(given, "the path"), lambda path: workspace.accept.paths([path])[0], had
+        )
+        notes = timely.on_files(workspace.current.db, [place.path], moves(workspace))
         items, more = why.behind(past, project, place, limit, archive.may_see) if past else ([], 0)
         if past and not items and place.function:
             items, more = why.behind(past, project, why.Place(place.path), limit, archive.may_see)
@@ -64,7 +74,9 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
     if not archive.is_on:
         workspace.tell(f"the past is not indexed: {archive.status().off}")
     usage.count(project, "fetched", [note.id for note in notes[:20]])
-    return Why(place.path, place.line, place.function, notes, items, more)
+    tree = Tree.of(workspace)
+    stale = {note.id: said for note in notes[:20] if (said := tree.staleness(note, with_commit=True))}
+    return Why(place.path, place.line, place.function, notes, items, more, place.last, stale)
 
 
 def story(workspace: Workspace, history: History, id: str, budget: int | None, *, asked: bool = True) -> Story:
@@ -108,4 +120,5 @@ def _from_past(workspace: Workspace, id: str, budget: int | None) -> PastItem | 
                 workspace.tell("a turn was cut to fit the budget; a larger one shows it whole")
             shown.append(text)
             room -= cost
-        return head._replace(text="\n".join(shown), rest=rest)
+        stale = currency.warning(past, workspace.project, row, "\n".join(shown)[:4000], time.monotonic() + 3)
+        return head._replace(text="\n".join(shown), rest=rest, stale=stale)

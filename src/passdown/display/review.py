@@ -3,10 +3,12 @@
 import time
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from passdown.base.clock import DAY, epoch, stamp
 from passdown.base.strings import clip, count
+from passdown.brief.rule_files import RuleFiles
 from passdown.check.overruling import overruled_in
 from passdown.check.rules import OWN, TEAM, as_notes, in_force
 from passdown.memory.branches import Branches
@@ -68,9 +70,13 @@ class Concern(NamedTuple):
 def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> list[Concern]:
     """Up to `limit` concerns of each sort."""
     db, tree = workspace.current.db, Tree.of(workspace)
-    anchored = (from_view(row[2]) for row in view.with_files(db))
-    stale = [Concern(note.id, "stale", why, note) for note in anchored if (why := tree.staleness(note))]
     newest = [from_view(row[2]) for row in view.select(db, view.filters(open_only=True), None, 0)]
+    changed, files = (
+        islice((note for note in newest if note.anchors and tree.change(note)), limit),
+        RuleFiles(workspace),
+    )
+    stale = [Concern(note.id, "stale", tree.staleness(note, with_commit=True) or "", note) for note in changed]
+    stale += (Concern(note.id, "stale", why, note) for note in newest if (why := files.dropped(note)))
     old, before = [], time.time() - _LONG_OPEN
     for kind in _PASSING_KINDS:
         for note in (from_view(row[2]) for row in view.open_before(db, kind, before)):

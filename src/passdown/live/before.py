@@ -3,7 +3,7 @@
 from passdown.activity.activity import Reply
 from passdown.live.callers import word_marks
 from passdown.live.recorder import Recorder
-from passdown.live.warnings import paths_of, warnings
+from passdown.live.warnings import warnings
 
 
 def before(recorder: Recorder) -> Reply:
@@ -19,7 +19,7 @@ def before(recorder: Recorder) -> Reply:
         from passdown.live import nudges
 
         reply = reply.adding(nudges.nudge(recorder.new_aside()))
-    if activity.speaks_late or not _is_on_record(recorder):
+    if activity.speaks_late or not (activity.edits and recorder.has_past):
         return reply
     from passdown.live.quotations import with_past
 
@@ -35,13 +35,3 @@ def _announce(recorder: Recorder, call: str) -> None:
         workspace.trail.begin_call(call, workspace.caller().key, word_marks(activity.command))
         if workspace.settings.trail and (activity.records or (activity.tool == "shell" and records(activity.command))):
             state.work.recorded = state.work.recorded_turn = True
-
-
-def _is_on_record(recorder: Recorder) -> bool:
-    """Most calls concern no file with a past, and need load none of what would quote it."""
-    if recorder.has_past and (paths := paths_of(recorder.workspace, recorder.activity)):
-        from passdown.past.access import reading
-
-        with recorder.excused(), reading(recorder.workspace) as past:
-            return past is not None and (bool(recorder.activity.passages) or past.knows(paths[:5]))
-    return False

@@ -8,6 +8,7 @@ from passdown.base.project import INBOX
 from passdown.brief import timely
 from passdown.brief.quoting import wrapped
 from passdown.check.rules import armed, speaks_by_trigger
+from passdown.harnesses.wrappers import unwrapped
 from passdown.memory.workspace import Workspace
 
 
@@ -33,7 +34,7 @@ def _unconfirmed(workspace: Workspace, prompt: str, seen: Collection[str]) -> di
 
 def recall(workspace: Workspace, prompt: str, *, is_trial: bool = False) -> tuple[Reply, list[str]]:
     """The reply, and the ids of what it shows."""
-    if prompt.lstrip().startswith("<"):  # a harness's own message
+    if not unwrapped(prompt):  # a harness's own message
         return Reply(), []
     seen = workspace.trail.shown(workspace.caller().key)
     matched = timely.everywhere(workspace, lambda db: timely.matching(db, prompt))
@@ -41,7 +42,7 @@ def recall(workspace: Workspace, prompt: str, *, is_trial: bool = False) -> tupl
         from passdown.memory.notes import usage
 
         usage.count(workspace.project, "fetched", [note.id for note in matched])
-    notes = timely.unseen(timely.not_loaded(workspace, matched), {*seen, *armed(workspace)} if matched else seen)
+    notes = timely.unseen(timely.worth_telling(workspace, matched), {*seen, *armed(workspace)} if matched else seen)
     lines = _unconfirmed(workspace, prompt, seen)
     if notes:
         from passdown.brief.remarks import lines_of

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from passdown.base.globs import matches
 from passdown.brief.quoting import inert, wrapped
-from passdown.brief.timely import not_loaded
+from passdown.brief.timely import worth_telling
 from passdown.memory.note import Note, from_view, path_key
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
@@ -53,7 +53,7 @@ def news(workspace: Workspace, heard: int) -> tuple[str, list[str]]:
     notes = [
         note for note in (from_view(row[2]) for row in rows) if note.id not in seen and _is_new(workspace, note, heard)
     ]
-    if not (notes := not_loaded(workspace, _bearing(workspace, notes)) if notes else []):
+    if not (notes := worth_telling(workspace, _bearing(workspace, notes)) if notes else []):
         return "", []
     from passdown.brief.remarks import lines_of
 

@@ -1,10 +1,9 @@
 """When the past is quoted unasked, and how much of it."""
 
-import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.activity.activity import Activity, Reply
 from passdown.activity.exclusions import KeptOut
@@ -19,7 +18,11 @@ from passdown.store.past import PastFile, Row
 # Characters of the past after one prompt. A long run of tool calls earns the same again every two minutes.
 ALLOWANCE, AT_A_PROMPT, _RENEWED = 2400, 2100, 120
 _HEADING = 160
-_MAX_FILE = 2 << 20
+_VERIFYING = 1  # second
+
+
+if TYPE_CHECKING:
+    from passdown.code.diffs import Hunk
 
 
 class Reminder(NamedTuple):
@@ -58,6 +61,20 @@ def _is_held(past: PastFile, row: Row, transcript: str) -> bool:
     return opens_with(transcript, first.at, first.text)
 
 
+def _still_true(workspace: Workspace, past: PastFile, quotations: Sequence[Quotation]) -> Sequence[Quotation]:
+    """Nothing, if the latest word rests on code that has changed since, or if that cannot be found out in time."""
+    if not quotations:
+        return ()
+    from passdown.base.git import GitError
+    from passdown.past.recall.currency import change_under
+
+    last, deadline = quotations[-1], max(workspace.git_deadline(), time.monotonic() + _VERIFYING)
+    with suppress(GitError):
+        if not change_under(past, workspace.project, last.row, " ".join(each.text for each in last.said), deadline):
+            return quotations
+    return ()
+
+
 def _worded(workspace: Workspace, heading: str, quotations: Sequence[Quotation]) -> Reminder:
     if not quotations:
         return Reminder()
@@ -92,31 +109,50 @@ def _at_prompt(workspace: Workspace, activity: Activity, *, first: bool) -> Remi
             lambda row: _is_held(past, row, activity.transcript),
             AT_A_PROMPT,
         )
-    return _worded(workspace, "This project's past may decide this", quotations)
+        return _worded(workspace, "This project's past may decide this", _still_true(workspace, past, quotations))
 
 
-def _functions(workspace: Workspace, path: str, passages: Sequence[str]) -> list[str]:
-    full = os.path.join(workspace.project.root, path)
-    if not passages or not os.path.isfile(full) or os.path.getsize(full) > _MAX_FILE:
-        return []
+def _changes(workspace: Workspace, activity: Activity) -> Iterator[tuple[str, list["Hunk"], str]]:
+    """Each edit's file, what it changes there, and the file's content. Some harnesses tell only afterwards."""
+    from passdown.code import diffs, symbols
+    from passdown.code.versions import content_of
+
+    for named, old, new in activity.edits[:10]:
+        for path in workspace.project.own_paths([named]):
+            if not (symbols.is_prose(path) or (workspace.settings.trail_ignore and workspace.privacy.hides(path))):
+                content = content_of(workspace.project.root, path).replace("\r\n", "\n")
+                if old is None:
+                    yield path, diffs.between(path, content, new), content
+                elif activity.kind == "before" and old and (at := content.find(old)) >= 0:
+                    head, tail = content[:at].rpartition("\n")[2], content[at + len(old) :].partition("\n")[0]
+                    yield path, diffs.between(path, head + old + tail, head + new + tail), content
+                else:
+                    yield path, diffs.in_place(path, old, new, content), content
+
+
+def _at_edit(workspace: Workspace, activity: Activity) -> Reminder:
     from passdown.code import symbols
+    from passdown.past.recall import fences, places
 
-    with open(full, encoding="utf-8-sig", errors="replace") as file:
-        return symbols.around(file.read(), passages) if symbols.is_code(path) else []
-
-
-def _at_files(workspace: Workspace, activity: Activity, paths: Sequence[str]) -> Reminder:
+    listener = _this_listener(workspace)
     with access.reading(workspace) as past:
         if past is None:
             return Reminder()
-        from passdown.past.recall import places
-
-        for path in paths[:5]:
-            for function in (*_functions(workspace, path, activity.passages), ""):
-                if rows := places.candidates(past, path, function, _listener(workspace)):
-                    reminder = _on_place(workspace, past, activity, rows, path, function)
-                    if reminder.lines:
-                        return reminder
+        for path, hunks, content in _changes(workspace, activity):
+            found = {"": list(dict.fromkeys(fences.in_the_way(past, path, hunks, listener)))}
+            sign = "-" if activity.kind == "before" else "+"
+            changed = [
+                line[1:]
+                for h in hunks
+                if any(each[:1] == "-" for each in h.lines)
+                for line in h.lines
+                if line[:1] == sign
+            ]
+            for function in symbols.around(content, changed) if symbols.is_code(path) else ():
+                found[function] = places.on_function(past, function, listener)
+            for function, rows in found.items():
+                if rows and (reminder := _on_place(workspace, past, activity, rows, path, function)).lines:
+                    return reminder
     return Reminder()
 
 
@@ -127,20 +163,16 @@ def _on_place(
     from passdown.past.recall import places
 
     listener, seen = _this_listener(workspace), workspace.trail.shown(workspace.caller().key)
-    rows = [
-        r for r in rows if listener.wants(r) and key_of(r.id) not in seen and not _is_held(past, r, activity.transcript)
-    ]
-    if not rows or (workspace.settings.trail_ignore and workspace.privacy.hides(path)):
-        return Reminder()
+    rows = [row for row in rows if key_of(row.id) not in seen and not _is_held(past, row, activity.transcript)]
     place = inert(f"{path}:{function}" if function else path, 200)
-    if quotations := places.quote(past, rows, path, function, listener, seen, _room(workspace)):
-        return _worded(workspace, f"Why {place} is as it is", quotations)
-    # With the allowance spent a read can wait, but an edit is the last chance.
-    if (
-        activity.tool == "edit"
-        and (key := f"why:{path}") not in seen
-        and places.quote(past, rows, path, function, listener, seen, ALLOWANCE)
-    ):
+
+    def quoted(room: int) -> list[Quotation]:
+        groups = places.quote(past, rows, path, function, listener, seen, room)
+        return [quotation for group in groups for quotation in _still_true(workspace, past, group)]
+
+    if quotations := quoted(room := _room(workspace)):
+        return _worded(workspace, f"On record for the lines of {place} that you are changing", quotations)
+    if room < ALLOWANCE - _HEADING and (key := f"why:{path}") not in seen and quoted(ALLOWANCE):
         return Reminder([f"Reasons are on record for what you are changing: `passdown why {place}`."], [key])
     return Reminder()
 
@@ -159,27 +191,24 @@ def _at_failure(workspace: Workspace, activity: Activity) -> Reminder:
         quotations = (
             remedies.quote(past, found, workspace.trail.shown(workspace.caller().key), ALLOWANCE) if found else []
         )
-    return _worded(workspace, "This error was solved here before", quotations)
+        return _worded(workspace, "This error was solved here before", _still_true(workspace, past, quotations))
 
 
 def remind(workspace: Workspace, activity: Activity, state: ConversationState | None) -> str:
     """What the past says at this moment. `state` is given at a prompt."""
     stating = False
     if state is not None:
-        if activity.text.lstrip().startswith("<"):  # a harness's own message
-            return ""
+        from passdown.harnesses.wrappers import unwrapped
         from passdown.text.everyday import states_work
 
-        if not states_work(activity.text):
+        if not states_work(unwrapped(activity.text)):
             return ""
         reminder = _at_prompt(workspace, activity, first=(stating := not state.stated))
     elif activity.kind == "after" and activity.tool == "shell" and (ran := _after_command(workspace, activity)).keys:
         reminder = ran
     else:
-        from passdown.live.warnings import paths_of
-
-        paths = paths_of(workspace, activity) if activity.kind == "before" or activity.speaks_late else []
-        reminder = _at_files(workspace, activity, paths) if paths else Reminder()
+        is_due = activity.edits and not activity.failed and (activity.kind == "before" or activity.speaks_late)
+        reminder = _at_edit(workspace, activity) if is_due else Reminder()
     if not (reminder.keys or stating):
         return ""
     from passdown.brief.quoting import wrapped

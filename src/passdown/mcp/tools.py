@@ -72,7 +72,9 @@ def _search(memory: Passdown, given: inputs.Search) -> str:
     shown = [
         {
             **hit._asdict(),
-            "text": hit.text if len(hit.text) <= (800 if hit.kind in KINDS else 400) else hit.snippet,
+            "line": None,
+            "show": hit.line and f"{hit.id}:{hit.line}",
+            "text": hit.text if len(hit.text) <= (800 if hit.kind in KINDS else 700) else hit.snippet,
             "snippet": None,
             "score": None,
             "title": None,

@@ -119,7 +119,9 @@ class History:
         if kind == "task":
             return Story(Tasks(workspace).get(name), self.log(task=name)[::-1])
         note = Notes(workspace, personal=workspace is self._personal).get(name)
-        return Story(note, workspace.log.events_of(f"note:{name}"), Tree.of(self._workspace).staleness(note))
+        return Story(
+            note, workspace.log.events_of(f"note:{name}"), Tree.of(self._workspace).staleness(note, with_commit=True)
+        )
 
     def _note(self, id: str) -> Note | None:
         found = note_view.get(self._workspace.log.db, id) or note_view.get(self._personal.log.db, id)

@@ -20,6 +20,7 @@ Status = Literal["open", "resolved", "superseded"]
 OPEN: Final = view.OPEN
 INSTRUCTIONS = "rules: "  # begins the origin of a note from instruction files, whose names follow
 
+LEFT_ITS_FILE = "no longer in the instruction file it came from"  # a resolution, which a new import takes back
 # Each kind's heading in a brief, and its priority there: the lowest is placed first.
 KINDS: dict[Kind, tuple[str, int]] = {
     "handoff": ("Handoff to you", 0),

@@ -44,6 +44,7 @@ class Archive:
         workspace = self._workspace
         if self.is_on and not os.path.exists(workspace.project.file(INDEX)):
             access.wake(workspace.project, workspace.settings)
+        updating.catch_up(workspace)
         with access.reading(workspace) as past:
             yield past
 

@@ -43,10 +43,12 @@ class Talk(NamedTuple):
     solved: Sequence[Solved]
     work: Json = {}
     failure: Sequence[str] = ()
+    commits: Sequence[str] = ()  # the titles of those that it made, which outlive a rebase
 
     def with_work(self, change: Callable[[str], str]) -> "Talk":
         """With each text beside its turns changed."""
-        return self._replace(work=with_texts(self.work, change), failure=[*filter(None, map(change, self.failure))])
+        failure, commits = ([*filter(None, map(change, texts))] for texts in (self.failure, self.commits))
+        return self._replace(work=with_texts(self.work, change), failure=failure, commits=commits)
 
 
 def to_body(talk: Talk) -> str:

@@ -23,6 +23,7 @@ class Hit(NamedTuple):
     path: str | None = None
     source: str | None = None  # the link that it came through
     title: str | None = None  # of a task, or of an item of the past
+    line: int | None = None  # of a conversation or a document, where the match is
 
     @property
     def is_open(self) -> bool:

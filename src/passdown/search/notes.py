@@ -10,7 +10,7 @@ from passdown.memory.note import KINDS, Note, from_view, kind_name
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.tasks.artifacts import read_artifact
 from passdown.memory.workspace import Workspace, role_name
-from passdown.search import ranking
+from passdown.search import phrases, ranking
 from passdown.search.hit import Hit
 from passdown.search.ranking import Ranking
 from passdown.store import index
@@ -20,6 +20,7 @@ from passdown.text import words
 
 MAX_HITS = 1000
 _RESOLVED, _STALE = 0.7, 0.5
+_EXPLAINED = 20  # hits, for which git is asked what made them stale
 _OPEN = view.filters(open_only=True)
 
 
@@ -55,8 +56,11 @@ def find(
         where, narrowed = view.among(where or view.filters(), _about(db, files)), True
     with db.transaction("DEFERRED"):
         narrowing = index.Documents(kind == "artifact", task_id) if documents else where
-        ranked = ranking.rank(db, query, limit, ranking.THOROUGH, narrowing if closed else index.Unclosed(narrowing))
-        ranked = refine(ranked) if refine and not (narrowed or documents) else ranked
+        exact = phrases.in_query(query)
+        ranked = ranking.rank(
+            db, query, limit, ranking.THOROUGH, narrowing if closed else index.Unclosed(narrowing), exact
+        )
+        ranked = refine(ranked) if refine and not (narrowed or documents or exact) else ranked
         best = _best(workspace, ranked, limit, all, closed)
         if (
             not documents
@@ -67,11 +71,17 @@ def find(
             # Closed notes may have filled the ranking, and an open one counts for more.
             where = where or view.filters()
             ranked = ranking.rank(
-                db, query, limit, ranking.THOROUGH, (f"{where[0]} AND {_OPEN[0]}", where[1] + _OPEN[1])
+                db, query, limit, ranking.THOROUGH, (f"{where[0]} AND {_OPEN[0]}", where[1] + _OPEN[1]), exact
             )
             best = _best(workspace, ranked, limit, all, closed) | best
     chosen = sorted(best.values(), key=lambda hit: -hit.score)[:limit]
+    chosen = [_with_cause(workspace, hit) if hit.stale and at < _EXPLAINED else hit for at, hit in enumerate(chosen)]
     return [hit._replace(snippet=words.snippet(hit.text, query), score=float(f"{hit.score:.4g}")) for hit in chosen]
+
+
+def _with_cause(workspace: Workspace, hit: Hit) -> Hit:
+    found = view.get(workspace.log.db, hit.id)
+    return hit._replace(stale=Tree.of(workspace).staleness(from_view(found[2]), with_commit=True)) if found else hit
 
 
 def find_linked(workspace: Workspace, query: str, limit: int, kind: str | None) -> list[Hit]:

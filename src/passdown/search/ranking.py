@@ -50,15 +50,18 @@ def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[st
     return chosen, last - last * effort // spent if quick and spent > effort else None
 
 
-def rank(db: Database, query: str, limit: int, effort: int, where: index.Narrowing = None) -> Ranking:
+def rank(
+    db: Database, query: str, limit: int, effort: int, where: index.Narrowing = None, phrases: Sequence[str] = ()
+) -> Ranking:
     """Rows of the index with their scores, best first."""
     weights = weigh(whole(query[:MAX_QUERY]))
     terms, after = _chosen(db, weights, effort)
     pool = max(limit * 3, _POOL) if effort > QUICK else limit * 2
-    found = index.match(db, terms, pool, after=after, where=where) if terms else []
+    found = index.match(db, terms, pool, after=after, where=where, phrases=phrases) if terms else []
     if after is not None and not found:  # the recent entries were all filtered out
         found = index.match(db, terms, pool, where=where)
-    return rerank(db, dict(found), len(weights))
+    # Only a fixed number lend each other score, so that a longer list begins as a shorter one does.
+    return [*rerank(db, dict(found[:_POOL]), len(weights)), *found[_POOL:]]
 
 
 def rerank(db: Database, scores: dict[int, float], query_words: int) -> Ranking:

@@ -101,14 +101,21 @@ def share(db: Database, term: str, where: tuple[str, list[Any]]) -> float:
 
 
 def match(
-    db: Database, terms: Sequence[str], limit: int, *, after: int | None = None, where: Narrowing = None
+    db: Database,
+    terms: Sequence[str],
+    limit: int,
+    *,
+    after: int | None = None,
+    where: Narrowing = None,
+    phrases: Sequence[str] = (),
 ) -> list[tuple[int, float]]:
-    """Rows that hold any term, with their BM25 scores, best first."""
+    """Rows that hold any term and all the phrases, with their BM25 scores, best first."""
     (narrowed, values), recent = (_narrowed(where), "" if after is None else f"AND rowid > {after:d}")
     sql = (
         f"SELECT rowid, -bm25(words) AS score FROM words(?) WHERE 1 {recent} {narrowed} ORDER BY score DESC, rowid DESC"
     )
-    return db.rows(f"{sql} LIMIT ?", " OR ".join(map(phrase, terms)), *values, limit)
+    query = " AND ".join([f"({' OR '.join(map(phrase, terms))})", *phrases])
+    return db.rows(f"{sql} LIMIT ?", query, *values, limit)
 
 
 def terms_holding(db: Database, table: str, part: str) -> list[str]:

@@ -162,8 +162,9 @@ def of_forgotten_tasks(db: Database) -> list[Found]:
     return db.rows(f"{_SELECT} WHERE task IN (SELECT substr(subject, 6) FROM forgotten WHERE subject GLOB 'task:*')")
 
 
-def with_files(db: Database) -> list[Found]:
-    return db.rows(f"{_SELECT} WHERE n IN (SELECT n FROM note_files)")
+def with_files(db: Database, limit: int = -1) -> list[Found]:
+    """The latest to arrive first."""
+    return db.rows(f"{_SELECT} WHERE n IN (SELECT DISTINCT n FROM note_files ORDER BY n DESC LIMIT ?)", limit)
 
 
 def open_counts(db: Database) -> dict[str, int]:

@@ -10,6 +10,7 @@ from passdown.store.sqlite import Database
 
 INDEX = "past.db"
 Kind = Literal["commit", "conversation", "document"]
+PER_ITEM = 4096  # passages
 _WORDS = """USING fts5(title, text, content='', contentless_delete=1,
         tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'")"""
 _MIGRATIONS = (
@@ -44,11 +45,17 @@ _MIGRATIONS = (
     CREATE INDEX endings_instance ON endings(instance);
     CREATE INDEX endings_at ON endings(at) WHERE is_work;
     """,
+    f"""
+    -- A row's id is its item's position times {PER_ITEM}, plus its place in the item.
+    CREATE VIRTUAL TABLE passage_words {_WORDS};
+    CREATE TABLE patches(n INTEGER PRIMARY KEY, signature INTEGER NOT NULL, added TEXT NOT NULL);
+    CREATE INDEX patches_signature ON patches(signature);
+    """,
 )
 _AMONG = "IN (SELECT value FROM json_each(?))"
 _SELECT = "SELECT items.n, id, kind, items.at, title, author, weight, width, status, branches, instance"
 CHORE = 0.1  # a commit of less weight is never quoted unasked
-COMMITS, PROSE = "commit_words", "prose_words"
+COMMITS, PROSE, PASSAGES = "commit_words", "prose_words", "passage_words"
 
 
 class Row(NamedTuple):
@@ -90,11 +97,14 @@ class Entry(NamedTuple):
     links: Iterable[tuple[str, bool]] = ()
     errors: Iterable[tuple[str, int, int]] = ()
     ending: EndingRow | None = None
+    passages: Sequence[str] = ()  # the words of each, unless it is a commit
+    patch: tuple[int, str] | None = None  # its signature, and the marks of its lines
 
 
 class PastFile:
     def __init__(self, path: str, wait: float) -> None:
         self.db = Database(path, wait=wait, durable=False, cache_kb=32_000)
+        self._first_put = 0
         try:
             self.db.migrate(_MIGRATIONS)
         except BaseException:
@@ -123,9 +133,10 @@ class PastFile:
         db = self.db
         with db.transaction():
             self.remove([entry.row.id for entry in entries])
-            for row, body, words, touches, renames, links, errors, ending in entries:
+            for row, body, words, touches, renames, links, errors, ending, passages, patch in entries:
                 db.run("INSERT INTO items VALUES(NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", *row[1:])
                 n = db.inserted()
+                self._first_put = self._first_put or n
                 db.run("INSERT INTO bodies VALUES(?, ?)", n, body)
                 db.run(f"INSERT INTO {table_of(row.kind)}(rowid, title, text) VALUES(?, ?, ?)", n, *words)
                 for sql, rows in (
@@ -134,22 +145,37 @@ class PastFile:
                     ("links VALUES(?, ?, ?)", [(target, n, undoes) for target, undoes in links]),
                     ("errors VALUES(?, ?, ?, ?)", [(key, n, first, last) for key, first, last in errors]),
                     ("endings VALUES(?, ?, ?, ?, ?, ?, ?)", [(n, *ending)] if ending else []),
+                    ("patches VALUES(?, ?, ?)", [(n, *patch)] if patch else []),
+                    (f"{PASSAGES}(rowid, text) VALUES(?, ?)", list(enumerate(passages[:PER_ITEM], n * PER_ITEM))),
                 ):
                     if rows:
                         db.many(f"INSERT OR REPLACE INTO {sql}", rows)
+                if patch and patch[0]:
+                    self._link_inverse(n, row, patch[0])
+
+    def _link_inverse(self, n: int, row: Row, signature: int) -> None:
+        """A commit that takes back just what another changed is its revert, whatever it says. Either may come first."""
+        others = self._rows("FROM patches CROSS JOIN items USING(n) WHERE signature = ? LIMIT 50", -signature)
+        if other := min(others, key=lambda other: abs(other.at - row.at), default=None):
+            # Within one second, the newest is indexed first, unless the other came with an earlier update.
+            is_revert = row.at > other.at or (row.at == other.at and other.n < self._first_put)
+            link = (other.id, n) if is_revert else (row.id, other.n)
+            self.db.run("INSERT OR REPLACE INTO links VALUES(?, ?, 1)", *link)
 
     def remove(self, ids: Sequence[str]) -> int:
         with self.db.transaction():
             gone = self.db.rows(f"DELETE FROM items WHERE id {_AMONG} RETURNING n, kind", encode(ids))
             for n, kind in gone:
                 self.db.run(f"DELETE FROM {table_of(kind)} WHERE rowid = ?", n)
-            for table in ("bodies", "touches", "renames", "links", "errors", "endings") if gone else ():
+                if kind != "commit":
+                    self.db.run(f"DELETE FROM {PASSAGES} WHERE rowid >= ?1 AND rowid < ?1 + {PER_ITEM}", n * PER_ITEM)
+            for table in ("bodies", "touches", "renames", "links", "errors", "endings", "patches") if gone else ():
                 self.db.run(f"DELETE FROM {table} WHERE n {_AMONG}", encode([n for n, _ in gone]))
         return len(gone)
 
     def scrub(self) -> None:
         """The word indexes keep removed words until they are rewritten."""
-        for table in (COMMITS, PROSE):
+        for table in (COMMITS, PROSE, PASSAGES):
             self.db.run(f"INSERT INTO {table}({table}) VALUES('optimize')")
         self.db.scrub()
 
@@ -178,6 +204,9 @@ class PastFile:
     def newest(self, kind: Kind, limit: int = -1) -> list[Row]:
         return self._rows("FROM items WHERE kind = ? ORDER BY at DESC LIMIT ?", kind, limit)
 
+    def between(self, kind: Kind, first: float, last: float) -> list[Row]:
+        return self._rows("FROM items WHERE kind = ? AND at BETWEEN ? AND ? ORDER BY at", kind, first, last)
+
     def span(self, kind: Kind) -> tuple[int, float | None]:
         """How many there are, and the time of the first."""
         count = self.db.value("SELECT count(*) FROM items WHERE kind = ?", kind)
@@ -203,10 +232,6 @@ class PastFile:
         count, last = self.db.rows("SELECT count(*), max(n) FROM items")[0]
         return count, last
 
-    def sizes(self) -> list[tuple[int, Kind, int]]:
-        """Each item's position, kind and bytes, the oldest first."""
-        return self.db.rows("SELECT n, kind, octet_length(body) FROM items JOIN bodies USING(n) ORDER BY at")
-
     def body(self, n: int) -> str:
         return str(self.db.value("SELECT body FROM bodies WHERE n = ?", n) or "")
 
@@ -224,16 +249,6 @@ class PastFile:
         under = "(path = ?1 OR path > ?1 || '/' AND path < ?1 || '0')"
         sql = f"SELECT n FROM touches WHERE {under} AND name = '' AND at <= ?2 GROUP BY n ORDER BY max(at) DESC, n"
         return self.db.column(sql, path, until)
-
-    def knows(self, paths: Sequence[str]) -> bool:
-        """Whether anything but a chore touches one of these files or speaks of its last name, or one was renamed."""
-        names = [name for path in paths for name in (path, path.rpartition("/")[2])]
-        undoes = "EXISTS(SELECT 1 FROM links WHERE links.n = items.n AND undoes)"
-        telling = (
-            "SELECT 1 FROM touches CROSS JOIN items USING(n) WHERE path = ? AND (weight >= ? OR kind != 'commit' OR "
-            f"{undoes})"
-        )
-        return any(self.db.rows(f"{telling} LIMIT 1", name, CHORE) or self.earlier_names(name) for name in names)
 
     def paths(self) -> list[str]:
         return self.db.column("SELECT DISTINCT path FROM touches WHERE path > ''")
@@ -253,6 +268,17 @@ class PastFile:
         return [
             (target, bool(undoes)) for target, undoes in self.db.rows("SELECT target, undoes FROM links WHERE n = ?", n)
         ]
+
+    def added_by(self, positions: Iterable[int]) -> dict[int, list[str]]:
+        """The marks of the lines that these commits added."""
+        rows = self.db.rows(f"SELECT n, added FROM patches WHERE n {_AMONG}", encode(list(positions)))
+        return {n: added.split() for n, added in rows}
+
+    def passages(self) -> list[int]:
+        return self.db.column(f"SELECT rowid FROM {PASSAGES}")
+
+    def passage_count(self) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM {PASSAGES}"))
 
     def solving(self, keys: Sequence[str]) -> list[tuple[Row, int, int]]:
         """Conversations that got past one of these errors, the latest first, each with the turns that did it."""

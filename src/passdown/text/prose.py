@@ -29,3 +29,8 @@ def without_fences(text: str, instead: Callable[[str], str] = lambda code: "") -
     if "```" not in text and "~~~" not in text:
         return text
     return re.sub(FENCE, lambda found: instead((found["code"] or found["inline"] or "").strip()), text)
+
+
+def without_bold(text: str) -> str:
+    """Stars that are a value, a power or a glob stay."""
+    return re.sub(r"(?<![\w*`/])\*\*(?=[^\s*/])(.+?)(?<=[^\s*/])\*\*(?![\w*])", r"\1", text) if "**" in text else text

@@ -25,7 +25,7 @@ class Instructions(Tool):
     format, title = "rules", "instruction files"
 
     def left_in(self, project: Project) -> Sequence[str]:
-        return [path for path in files.of_team(project) if self.recognises(path) and _has_rules(project, path)]
+        return ()  # they are followed where they are, so `init` offers none
 
     def recognises(self, path: str) -> bool:
         if files.folder_of(path) is None:
@@ -41,10 +41,6 @@ class Instructions(Tool):
         if not is_within(project.root, os.path.realpath(os.path.dirname(path))):
             return True
         return os.path.join(project.root, *name.split("/")) in files.of_team(project, name)
-
-    def is_offered(self, workspace: Workspace, path: str) -> bool:
-        """Only once. A team that has since emptied the file would lose its rules to a newcomer's `init`."""
-        return not RuleNotes(workspace, _source(workspace.project, path)).held
 
     def take_in(self, workspace: Workspace, path: str) -> int:
         from passdown.harnesses.instructions.rules import split
@@ -76,15 +72,6 @@ def _source(project: Project, path: str) -> Source:
     real = os.path.realpath(path)
     name, folder = loading.name_of(project, real), files.folder_of(loading.name_of(project, path)) or ""
     return Source(key_of(name if is_within(project.root, real) else real, folder), name)
-
-
-def _has_rules(project: Project, path: str) -> bool:
-    from passdown.harnesses.instructions.rules import split
-
-    try:
-        return bool(split(scope.read(read_text(path, MAX_SIZE), loading.name_of(project, path))).rules)
-    except InvalidInput:
-        return False
 
 
 def _blame(path: str) -> list[tuple[int, str]]:

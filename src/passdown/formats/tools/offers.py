@@ -33,8 +33,5 @@ def note_taken(workspace: Workspace, paths: Iterable[str]) -> None:
 def waiting(workspace: Workspace) -> list[Offer]:
     if advice := unexported(os.path.join(workspace.project.root, ".beads")):
         workspace.tell(f"{advice}, and `passdown import .beads` takes them in")
-    left = ((tool, tool.left_in(workspace.project)) for tool in TOOLS)
-    found = (
-        Offer(tool.format, tool.title, [f for f in files if tool.is_offered(workspace, f)]) for tool, files in left
-    )
+    found = (Offer(tool.format, tool.title, [*tool.left_in(workspace.project)]) for tool in TOOLS)
     return [each for each in found if any(workspace.log.get(_name(path)) != _version(path) for path in each.files)]

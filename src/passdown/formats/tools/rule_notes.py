@@ -4,13 +4,26 @@ A note's id comes from its words, so every file and clone that holds a rule mean
 files hold it, and for which of the project's files each does.
 """
 
+import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+from passdown.base.errors import InvalidInput
 from passdown.base.strings import count
 from passdown.base.values import as_dict, as_list, as_text, key_of
-from passdown.memory.note import INSTRUCTIONS, OPEN, Kind, Note, fingerprint, from_view, is_from_instructions, mark
+from passdown.memory.note import (
+    INSTRUCTIONS,
+    LEFT_ITS_FILE,
+    OPEN,
+    Kind,
+    Note,
+    fingerprint,
+    from_view,
+    is_from_instructions,
+    mark,
+)
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.notes.writing import creation
 from passdown.memory.record import Delta
@@ -24,7 +37,6 @@ if TYPE_CHECKING:
     from passdown.harnesses.instructions.rules import Rule
 
 _SOURCES = "sources"
-_REMOVED = "no longer in the instruction file it came from"
 _LASTING: tuple[Kind, ...] = ("constraint", "fact", "lesson", "decision")
 _PAIRS = 250_000  # beyond as many, edited rules count as removed and added
 
@@ -54,7 +66,7 @@ def _held(value: object) -> _Held:
 
 
 def _was_closed_here(note: Note) -> bool:
-    return not note.is_open and note.resolution != _REMOVED
+    return not note.is_open and note.resolution != LEFT_ITS_FILE
 
 
 class RuleNotes:
@@ -100,7 +112,7 @@ class RuleNotes:
     def _note_of(self, text: str) -> tuple[str, Note | None]:
         """A rule that an edit replaced and another brought back is a new note: what is superseded stays so."""
         id = rule_key(text)
-        while (note := self._get(id)) and note.superseded_by and note.resolution == _REMOVED:
+        while (note := self._get(id)) and note.superseded_by and note.resolution == LEFT_ITS_FILE:
             id = key_of(id, "again")
         return id, note
 
@@ -146,7 +158,7 @@ class RuleNotes:
 
     def _keep(self, note: Note, id: str, entry: _Held) -> None:
         delta, _ = self._sourced(id, entry)
-        if back := note.status == "resolved" and note.resolution == _REMOVED:
+        if back := note.status == "resolved" and note.resolution == LEFT_ITS_FILE:
             delta.set("status", OPEN)
             delta.set("resolution", None)
         self._append(Draft("note.reopened" if back else "note.changed", f"note:{id}", delta.data))
@@ -156,7 +168,7 @@ class RuleNotes:
         delta, is_held = self._sourced(note.id, None)
         if ends := note.is_open and not is_held:
             delta.set("status", "resolved")
-            delta.set("resolution", _REMOVED)
+            delta.set("resolution", LEFT_ITS_FILE)
         self._append(Draft("note.resolved" if ends else "note.changed", f"note:{note.id}", delta.data))
         return ends
 
@@ -186,3 +198,45 @@ class RuleNotes:
         replaced.add("superseded_by", [id])
         self._append(Draft("note.changed", f"note:{id}", heir.data))
         self._append(Draft("note.superseded", f"note:{old.id}", replaced.data))
+
+
+def imported(workspace: Workspace) -> list[Note]:
+    """The open notes that came from instruction files, but for those that someone has since made their own."""
+    notes = (from_view(row[2]) for row in view.holding(workspace.current.db, INSTRUCTIONS))
+    found = [
+        note for note in notes if is_from_instructions(note) and note.is_open and not (note.pinned or note.confirmed_at)
+    ]
+    armed = view.of_rules(workspace.log.db, (note.id for note in found))
+    return [note for note in found if note.id not in armed]
+
+
+def from_files(workspace: Workspace, notes: Sequence[Note], paths: Sequence[str]) -> list[Note]:
+    from passdown.harnesses.instructions.loading import name_of
+
+    chosen = []
+    for path in paths:
+        name = name_of(workspace.project, os.path.realpath(path))
+        sources = {note.id: (note.origin or "").removeprefix(INSTRUCTIONS).split(", ") for note in notes}
+        own = [
+            note
+            for note in notes
+            if any(name in (".", each) or each.startswith(f"{name}/") for each in sources[note.id])
+        ]
+        if not own:
+            raise InvalidInput(
+                f"no open note came from {name} as an instruction file; only such an import can be undone"
+            )
+        chosen += own
+    return list({note.id: note for note in chosen}.values())
+
+
+def withdraw(workspace: Workspace, notes: Sequence[Note]) -> None:
+    """As if their files no longer held them, so that importing those again brings them back."""
+    with workspace.write() if notes else nullcontext():
+        for note in notes:
+            delta = Delta(workspace.state(f"note:{note.id}"))
+            for key in [*delta.state.entries(_SOURCES)]:
+                delta.drop(_SOURCES, key)
+            delta.set("status", "resolved")
+            delta.set("resolution", LEFT_ITS_FILE)
+            workspace.append(Draft("note.resolved", f"note:{note.id}", delta.data), bookkeeping=True)

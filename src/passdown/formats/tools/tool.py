@@ -23,10 +23,6 @@ class Tool(ABC):
         """Whether a file that it recognises comes with the folder around it."""
         return True
 
-    def is_offered(self, workspace: Workspace, path: str) -> bool:
-        """Whether `init` offers a file that was left in the project."""
-        return True
-
     @abstractmethod
     def take_in(self, workspace: Workspace, path: str) -> int:
         """Returns how many events it took. It is called inside a write, and changes nothing but the history."""

@@ -11,7 +11,7 @@ MAX_FILES = 200  # in one folder of rules
 _NAMED = (  # compiled at first use, which most hooks never come to
     r"(?i)(?P<folder>(?:.*?/)??)(?:"
     r"(?:\.claude/)?claude\.md|agents\.md|gemini\.md|qwen\.md|\.(?:cursor|cline|windsurf)rules"
-    r"|(?:\.\w+/rules|\.clinerules)/.+\.mdc?|(?:\.github/)?copilot-instructions\.md"
+    r"|(?:\.\w+/rules|\.clinerules|\.ruler(?!/(?:skills|agents|commands)/))/.+\.mdc?|(?:\.github/)?copilot-instructions\.md"
     r"|(?:\.github/instructions/(?:.+/)?)?[^/]+\.instructions\.md|[^/]+\.mdc"
     r"|(?:\.\w+/)?(?:claude|gemini|qwen|agents)\.(?:local|override)\.md)"
 )
@@ -44,9 +44,9 @@ def under(root: str, folder: str, ending: str | tuple[str, ...]) -> list[str]:
     return found[:MAX_FILES]
 
 
-def of_team(project: Project, within: str = ".") -> list[str]:
+def of_team(project: Project, within: str = ".", seconds: float = 600) -> list[str]:
     """Those in the work tree that git does not ignore and that are no one's own; the root's first."""
-    names = {name: folder for name in _listed(project, within) if (folder := folder_of(name)) is not None}
+    names = {name: folder for name in _listed(project, within, seconds) if (folder := folder_of(name)) is not None}
     ordered = sorted((name for name in names if _is_in_place(name, names[name])), key=lambda name: (names[name], name))
     paths = (os.path.join(project.root, *name.split("/")) for name in ordered)
     return [
@@ -64,11 +64,13 @@ def _is_in_place(name: str, folder: str) -> bool:
     return rest.startswith(".") or (rest.count(".") == 1 and rest.endswith(".md") and rest[:-3].isupper()) or not folder
 
 
-def _listed(project: Project, within: str) -> Sequence[str]:
+def _listed(project: Project, within: str, seconds: float) -> Sequence[str]:
     from passdown.base.git import GitError, run_git
 
     try:
-        listing = run_git(project.root, "--literal-pathspecs", "ls-files", "-coz", "--exclude-standard", "--", within)
+        listing = run_git(
+            project.root, "--literal-pathspecs", "ls-files", "-coz", "--exclude-standard", "--", within, timeout=seconds
+        )
     except GitError:  # with no git to say what is the project's, only the root's own
         return [project.relative(path) for path in at_root(project.root)]
     return [name for name in os.fsdecode(listing).split("\0") if name.lower().endswith((".md", ".mdc", "rules"))]
@@ -80,6 +82,6 @@ def at_root(root: str) -> list[str]:
     paths = [os.path.join(root, name) for name in names]
     for hidden in (name for name in names if name.startswith(".") and name != ".git"):
         paths += [os.path.join(root, hidden, name) for name in ("CLAUDE.md", "copilot-instructions.md")]
-        folders = [hidden] if hidden == ".clinerules" else [f"{hidden}/rules", f"{hidden}/instructions"]
+        folders = [hidden] if hidden in (".clinerules", ".ruler") else [f"{hidden}/rules", f"{hidden}/instructions"]
         paths += [path for folder in folders for path in under(root, folder, (".md", ".mdc"))]
     return [path for path in paths if folder_of(os.path.relpath(path, root)) == "" and os.path.isfile(path)]

@@ -7,9 +7,10 @@ import os
 from collections.abc import Iterable, Sequence
 
 from passdown.base.clock import stamp
-from passdown.base.errors import Conflict
+from passdown.base.errors import Conflict, InvalidInput
 from passdown.base.strings import clip
 from passdown.base.values import Json, as_dict, key_of
+from passdown.code.claims import holds
 from passdown.memory import lookup
 from passdown.memory.claims import Claims
 from passdown.memory.note import (
@@ -26,6 +27,7 @@ from passdown.memory.note import (
     paths_of,
 )
 from passdown.memory.notes.inheriting import inheriting, reasons
+from passdown.memory.notes.moves import names_in
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.record import Delta, item_key
 from passdown.memory.trigger import Trigger, checked
@@ -57,6 +59,9 @@ def creation(note: Note) -> Json:
 
 def resolution(note_id: str, why: str | None) -> Draft:
     return Draft("note.resolved", f"note:{note_id}", {"set": {"status": "resolved", "resolution": why}})
+
+
+_RULES = ("constraint", "exclusion")
 
 
 class Notes:
@@ -91,13 +96,14 @@ class Notes:
         or role.
         """
         workspace = self._workspace
+        paths, tied = self._with_symbols(files)
         note = Note(
             os.urandom(8).hex(),
             kind_name(kind),
             workspace.accept.text(text, "the note's text"),
             why=workspace.accept.optional(why, "the reason"),
             role=role_name(role) if role else None,
-            files=workspace.accept.paths(files),
+            files=paths,
             pinned=pinned,
             to=role_name(to) if to else None,
             command=workspace.accept.optional(command, "the command"),
@@ -107,11 +113,19 @@ class Notes:
             taught=taught,
             created_at=min((each.at for each in taught), default=""),
         )
+        found = (
+            {} if paths or self._personal else Tree(workspace.project.root, {}, workspace).anchors(note)
+        )  # it may take git
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
             task, role = (task or "", role or "") if standing else (task, role)
             note = self._placed(inheriting(note, old, files=files != []), task, role, old)
             note = note._replace(branch=None) if standing else note
+            note = (
+                note
+                if self._personal
+                else note._replace(anchors=Tree(workspace.project.root).anchors(note, tied) if note.files else found)
+            )
             note = note._replace(trigger=None) if trigger == Trigger() else note
             kept = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         if kept.id != note.id:
@@ -128,12 +142,28 @@ class Notes:
             task = lookup.task_id(workspace.log, task)
         handoff = next((replaced for replaced in old if replaced.kind == note.kind == "handoff"), None)
         usual_role = handoff.role if handoff else workspace.caller().role or (old[0].role if old else None)
-        note = note._replace(
+        # A rule that is put right on a branch is put right wherever it held.
+        heir_of = handoff or next((each for each in old if each.kind == note.kind and note.kind in _RULES), None)
+        return note._replace(
             task=task or None,
             role=usual_role if role is None else note.role,
-            branch=handoff.branch if handoff else workspace.project.branch,
+            branch=heir_of.branch if heir_of else workspace.project.branch,
         )
-        return note._replace(anchors=Tree(workspace.project.root).anchors(note)) if note.files else note
+
+    def _with_symbols(self, files: Iterable[str]) -> tuple[builtins.list[str], dict[str, builtins.list[str]]]:
+        """The paths, and the symbols of those that are given as `PATH:SYMBOL`."""
+        tree, tied = Tree(self._workspace.project.root), dict[str, builtins.list[str]]()
+        paths = []
+        for given in self._workspace.accept.texts(files, "a file's path"):
+            name, _, symbol = given.rpartition(":")
+            symbol = symbol.removesuffix("()").rpartition(".")[2]
+            placed = self._workspace.accept.paths([name])[0] if name.strip() and symbol.isidentifier() else ""
+            if placed and (text := tree.content(placed)):
+                if not holds(text, symbol):
+                    raise InvalidInput(f"{placed} has no {symbol}")
+                tied.setdefault(placed, []).append(symbol)
+            paths += [placed] if placed in tied else self._workspace.accept.paths([given])
+        return [*dict.fromkeys(paths)] if tied else paths, tied
 
     def take_in(self, note: Note, provenance: Json | None) -> Note:
         """For the spool: a note that was accepted earlier, and has its id and time."""
@@ -294,14 +324,15 @@ class Notes:
 
     def confirm(self, id: str, *, files: Iterable[str] | None = None) -> Note:
         """Say that a note still holds for the code as it is now, or for these files in place of its own."""
-        workspace, given = self._workspace, None if files is None else self._workspace.accept.paths(files)
-        tree = Tree.of(workspace)
+        given, tied = (None, {}) if files is None else self._with_symbols(files)
+        tree = Tree.of(workspace := self._workspace)
         with workspace.write():
             note = self.get(id)
-            note = note._replace(files=[tree.place(path) for path in note.files] if given is None else given)
+            note = tree.followed(note) if given is None else note._replace(files=given)
+            held = [name for path in note.anchors for name in names_in(note, path)]
             delta = Delta(workspace.state(f"note:{note.id}"))
             delta.replace("files", [*note.files])
-            delta.set("anchors", tree.anchors(note))
+            delta.set("anchors", tree.anchors(note, tied if given else dict.fromkeys(note.files, held)))
             delta.set("confirmed_at", stamp())
             workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
             note = self.get(note.id)

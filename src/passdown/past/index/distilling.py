@@ -22,6 +22,7 @@ from passdown.transcripts.speakers import without_ours
 
 _MAX_TURN, _MAX_TALK = 12_000, 400_000  # characters
 _SHORT_CODE = 320
+_COMMITTED = r"(?m)^\[[^\]\n]+ [0-9a-f]{7,64}\] (.+)"  # as git reports it
 _NEAR = 12  # turns within which an error's solution is looked for
 
 
@@ -75,12 +76,18 @@ class Distiller:
         state = deepcopy(state or {})
         self._work = Progress.from_json(state.get("work", {}))
         self._failure: list[str] = state.get("failure", [])
+        self._commits: list[str] = state.get("commits", [])
         self._checks: dict[str, bool] = state.get("checks", {})
         self._failing: dict[str, list[int]] = state.get("failing", {})  # by what was run, its errors' lines
         self._passed: dict[int, int] = dict(state.get("passed", ()))  # from an error's line to where that passed
 
     def state(self) -> Json:
-        kept = {"work": self._work.to_json(), "failure": self._failure, "checks": self._checks}
+        kept = {
+            "work": self._work.to_json(),
+            "failure": self._failure,
+            "checks": self._checks,
+            "commits": self._commits,
+        }
         return {**with_texts(kept, self._clean), "failing": deepcopy(self._failing), "passed": [*self._passed.items()]}
 
     def take(self, step: Step) -> None:
@@ -114,6 +121,8 @@ class Distiller:
             self._clean(ran) if has_error else ran,
             shell.has_failed(activity.command, activity.failed, activity.text),
         )
+        if "commit" in activity.command:
+            self._commits += (title.rstrip()[:200] for title in re.findall(_COMMITTED, activity.text))
         if has_error:
             self._failing.setdefault(ran, []).append(line)
         for name in [name for name in self._failing if name and name in ran] if not failed else ():
@@ -127,7 +136,9 @@ class Distiller:
         while sum(len(turn.text) for turn in turns) > _MAX_TALK:  # keep the opening and the end
             turns = turns[: len(turns) // 4] + turns[len(turns) // 2 :]
         solved = list(_solved(turns, self._passed))
-        talk = Talk(harness, whole(branch), turns, self._checks, solved, self._work.to_json(), self._failure)
+        talk = Talk(
+            harness, whole(branch), turns, self._checks, solved, self._work.to_json(), self._failure, self._commits
+        )
         return talk.with_work(self._clean)
 
 

@@ -17,6 +17,7 @@ from passdown.base.secrets import mask
 from passdown.base.strings import clip
 from passdown.code import mentions
 from passdown.memory.workspace import Workspace
+from passdown.past import sections
 from passdown.store.past import Entry, PastFile, Row
 from passdown.text import words
 
@@ -27,8 +28,11 @@ _PLACE = re.compile(
     + "|".join(_SUFFIXES)
     + ")$"
 )
+# A folder's own README lists its records, but one in a numbered folder is that record.
 _NO_DECISION = re.compile(
-    r"(?i)(?:^|/)(?:node_modules|vendor|third_party|\.venv)/|(?:template|(?:^|/)(?:readme|index|toc))[^/]*$"
+    r"(?i)(?:^|/)(?:node_modules|vendor|third_party|\.venv)/|"
+    r"(?:^|/)(?:[\d_. -]|n{3,}|x{3,}|m?adr|rfc|kep|decision|design)*"
+    r"templates?(?:/|(?:[_-](?:bare|minimal|short|long))*\.\w+$)|(?:^|/)[^/\d]*/(?:readme|_?index|toc)\.[\w.-]+$"
 )
 _LABEL = r"(?im)^[ \t>|*_#=:-]*{}[*_ \t]*(?:[:|][*_ \t]*(?=\S)|:?[*_ \t]*\n(?:[-=~]{{3,}}\n)?\s*)(.+)"
 _STATUSES = {
@@ -113,6 +117,7 @@ def _entry(workspace: Workspace, privacy: Privacy, root: str, path: str, paths: 
         (words.for_index(title), words.for_index(text)),
         touches[:600],
         links=[(other, False) for other in (_successors(path, said, paths) if status == "superseded" else ())],
+        passages=sections.for_index(sections.of_text(text)),
     )
 
 

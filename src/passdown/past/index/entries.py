@@ -6,6 +6,7 @@ from passdown.activity.state import Progress
 from passdown.base.strings import clip
 from passdown.base.values import encode
 from passdown.code import mentions
+from passdown.past import links, sections
 from passdown.past.index.ending import ending
 from passdown.past.talk import Talk, to_body
 from passdown.store.past import EndingRow, Entry, Row
@@ -33,7 +34,9 @@ def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
         to_body(talk),
         (words.for_index(title), words.for_index(everything)),
         touches[:_MAX_TOUCHES],
+        links=[(links.MADE + title, False) for title in talk.commits],
         errors=talk.solved,
+        passages=sections.for_index(sections.of_turns(talk.turns)),
         ending=EndingRow(
             agent, talk.harness, at, talk.branch, Progress.from_json(talk.work).is_work, encode(end._asdict())
         )

@@ -16,7 +16,7 @@ from passdown.store.past import Kind, PastFile, Row
 from passdown.store.sqlite import delete_database
 from passdown.transcripts.speakers import is_persons
 
-RULES = 5  # raise it when everything must be indexed again
+RULES = 6  # raise it when everything must be indexed again
 
 
 def root_of(past: PastFile, project: Project, id: str) -> str:
@@ -41,7 +41,7 @@ def conform(project: Project, past: PastFile, policy: Policy) -> None:
             past.set("transcripts", "")
         if is_stricter or (past.get("cleaned by") or "") != policy.key:
             for row in past.newest("conversation"):
-                _clean(past, row, policy, root_of(past, project, row.id))
+                _clean(past, row, policy, root_of(past, project, row.id), anew=is_stricter)
             erased = True
         if erased:
             past.drop_all(BOOKMARK)
@@ -51,7 +51,7 @@ def conform(project: Project, past: PastFile, policy: Policy) -> None:
             past.set(name, value)
 
 
-def _clean(past: PastFile, row: Row, policy: Policy, root: str) -> None:
+def _clean(past: PastFile, row: Row, policy: Policy, root: str, *, anew: bool) -> None:
     """What has outlived its transcript cannot be read again, so what was kept of it is cleaned."""
     old, hides = from_body(past.body(row.n)), policy.privacy(root).hides
 
@@ -65,10 +65,11 @@ def _clean(past: PastFile, row: Row, policy: Policy, root: str) -> None:
     solved = [s._replace(first=places[s.first], last=places[s.last]) for s in old.solved if {*s[1:]} <= places.keys()]
     checks = {check: passed for check, passed in old.checks.items() if clean(check) == check}
     work = Progress.from_json(old.work).cleaned(policy, root).to_json()
-    new = Talk(old.harness, old.branch, turns, checks, solved, work, list(map(clean, old.failure)))
+    failure, commits = ([*map(clean, texts)] for texts in (old.failure, old.commits))
+    new = Talk(old.harness, old.branch, turns, checks, solved, work, failure, commits)
     if not conversations.is_worth_keeping(new):
         conversations.remove(past, [row.id])
-    elif new != old:
+    elif anew or new != old:
         past.put([entry(row.id, row.at, row.instance, new)])
 
 

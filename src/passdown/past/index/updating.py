@@ -24,6 +24,7 @@ from passdown.store.sqlite import WAIT_SECONDS, DamagedStore, delete_database, e
 
 Progress = Callable[[int, int], None]  # done, and in all
 _PAUSE = 0.1  # seconds; longer than those between tries for the lock
+_ASKERS_WAIT = 5  # seconds
 _RECENT = 40  # conversations
 
 
@@ -105,7 +106,15 @@ def _update(workspace: Workspace, wait: float, deadline: float, progress: Progre
         time.sleep(_PAUSE)
 
 
-def _pass(workspace: Workspace, past: PastFile, policy: Policy, deadline: float, progress: Progress | None) -> bool:
+def _pass(
+    workspace: Workspace,
+    past: PastFile,
+    policy: Policy,
+    deadline: float,
+    progress: Progress | None,
+    *,
+    with_talks: bool = True,
+) -> bool:
     """False if time ran out, or the policy changed."""
     project, changes, commits = workspace.project, past.db.changes(), None
     erasing.conform(project, past, policy)
@@ -118,11 +127,15 @@ def _pass(workspace: Workspace, past: PastFile, policy: Policy, deadline: float,
             commits = Commits(project, past, privacy, policy.kept_out)
     except GitError as error:
         workspace.tell(f"commits and documents were not indexed: {error}")
-    talks = conversations.Conversations(workspace, past, policy)
+    talks = conversations.Conversations(workspace, past, policy) if with_talks else None
     batches = commits.steps() if commits else iter(())
-    done, total, told = 0, len(talks.missing) + len(commits.missing if commits else ()), time.monotonic()
+    done, total, told = (
+        0,
+        len(talks.missing if talks else ()) + len(commits.missing if commits else ()),
+        time.monotonic(),
+    )
     left = 0
-    for size in chain(islice(batches, 2), talks.steps(), batches):
+    for size in chain(islice(batches, 2), talks.steps() if talks else (), batches):
         done += size
         if progress:
             progress(done, total)
@@ -159,3 +172,17 @@ def summarize(workspace: Workspace, past: PastFile, waiting: int) -> None:
     with past.db.transaction():
         past.set("outline", encode(plain(outline)))
         past.set("waiting", str(waiting))
+
+
+def catch_up(workspace: Workspace) -> None:
+    """For someone who asks: commits that are new since the last update, which a hook would leave to the background."""
+    project = workspace.project
+    with suppress(GitError, StoreError):
+        with access.reading(workspace) as past:
+            if not (past and project.git) or past.get("tips") in ("", encode(tips(project)._asdict())):
+                return  # empty while the first update is under way
+        with writing(workspace, _ASKERS_WAIT) as past:
+            if past is None:
+                workspace.tell("the past is being indexed, so the latest commits may be missing")
+            elif not (policy := workspace.policy()).has_no_past:
+                _pass(workspace, past, policy, time.monotonic() + _ASKERS_WAIT, None, with_talks=False)

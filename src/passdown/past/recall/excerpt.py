@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 
 from passdown.past.quotation import OVERHEAD, PER_TURN, Said
 from passdown.past.recall.passages import Passage
@@ -99,14 +99,25 @@ def choose(
     while left and room > _SHORTEST and salient[at := max(sorted(left), key=salient.__getitem__)] >= least:
         left.remove(at)
         passage = passages[at]
+        answer = [each for each in _answer_to(passages, at) if each in fresh and each not in chosen]
         cost = len(passage.text) + (len(_GAP) if passage.turn in turns else PER_TURN)
+        cost += sum(len(passages[each].text) + PER_TURN for each in answer)
         repeats = len(passage.stems) > 5 and len(passage.stems - said) < 0.15 * len(passage.stems)
         if cost <= room and not repeats:
-            chosen.append(at)
+            chosen += [at, *answer]
+            left.difference_update(answer)
             for beside in left & {at - 1, at + 1}:
                 salient[beside] *= _GOING_ON if passages[beside].turn == passage.turn else 1
             room, said, turns = room - cost, said | passage.stems, turns | {passage.turn}
     return joined(passages, chosen)
+
+
+def _answer_to(passages: Sequence[Passage], at: int) -> list[int]:
+    """The opening of the person's next turn, which may refuse or take back all that came before it."""
+    following = (
+        n for n in range(at + 1, len(passages)) if passages[n].who == "person" and passages[n].turn > passages[at].turn
+    )
+    return list(islice(following, 1))
 
 
 def joined(passages: Sequence[Passage], chosen: Sequence[int]) -> list[Said]:

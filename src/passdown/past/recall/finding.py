@@ -1,21 +1,28 @@
 """Searches the past, for someone who has asked."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import takewhile
+from typing import get_args
 
 from passdown.base.clock import stamp
 from passdown.base.globs import is_glob, matches
-from passdown.past import links, outline
-from passdown.past.recall import excerpt, features, passages, places
-from passdown.past.recall.fit import best_fit
+from passdown.past import links, outline, sections
+from passdown.past.quotation import Said
+from passdown.past.recall import features, places
 from passdown.past.recall.query import Query
+from passdown.past.recall.scoring import sections_by_words
+from passdown.search import phrases
 from passdown.search.hit import Hit
 from passdown.search.ranking import Ranking
-from passdown.store.past import COMMITS, PROSE, Kind, PastFile, Row
+from passdown.store.past import COMMITS, PER_ITEM, Kind, PastFile, Row
 from passdown.text import words
+from passdown.text.prose import without_bold
 
 _WORDS, _EFFORT = 64, 100_000
-_POOL, _READ = 250, 30
-_EXCERPT = 700  # characters of a conversation or document in a hit
+_POOL, _RANKED = 250, 2000  # commits that are ordered by their features; items that are ranked at all
+_CONSIDERED = 0.2
+_LEADING, _LONG, _SHORT = 6, 440, 160  # the first hits have snippets long enough to hold an answer
+
 Refine = Callable[[Ranking], Ranking]
 
 
@@ -42,15 +49,28 @@ def commit_features(
     )
 
 
-def _prose(past: PastFile, query: Query, among: list[int] | None, limit: int, wanted: Callable[[Row], bool]) -> Ranking:
-    bm25 = query.match(max(_POOL, 4 * limit), _EFFORT, among)
-    rows = sorted(filter(wanted, past.at_positions(bm25)), key=lambda row: -bm25[row.n])[: max(_READ, limit)]
-    ranked = []
-    for position, row in enumerate(rows):
-        fit = best_fit(query, passages.of_item(row, past.body(row.n))) if position < _READ else None
-        close = fit.share + 0.1 * min(fit.phrases, 3) if fit else 0
-        ranked.append((row.n, (bm25[row.n] / bm25[rows[0].n] + 2 * close) * (0.7 + 0.3 * row.weight)))
-    return sorted(ranked, key=lambda pair: -pair[1])
+def _best_sections(ranked: Ranking, among: Collection[int] | None) -> dict[int, tuple[float, int]]:
+    """By position, each item's best: its score, and its place in the item."""
+    best: dict[int, tuple[float, int]] = {}
+    for key, score in ranked:
+        n, place = divmod(key, PER_ITEM)
+        if len(best) < _RANKED or (among and n in among):
+            best.setdefault(n, (score, place))
+    return best
+
+
+def _by_features(
+    past: PastFile, query: Query, on: Mapping[str, list[int]], scores: dict[Row, float], wanted: Callable[[Row], bool]
+) -> None:
+    """The commits keep their scores between them, but share them out in the fitted order."""
+    found = commit_features(past, query, on, _POOL, wanted)
+    fitted = [
+        row for row, own in sorted(found, key=lambda pair: -features.score(pair[1])) if own.bm25 or own.path_words
+    ]
+    theirs = sorted((score for row, score in scores.items() if row.kind == "commit"), reverse=True)
+    rest = [row for row in sorted(scores, key=lambda row: -scores[row]) if row.kind == "commit"]
+    for at, row in enumerate(dict.fromkeys([*fitted, *rest])):
+        scores[row] = (theirs[min(at, len(theirs) - 1)] if theirs else 1) * (1 - at * 1e-6)
 
 
 def find(
@@ -62,45 +82,44 @@ def find(
     may_see: Callable[[Row], bool],
     refine: Refine | None = None,
 ) -> list[Hit]:
-    """With `files`, what does not touch them is kept only where it outranks something that does."""
-    sizes, on = outline.load(past), positions_on(past, files)
+    """An item is as good as its best section. The order does not depend on the limit, so that pages fit together.
+
+    With `files`, a commit that does not touch them is kept only where it outranks something that does.
+    """
+    on, is_exact = positions_on(past, files), bool(phrases.in_query(text))
     touching = {n for positions in on.values() for n in positions}
     if files and not touching:
         return []
 
     def wanted(row: Row) -> bool:
-        return row.kind in kinds and may_see(row)
+        return row.kind in kinds and may_see(row) and (not files or row.kind == "commit" or row.n in touching)
 
-    queries = {table: Query(past, table, sizes.size(table), text, _WORDS) for table in (COMMITS, PROSE)}
-    ranked: Ranking = []
-    if "commit" in kinds:
-        found = commit_features(past, queries[COMMITS], on, max(_POOL if files else _POOL // 3, 2 * limit), wanted)
-        scores = sorted(
-            ((row.n, features.score(own)) for row, own in found if own.bm25 or own.path_words),
-            key=lambda pair: -pair[1],
-        )
-        ranked += _levelled(past, queries[COMMITS], scores)
-    if set(kinds) - {"commit"}:
-        ranked += _levelled(past, queries[PROSE], _prose(past, queries[PROSE], list(touching) or None, limit, wanted))
-    ranked.sort(key=lambda pair: -pair[1])
-    ranked = refine(ranked) if refine and not files else ranked
+    query = Query(past, COMMITS, outline.load(past).size(COMMITS), text, _WORDS)
+    ranked = sections_by_words(past, query)
+    if is_refined := refine and not (files or is_exact):
+        ranked = refine(ranked)
+    if len(kinds) < len(get_args(Kind)):  # or other kinds would use up the places
+        own = {row.n for kind in kinds for row in past.newest(kind)}
+        ranked = [pair for pair in ranked if pair[0] // PER_ITEM in own]
+    best = _best_sections(ranked, touching)
+    scores = {row: best[row.n][0] * _standing_of(row) for row in past.at_positions(best) if wanted(row)}
+    if "commit" in kinds and not is_exact and (files or (len(kinds) == 1 and not is_refined)):
+        _by_features(past, query, on, scores, wanted)
+    rows = sorted(scores, key=lambda row: (-scores[row], -row.at))
     if files:
-        ranked = ranked[: 1 + max((at for at, (n, _) in enumerate(ranked) if n in touching), default=len(ranked))]
-    rows = {row.n: row for row in past.at_positions(n for n, _ in ranked[: 4 * limit + 200]) if wanted(row)}
-    best: dict[object, tuple[Row, float]] = {}
-    for n, score in ranked:
-        if (row := rows.get(n)) and len(best) < limit:  # a cherry-pick has its original's words
-            best.setdefault(past.body(n) if row.kind == "commit" and row.weight else n, (row, score))
-    return [_hit(past, row, score, queries[PROSE]) for row, score in best.values()]
+        rows = rows[: 1 + max((at for at, row in enumerate(rows) if row.n in touching), default=len(rows))]
+    chosen: dict[object, Row] = {}
+    for row in takewhile(lambda _: len(chosen) < limit, rows):  # a cherry-pick has its original's words
+        chosen.setdefault(past.body(row.n) if row.kind == "commit" and row.weight else row.n, row)
+    return [
+        _hit(past, row, scores[row], best.get(row.n, (0, 0))[1], text, _LONG if at < _LEADING else _SHORT)
+        for at, row in enumerate(chosen.values())
+    ]
 
 
-def _levelled(past: PastFile, query: Query, ranked: Ranking) -> Ranking:
-    """Scores from the two indexes do not compare, so each's best is scored by how much of the query it holds."""
-    if not ranked:
-        return []
-    (row,) = past.at_positions([ranked[0][0]])
-    level = (best_fit(query, passages.of_item(row, past.body(row.n))).share + 0.05) * (0.7 + 0.3 * row.weight)
-    return [(n, level * score / ranked[0][1]) for n, score in ranked]
+def _standing_of(row: Row) -> float:
+    """What was committed or written up with its reasons has been thought over; a conversation is still thinking."""
+    return 1 if row.kind == "conversation" else 1 + _CONSIDERED * min(row.weight / 0.3, 1)
 
 
 def standing(past: PastFile, row: Row) -> str | None:
@@ -112,14 +131,13 @@ def standing(past: PastFile, row: Row) -> str | None:
     return ", ".join(filter(None, (row.status, unmerged))) or None
 
 
-def _hit(past: PastFile, row: Row, score: float, query: Query) -> Hit:
-    text = past.body(row.n)
-    if row.kind != "commit":
-        said = excerpt.choose(passages.of_item(row, text), query.idf, _EXCERPT)
-        text = "\n".join(each.speaker + each.text for each in said) or row.title
-    snippet = words.snippet(text, query.text)
+def _hit(past: PastFile, row: Row, score: float, place: int, query: str, length: int) -> Hit:
+    said = (sections.of_item(row, past.body(row.n)) or [Said("", 0, row.title)])[place]
+    text = without_bold(said.text).strip()
+    snippet = said.speaker + words.snippet(text, query, length)
     if row.kind == "commit" and not snippet.startswith(row.title[:30]):
         snippet = f"{row.title[:80]} {snippet}"
     path = row.id if row.kind == "document" else None
     at, rounded = stamp(max(row.at, 0)), float(f"{score:.4g}")
-    return Hit(row.id, row.kind, text, snippet, rounded, standing(past, row), at, path=path, title=row.title)
+    hit = Hit(row.id, row.kind, said.speaker + text, snippet, rounded, standing(past, row), at)
+    return hit._replace(path=path, title=row.title, line=said.line or None)

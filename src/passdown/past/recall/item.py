@@ -17,7 +17,7 @@ _MAX_FILES = 30
 
 
 class PastItem(NamedTuple):
-    """`author` is a conversation's harness. `related` are the commits or documents that undo or follow it.
+    """`author` is a conversation's harness. `related` are the items that undo or follow it, made it or were made in it.
 
     `text` may be a part; `rest` is then the id with which `show` goes on.
     """
@@ -32,6 +32,7 @@ class PastItem(NamedTuple):
     files: Sequence[str] = ()
     related: Sequence[str] = ()
     rest: str | None = None
+    stale: str | None = None  # what has changed in the code under it
 
 
 def lookup(past: PastFile, given: str) -> tuple[Row, int] | None:
@@ -66,6 +67,8 @@ def described(past: PastFile, row: Row, text: str, rest: str | None = None) -> P
     for other, undoes in links.later(past, row)[-5:]:
         how = "followed by" if not undoes else "reverted by" if other.kind == "commit" else "superseded by"
         related.append(f"{how} {short_id(past, other)} {other.title}")
+    related += (f"made in conversation {short_id(past, other)}" for other in links.made_in(past, row))
+    related += (f"made {other.id[:8]} {other.title}" for other in links.made_by(past, row)[-10:])
     if row.kind == "conversation":
         files = list(dict.fromkeys(path for turn in talk.from_body(past.body(row.n)).turns for path in turn.files))
     else:

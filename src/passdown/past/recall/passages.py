@@ -12,7 +12,7 @@ from passdown.past.talk import Turn
 from passdown.store.past import Row
 from passdown.text import words
 from passdown.text.cues import ASIDE
-from passdown.text.prose import sentences
+from passdown.text.prose import sentences, without_bold
 from passdown.text.reasons import Cues
 from passdown.text.teaching import teaches
 
@@ -58,9 +58,9 @@ def stems_of(parts: Iterable[Passage]) -> frozenset[str]:
 def _pieces(text: str, *, agent: bool = False) -> Iterator[str]:
     """A heading, a lead-in or a line of code is never left on its own."""
     piece = ""
-    for paragraph in re.split(r"\n\s*\n", text.replace("**", "")):
+    for paragraph in re.split(r"\n\s*\n", without_bold(text)):
         for position, raw in enumerate(sentences(paragraph)):
-            if not (sentence := " ".join(raw.split()).lstrip("# ")).strip("-|: =`"):
+            if not (sentence := re.sub(r"^#+ ", "", " ".join(raw.split()))).strip("-|: =`"):
                 continue
             if agent and len(sentence) < 200 and re.match(ASIDE, sentence):
                 continue

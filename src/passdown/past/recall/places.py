@@ -1,14 +1,12 @@
-"""What the past has to say of a file or a function. The busier the place, the more an item must give to be told."""
+"""What the past has to say of a file or a function."""
 
 from collections.abc import Collection, Sequence
 
 from passdown.past.quotation import OVERHEAD, Listener, Quotation, Said, key_of, short_id
-from passdown.store.past import CHORE, PastFile, Row
+from passdown.store.past import PastFile, Row
 
 _LATEST = 30  # of a place's items are looked at; the code has moved on from the rest
-_QUIET = 6  # a place with no more commits than this, chores apart, is mostly what they made it
-_REASON, _RULE = 0.38, 0.9
-_NARROW, _WIDEST = 3, 10  # files; a commit with more is about one of them only if it says so, or changes the function
+_QUIET = 6  # items
 _MOST, _EACH = 2, 1300
 
 
@@ -31,29 +29,18 @@ def touching(past: PastFile, path: str, function: str, limit: int, least: float 
     return sorted(dict.fromkeys(rows), key=lambda row: -row.at)
 
 
-def candidates(past: PastFile, path: str, function: str, listener: Listener) -> list[Row]:
-    """Reverted attempts first, then the latest that may give a reason."""
-    rows = [row for row in touching(past, path, function, _LATEST, CHORE) if listener.wants(row)]
-    commits, name = ([row for row in rows if row.kind == "commit"], path.rpartition("/")[2].partition(".")[0].lower())
-
-    def is_about_it(row: Row) -> bool:
-        return row.width <= _NARROW or (row.width <= _WIDEST and bool(function or (name and name in row.title.lower())))
-
-    reverts = [row for row in filter(is_about_it, commits) if any(undoes for _, undoes in past.links_of(row.n))]
-    telling = [row for row in commits if row.weight >= CHORE]
-    least = (_REASON if len(telling) <= _QUIET else _RULE) - 0.25 * bool(function)  # an edit is the last chance
-    reasoned = [
-        row for row in filter(is_about_it, telling[: 2 * _QUIET if function else _QUIET]) if row.weight >= least
-    ]
-    prose = [row for row in rows if row.kind != "commit" and row.status not in ("superseded", "deprecated")]
+def on_function(past: PastFile, function: str, listener: Listener) -> list[Row]:
+    """The latest conversations and documents that name it."""
+    named = [row for row in past.touching("", function, _LATEST) if listener.wants(row)]
+    prose = [row for row in named if row.kind != "commit" and row.status not in ("superseded", "deprecated")]
     # A name that many conversations use is the project's vocabulary, not the subject of one of them.
-    prose = [row for row in prose if row.kind == "document" or len(prose) <= (_QUIET if function else _QUIET // 2)]
-    return list(dict.fromkeys([*reverts[:1], *sorted([*reasoned, *prose[:3]], key=lambda row: -row.at)]))
+    return [row for row in prose if row.kind == "document" or len(prose) <= _QUIET][:3]
 
 
 def quote(
     past: PastFile, rows: Sequence[Row], path: str, function: str, listener: Listener, seen: Collection[str], room: int
-) -> list[Quotation]:
+) -> list[list[Quotation]]:
+    """Each item with what came of it."""
     from passdown.past.recall import threads
 
     groups: list[list[Quotation]] = []
@@ -75,7 +62,7 @@ def quote(
             told |= {key_of(quotation.row.id) for quotation in group}
             room -= sum(quotation.size for quotation in group)
     groups.sort(key=lambda group: (all(quotation.relation != "reverts" for quotation in group), group[-1].row.at))
-    return [quotation for group in groups for quotation in group]
+    return groups
 
 
 def _said(past: PastFile, row: Row, path: str, function: str, room: int, *, only_rules: bool = False) -> list[Said]:

@@ -11,6 +11,7 @@ from passdown.past.recall.judging import Match, judge
 from passdown.past.recall.passages import Passage
 from passdown.past.recall.query import Query
 from passdown.store.past import COMMITS, PROSE, PastFile, Row
+from passdown.text.prose import without_bold
 
 
 class Effort(NamedTuple):
@@ -73,7 +74,7 @@ def for_prompt(
     rivals = [match.row for match in found[1:] if match.strength >= _AS_GOOD * best.strength]
     thread = threads.around(past, best.row, listener, rivals, search=True, asked=best.query)
     thread = [(row, relation) for row, relation in thread if key_of(row.id) not in seen and not held(row)]
-    pasted = " ".join(prompt[:100_000].replace("**", "").replace("#", "").split())
+    pasted = " ".join(without_bold(prompt[:100_000]).replace("#", "").split())
 
     def known(passage: Passage) -> bool:
         return (
