@@ -6,8 +6,8 @@ import time
 import uuid
 from pathlib import Path
 
+from bench.conversations import prompts
 from bench.kit import Row, at_most, needs, own_home
-from bench.replay import prompts
 from bench.search import Baseline
 from passdown.activity.activity import Activity
 from passdown.base.clock import DAY
@@ -72,7 +72,14 @@ def told(repo, task):
         repo.told(session=session),
         repo.told("UserPromptSubmit", session, prompt=task["prompt"]),
         repo.tool("Read", session, "PreToolUse", file_path=task["file"]),
-        repo.tool("Edit", session, "PreToolUse", file_path=task["file"], old_string=line, new_string=line),
+        repo.tool(
+            "Edit",
+            session,
+            "PreToolUse",
+            file_path=task["file"],
+            old_string=line,
+            new_string=line.replace("value", "value, strict"),
+        ),
     ]
 
 
@@ -97,7 +104,7 @@ def run(workshop):
             ours += sum(delivered(task, "\n".join(told(repo, task))) for task in these)
             plain += sum(delivered(task, by_baseline(Baseline(texts), task)) for task in these)
     yield Row(
-        "decisions delivered within 3,000 characters", f"{ours} of {len(tasks)} (BM25: {plain})", "≥ 28", ours >= 28
+        "decisions delivered within 3,000 characters", f"{ours} of {len(tasks)} (BM25: {plain})", "≥ 29", ours >= 29
     )
     with own_home((folder := workshop.folder / "decisions-absent") / "home") as home:
         these = [task for task in tasks if task["source"] == "conversation"]

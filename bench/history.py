@@ -9,12 +9,14 @@ from statistics import mean
 
 import apsw
 
-from bench import replay
+from bench import conversations
 from bench.decisions import unrelated
 from bench.hooks import hook, payload
 from bench.kit import BARE, at_least, at_most, medians, megabytes, needs, own_home, process
 from passdown.base.clock import DAY
+from passdown.harnesses.transcript import Source
 from passdown.text.words import STOP
+from passdown.transcripts import discovery
 from testbed.histories import conversation, repository, rows
 from testbed.places import DATA, PASSDOWN
 
@@ -88,8 +90,8 @@ def _first_index(repo):
 
 def _talk(workshop, home, repo, count):
     """The real conversations, as text alone, over and over."""
-    for path, _ in replay.transcripts(workshop.folder)[: count // 10]:
-        steps = replay.sources.read(replay.Source("", "claude", str(path), "", "", "")).steps
+    for path, _ in conversations.transcripts(workshop.folder)[: count // 10]:
+        steps = discovery.read(Source("", "claude", str(path), "", "", "")).steps
         roles = {"prompt": "user", "stop": "assistant"}
         turns = [{"role": roles[s.activity.kind], "text": s.activity.text} for s in steps if s.activity.kind in roles]
         for n in range(10):
@@ -117,7 +119,7 @@ def _hooks(repo, asked):
             12,
         ),
         "reading a file with a history": (tool("Read", busy), 4),
-        "editing a function in one": (tool("Edit", busy, old_string="    return value"), 4),
+        "editing a function in one": (tool("Edit", busy, old_string="    return value", new_string="    return 0"), 4),
         "reading a file with none": (tool("Read", ["new.c"]), 3.2),
         "start hook": (lambda n: payload("SessionStart", f"s{n}", source="startup"), 6),
     }
@@ -133,7 +135,7 @@ def run(workshop):
     with own_home(homes[1]):
         large, ids = long_history(workshop)
         yield _recall(large, ids)
-        asked = replay.prompts(workshop.folder)
+        asked = conversations.prompts(workshop.folder)
         everything = [prompt for each in asked for prompt in each]
         yield at_most("unrelated real prompts that bring a commit", unrelated(large, everything), 5, "%")
         yield from _first_index(large)

@@ -14,8 +14,8 @@ from pathlib import Path
 from detect_secrets.core.scan import scan_file
 from detect_secrets.settings import default_settings
 
+from bench.conversations import prompts
 from bench.kit import Row, at_least, at_most, needs, timed
-from bench.replay import prompts
 from passdown.base.secrets import mask
 from testbed.histories import rows
 from testbed.places import DATA

@@ -1,19 +1,19 @@
 """Whether rules that were learned from a team's first month stop what it had to repeat in the eleven days after.
 
-Models write the rules, check the turns and judge the outcome. What they said is recorded in repeats.json. To have it
-said anew, set BENCH_PACKETS to a folder: each question is written there as NAME.txt, NAME.json is taken as its answer,
-and each run goes on as far as there are answers. The last writes a new repeats.json there.
+Models write the rules, check the turns and judge the outcome. What they said is recorded in repeats.json. `desk` says how
+to have it said anew; the last run writes a new repeats.json there.
 """
 
 import json
-import os
 import random
 import statistics
 from pathlib import Path
 from typing import NamedTuple
 
 from bench import team
+from bench.desk import Unanswered, from_environment
 from bench.kit import Row, at_least, at_most, own_home, read_lines, timed
+from bench.team import FROZEN, SECOND_HALF
 from passdown import Passdown, Trigger
 from passdown.api.opening import open_workspace
 from passdown.base.strings import clip
@@ -25,42 +25,8 @@ from passdown.past.archive import Archive
 from passdown.text.tokens import estimate_tokens
 from testbed.places import DATA
 
-RECORDED, PROMPTS = Path(__file__).with_name("repeats.json"), Path(__file__).with_name("prompts")
-FROZEN, SECOND_HALF = "2026-02-05", "2026-02-11"
-SAMPLE, BATCH = 100, 30
-
-
-class Unanswered(Exception):
-    pass
-
-
-class Desk:
-    """Where questions wait for a model."""
-
-    def __init__(self, folder):
-        self.folder, self.waiting = folder, []
-
-    def ask(self, name, text):
-        (self.folder / f"{name}.txt").write_text(text)
-        if (answer := self.folder / f"{name}.json").exists():
-            return answer.read_text()
-        self.waiting.append(name)
-        return None
-
-    def wait(self):
-        if self.waiting:
-            raise Unanswered(f"{len(self.waiting)} wait for an answer, such as {self.waiting[0]}.txt")
-
-    def verdicts(self, name, items, **parts):
-        """By key. `items` are texts by key, which the model does not see."""
-        found, keys = {}, list(items)
-        for at in range(0, len(keys), BATCH):
-            listed = "\n\n".join(f"## {n}\n{items[key]}" for n, key in enumerate(keys[at : at + BATCH], at))
-            answer = self.ask(
-                f"{name}-{at // BATCH}", (PROMPTS / f"{name}.md").read_text().format(items=listed, **parts)
-            )
-            found |= {keys[int(n)]: verdict for n, verdict in json.loads(answer or "{}").items()}
-        return found
+RECORDED = Path(__file__).with_name("repeats.json")
+SAMPLE = 100
 
 
 class Turn(NamedTuple):
@@ -270,15 +236,14 @@ def _is_early(place, conversations):
 
 
 def run(workshop):
-    desk = Desk(Path(given)) if (given := os.environ.get("BENCH_PACKETS")) else None
+    desk = from_environment()
     folder = (desk.folder if desk else workshop.folder) / "team"
     conversations, project = team.laid_out(folder), folder / "project"
     with own_home(folder / "earlier") as home:
-        if not (settings := home / ".config" / "passdown" / "config.toml").exists():
+        if not (home / ".config").exists():
             team.rewind(project, FROZEN)
             team.move_in(each for each in conversations if each["end"] < FROZEN)
-            settings.parent.mkdir(parents=True)
-            settings.write_text("past_days = 100000\n")
+            team.keep_for_ever(home)
         with Passdown.open(project) as memory:
             Archive(workspace := open_workspace(memory.project, Calls(), 5, in_hook=False)).start()
             memory.past.update()

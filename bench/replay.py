@@ -1,59 +1,51 @@
-"""Replays one team's real conversations in date order, each seeing only the earlier ones, and keeps what is said.
-
-Their repository is not part of the data, so only conversations are quoted. A file is given the content that the
-transcript shows it to have had at an edit. With BENCH_QUOTATIONS set to a file, the quotations are written there.
+"""What the past says unasked to a real team, in date order: each conversation sees only the commits and the
+conversations before it. At an edit, the file has the content that the transcript shows. A model judges blind, and its
+verdicts are recorded in quotations.json.
 """
 
 import json
-import os
 import re
+import subprocess
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
-from bench.kit import Row, at_least, needs, own_home
+from testbed.repo import Repo
+
+from bench import team
+from bench.desk import from_environment
+from bench.kit import Row, own_home
+from passdown import Passdown
 from passdown.activity.activity import Activity
 from passdown.harnesses import registry
 from passdown.harnesses.transcript import Source
 from passdown.transcripts import discovery
-from testbed.places import DATA, unpack
-from testbed.project import Repo
 
-LABELS = Path(__file__).with_name("quotations.json")
+VERDICTS = Path(__file__).with_name("quotations.json")
 
 
 class Said(NamedTuple):
-    """`work` is the latest prompt that was more than a few words, and `moment` what set the quotation off."""
+    """`work` is what the person had asked, and `moment` what set the quotation off."""
 
-    session: str
-    line: int
+    place: str
+    at: str
     occasion: str
     work: str
     moment: str
     text: str
 
     @property
+    def quoted(self):
+        return re.findall(r"(?im)^(?:[\w ,]+ )?(commit|conversation|document) (\S+) \(\d{4}-", self.text)
+
+    @property
+    def kind(self):
+        return f"{'a revert' if 'REVERTED' in self.text else f'a {self.quoted[0][0].lower()}'} at {self.occasion}"
+
+    @property
     def key(self):
-        quoted = re.findall(r"onversation (\w{8})", self.text)
-        return f"{self.session[:8]}:{self.line} {'+'.join(quoted)}"
-
-
-def transcripts(folder):
-    """Both sets, the earliest first, each with the folder that it was held in."""
-    found = []
-    for name in ("transcripts", "second/transcripts"):
-        needs(DATA / f"{name}.tar.xz")
-        unpack(name, target := folder / name.replace("/", "-"))
-        for path in target.glob("transcripts/.claude/projects/*/*.jsonl"):
-            lines = [json.loads(line) for line in path.read_text().split("\n") if line.strip()]
-            first = next(line for line in lines if "cwd" in line)
-            found.append((first["timestamp"], path, first["cwd"]))
-    return [(path, cwd) for _, path, cwd in sorted(found)]
-
-
-def prompts(folder):
-    read = (discovery.read(Source(path.stem, "claude", str(path), "", "", "")) for path, _ in transcripts(folder))
-    return [[step.activity.text for step in each.steps if step.activity.kind == "prompt"] for each in read]
+        return f"{self.place} {'+'.join(id for _, id in self.quoted)}"
 
 
 def _edits(path):
@@ -69,59 +61,88 @@ def _edits(path):
     return calls, before
 
 
-def _replay(repo, path):
-    session, work, claude = path.stem, "", registry.get("claude")
+def _replay(project, conversation):
+    path, session, asked, claude = Path(conversation["file"]), conversation["id"], [], registry.get("claude")
     calls, before = _edits(path)
-    for step in discovery.read(Source(session, "claude", str(path), str(repo.path), "", "")).steps:
-        activity, moments = step.activity, []
+    for step in discovery.read(Source(session, "claude", str(path), str(project), "", "")).steps:
+        activity = step.activity
         if activity.kind == "prompt":
-            work = activity.text if len(activity.text) > 60 or not work else work
-            moments = [("prompt", activity.text, Activity("prompt", session, text=activity.text))]
-        elif activity.tool in ("read", "edit", "shell"):
+            asked.append(activity.text[:2500])
+            occasion, moment, happening = "a prompt", "that prompt", Activity("prompt", session, text=activity.text)
+        elif activity.tool == "edit" and activity.paths and (file := Path(activity.paths[0])).is_relative_to(project):
+            if content := before.get(activity.call):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(content)
             call = calls[activity.call]
-            if (content := before.get(activity.call)) and Path(activity.paths[0]).is_relative_to(repo.path):
-                repo.write(Path(activity.paths[0]).relative_to(repo.path), content)
             payload = {"hook_event_name": "PreToolUse", "session_id": session, "tool_name": call["name"]}
-            about = json.dumps(call["input"]).replace(f"{repo.path}/", "")[:900]
-            moments = [(activity.tool, about, claude.parse(payload | {"tool_input": call["input"]}))]
-            moments += [("error", f"{activity.command}\n{activity.text[:900]}", activity)] * (activity.tool == "shell")
-        for occasion, moment, happening in moments:
-            with repo.open() as memory:
-                told = memory.observe("claude", happening).context
-            if "onversation " in (told := told.partition("Another live")[0]):
-                yield Said(session, step.line, occasion, work[:1500], moment[:3000], told)
+            occasion, moment = (
+                "an edit",
+                "\n".join(f"{name}: {str(value)[:1500]}" for name, value in call["input"].items()),
+            )
+            happening = claude.parse(payload | {"tool_input": call["input"]})
+        elif activity.tool == "shell":
+            occasion, moment, happening = "an error", f"{activity.command[:400]}\n{activity.text[-1200:]}", activity
+        else:
+            continue
+        with Passdown.open(project) as memory:
+            told = memory.observe("claude", happening).context
+        for block in re.findall(r"(?s)<passdown>.*?</passdown>", told):
+            work = "\n".join(
+                [*(f"earlier: {each[:500]}" for each in asked[-3:-1]), *(f"now: {each}" for each in asked[-1:])]
+            )
+            if (said := Said(f"{session[:8]}:{step.line}", step.at, occasion, work, moment, block)).quoted:
+                yield said
 
 
 def replay(folder):
-    with own_home(folder / "replay-home") as home:
-        repo, said = Repo(folder / "replayed"), []
-        repo.settings("past_days = 100000")
-        repo.run("init", "--harness", "claude")
-        (waiting := folder / "waiting").mkdir()
-        (kept := home / ".claude/projects/p").mkdir(parents=True)
-        ended = []
-        for path, cwd in transcripts(folder):
-            (copy := waiting / path.name).write_text(text := path.read_text().replace(cwd, str(repo.path)))
-            times = re.findall(r'"timestamp": ?"([^"]+)"', text)
-            for earlier in [each for each in ended if each[0] < times[0]]:
-                earlier[1].rename(kept / earlier[1].name)
-                ended.remove(earlier)
-            with repo.open() as memory:
+    waiting, project = team.laid_out(folder), folder / "project"
+    tip = subprocess.check_output(["git", "-C", project, "rev-parse", "HEAD"], text=True).strip()
+    # An indexer in the background would make what is quoted depend on the machine's speed.
+    with own_home(folder / "home") as home, patch("passdown.base.background.start"):
+        team.keep_for_ever(home)
+        team.rewind(project, team.FROZEN)
+        Repo(project, create=False).run("init", "--harness", "claude")
+        for conversation in [each for each in waiting if each["start"] >= team.FROZEN]:
+            team.rewind(project, conversation["start"], tip)
+            subprocess.run(["git", "-C", project, "clean", "-fdq"], check=True)
+            team.move_in(ended := [each for each in waiting if each["end"] < conversation["start"]])
+            waiting = [each for each in waiting if each not in ended]
+            with Passdown.open(project) as memory:
                 memory.past.update()
-            said += _replay(repo, copy)
-            ended.append((max(times), copy))
-        assert not (repo.store / "faults.log").exists(), (repo.store / "faults.log").read_text()
-        return said
+            yield from _replay(project, conversation)
 
 
 def run(workshop):
-    said = replay(workshop.folder)
-    if path := os.environ.get("BENCH_QUOTATIONS"):
-        Path(path).write_text(json.dumps([{"key": each.key, **each._asdict()} for each in said], indent=1))
-    occasions = ", ".join(f"{name} {times}" for name, times in Counter(each.occasion for each in said).items())
-    yield Row("quotations in 120 replayed conversations", f"{len(said)} ({occasions})")
-    labels = json.loads(LABELS.read_text())["helps"] if LABELS.exists() else {}
-    if judged := [labels[each.key] for each in said if each.key in labels]:
-        detail = f"{sum(judged)} of {len(judged)} model-labelled; {len(said) - len(judged)} have no label"
-        yield at_least("of those, the share that helps with the work", sum(judged) / len(said), 0.7, detail=detail)
-        yield Row("helpful quotations that a lower threshold gives", f"{sum(labels.values())} of {len(labels)}")
+    said = {each.key: each for each in replay(workshop.folder / "quoted")}
+    verdicts = json.loads(VERDICTS.read_text())
+    if desk := from_environment():
+        scenes = {
+            key: f"### The person asked\n{each.work}\n\n### At {each.occasion}\n{each.moment}\n\n### TOLD\n{each.text}"
+            for key, each in said.items()
+            if key not in verdicts
+        }
+        verdicts |= desk.verdicts("quoted", scenes)
+        (desk.folder / VERDICTS.name).write_text(
+            json.dumps({key: verdicts[key] for key in said if key in verdicts}, indent=1) + "\n"
+        )
+        (desk.folder / "said.json").write_text(
+            json.dumps([{"key": key, "kind": each.kind, **each._asdict()} for key, each in said.items()])
+        )
+
+    def tally(some):
+        return (
+            ", ".join(
+                f"{times} {verdict}"
+                for verdict, times in Counter(verdicts.get(each.key, "unjudged") for each in some).most_common()
+            )
+            or "none"
+        )
+
+    yield Row("quotations in the eleven days", str(len(said)))
+    for kind in sorted({each.kind for each in said.values()}):
+        own = [each for each in said.values() if each.kind == kind]
+        halves = (tally(each for each in own if (each.at >= team.SECOND_HALF) == is_late) for is_late in (False, True))
+        helps = sum(verdicts.get(each.key) == "helps" for each in own)
+        yield Row(
+            kind, "{} before {day}; {} after".format(*halves, day=team.SECOND_HALF), "half help", 2 * helps >= len(own)
+        )

@@ -10,6 +10,8 @@ from pathlib import Path
 from bench.kit import Missing, needs
 from testbed.places import DATA
 
+FROZEN, SECOND_HALF = "2026-02-05", "2026-02-11"  # the eleven days that are measured, and their held-out part
+
 
 def laid_out(folder):
     """Its conversations, in date order."""
@@ -28,11 +30,15 @@ def move_in(conversations):
         shutil.copy2(each["file"], target)
 
 
-def rewind(project, day):
-    git = ["git", "-C", project]
-    commit = subprocess.check_output(
-        [*git, "rev-list", "-1", "--first-parent", f"--before={day}T00:00Z", "HEAD"], text=True
-    )
+def rewind(project, day, tip="HEAD"):
+    """`day` may have a time."""
+    git, before = ["git", "-C", project], day if "T" in day else f"{day}T00:00Z"
+    commit = subprocess.check_output([*git, "rev-list", "-1", "--first-parent", f"--before={before}", tip], text=True)
     subprocess.run([*git, "reset", "-q", "--hard", commit.strip()], check=True)
     for tag in subprocess.check_output([*git, "tag"], text=True).split():
         subprocess.run([*git, "tag", "-d", tag], check=True, capture_output=True)
+
+
+def keep_for_ever(home):
+    (settings := home / ".config" / "passdown" / "config.toml").parent.mkdir(parents=True, exist_ok=True)
+    settings.write_text("past_days = 100000\n")

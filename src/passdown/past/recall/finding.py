@@ -20,7 +20,7 @@ from passdown.text.prose import without_bold
 
 _WORDS, _EFFORT = 64, 100_000
 _POOL, _RANKED = 250, 2000  # commits that are ordered by their features; items that are ranked at all
-_CONSIDERED = 0.2
+_CONSIDERED = 0.35
 _LEADING, _LONG, _SHORT = 6, 440, 160  # the first hits have snippets long enough to hold an answer
 
 Refine = Callable[[Ranking], Ranking]
