@@ -1,7 +1,7 @@
 """Whether rules that were learned from a team's first month stop what it had to repeat in the eleven days after.
 
-Models write the rules, check the turns and judge the outcome. What they said is recorded in repeats.json. `desk` says how
-to have it said anew; the last run writes a new repeats.json there.
+Models write the rules, check the turns and judge the outcome. What they said is recorded in repeats.json. `desk` says
+how to have it said anew; the last run writes a new repeats.json there.
 """
 
 import json

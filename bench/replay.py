@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from testbed.repo import Repo
+from testbed.project import Repo
 
 from bench import team
 from bench.desk import from_environment
