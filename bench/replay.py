@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest.mock import patch
 
-from testbed.project import Repo
-
 from bench import team
 from bench.desk import from_environment
 from bench.kit import Row, own_home
@@ -21,6 +19,7 @@ from passdown.activity.activity import Activity
 from passdown.harnesses import registry
 from passdown.harnesses.transcript import Source
 from passdown.transcripts import discovery
+from testbed.project import Repo
 
 VERDICTS = Path(__file__).with_name("quotations.json")
 

@@ -68,10 +68,15 @@ def without_trailers(message: str) -> str:
 
 
 def of_commit(message: str, files: int) -> float:
-    """From 0 for a chore to 1. A long body counts for something in any language."""
+    """From 0 for a chore to 1. A long body counts for something in any language: in bytes, as some scripts
+    say more with each character."""
     subject, _, body = message.partition("\n")
     cues = Cues(message[:3000])
-    weight = min(len(body.strip()) / 250, 1) * 0.35 + min(cues.rules, 3) * 0.12 + min(cues.reasons * 0.25, 0.35)
+    weight = (
+        min(len(body.strip().encode(errors="replace")) / 250, 1) * 0.35
+        + min(cues.rules, 3) * 0.12
+        + min(cues.reasons * 0.25, 0.35)
+    )
     weight += 0.15 * cues.because
     if cues.chore and cues.rules + cues.reasons < 2 and Cues(subject).chore:
         weight *= 0.3

@@ -40,6 +40,8 @@ def _gives_reason_for(message: str, lost: Sequence[str], new: str) -> bool:
 def in_the_way(past: PastFile, path: str, hunks: Sequence[Hunk], listener: Listener) -> Iterator[Row]:
     """Reverted attempts first, then the latest."""
     lost, new = _lines(hunks, "-"), _lines(hunks, "+")
+    if any(line.startswith("<<<<<<<") for line in lost.values()):  # both sides of a conflict are in view
+        return
     rows = [row for row in places.touching(past, path, "", _LOOKED_AT) if row.kind == "commit" and listener.wants(row)]
     added = past.added_by(row.n for row in rows)
     for revert in (row for row in rows if new and any(undoes for _, undoes in past.links_of(row.n))):

@@ -1,7 +1,7 @@
 """Whether an item decides the work that a prompt states. Pure.
 
-A team's conversations all share words, so sharing words is not enough. A conversation must hold a decision on the
-matter, or else speak of exactly this, and say more than the prompt does.
+A team's conversations all share words, so sharing words is not enough. An item must hold a decision on the matter:
+mere earlier work on the same thing seldom helps.
 """
 
 import math
@@ -24,10 +24,7 @@ _ON_THE_MATTER, _EXACTLY = 0.35, 0.7  # of the words in common, held by one pass
 
 
 class Match(NamedTuple):
-    """`decides` is false for earlier work on the same thing, in which nothing was laid down."""
-
     strength: float
-    decides: bool
     row: Row
     passages: list[Passage]
     fit: Fit
@@ -38,18 +35,21 @@ def judge(query: Query, row: Row, body: str, *, reverted: bool) -> Match:
     parts = passages.of_item(row, body)
     fit = best_fit(query, parts)
     if fit.telling < 2 or fit.share < _LEAST_SHARE:
-        return Match(0, False, row, parts, fit, query)
+        return Match(0, row, parts, fit, query)
     stretch, size = " ".join(part.text for part in parts[fit.start : fit.end]), sum(len(part.text) for part in parts)
     names, cues = min(sum(name in stretch for name in mentions.names(query.text)), 2), Cues(stretch)
     settles = 1 if reverted or row.kind == "document" else min(cues.rules + cues.reasons + cues.conclusions, 3) / 3
     strength = (fit.shared + 0.5 * fit.phrases + 0.4 * names) * fit.share**0.5 * (0.7 + 0.35 * settles)
     # The longer an item is, the more stretches it has that could fit by chance.
     strength /= 1 + 0.25 * math.log2(max(size / _SHORT_ITEM, 0.75))
-    decides = row.kind != "conversation" or _holds_decision(query, parts, fit, size)
-    if not decides:  # a long prompt is a plan, which has usually taken in the work before it
-        exact = _is_exactly_this(query, parts, fit)
-        strength *= exact / (1 + math.log2(max(len(query.text) / _SHORT_PROMPT, 1)))
-    return Match(strength, decides, row, parts, fit, query)
+    # A long prompt is a plan or a log, which shares words with much, and has usually taken in the work before it.
+    strength /= 1 + math.log2(max(len(query.text) / _SHORT_PROMPT, 1))
+    if row.kind == "conversation":
+        decides = _holds_decision(query, parts, fit, size)
+    else:  # the cues are English, so text in another script goes by its fit alone
+        is_other_script = len(stretch.encode(errors="replace")) > 1.3 * len(stretch)
+        decides = reverted or row.kind == "document" or bool(cues.rules or cues.because) or is_other_script
+    return Match(strength * decides, row, parts, fit, query)
 
 
 def _holds_decision(query: Query, parts: Sequence[Passage], fit: Fit, size: int) -> bool:
@@ -72,9 +72,3 @@ def _holds_decision(query: Query, parts: Sequence[Passage], fit: Fit, size: int)
     discussed = any(part.turn for part in typed) or any(part.cues.conclusions for part in parts)
     settled = sum(part.cues.rules + part.cues.conclusions for part in parts if part.turn) >= 1
     return size <= ONE_MATTER and same and discussed and settled
-
-
-def _is_exactly_this(query: Query, parts: Sequence[Passage], fit: Fit) -> bool:
-    if fit.share >= 0.9:  # if only one turn has the prompt's words, the prompt was copied from it
-        return len({part.turn for part in parts if query.idf_of(part.stems) >= _ON_THE_MATTER * fit.shared}) > 1
-    return any(query.idf_of(part.stems) >= _EXACTLY * fit.shared for part in parts[fit.start : fit.end])

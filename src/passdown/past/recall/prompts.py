@@ -15,16 +15,15 @@ from passdown.text.prose import without_bold
 
 
 class Effort(NamedTuple):
-    """Words of the prompt, index entries and items that may be looked at, and the strength that each sort needs."""
+    """Words of the prompt, index entries and items that may be looked at, and the strength that one needs."""
 
     words: int
     entries: int
     items: int
-    decision: float
-    precedent: float
+    strength: float
 
 
-THOROUGH, QUICK = Effort(48, 12_000, 5, 1.8, 2.0), Effort(24, 2_000, 2, 2.7, 4.5)
+THOROUGH, QUICK = Effort(48, 12_000, 5, 1.8), Effort(24, 2_000, 2, 2.7)
 _LEAST_REASON = 0.08  # of a commit
 _POOL = 200  # many may be chores, or on other branches
 _AS_GOOD = 0.8  # of the best item's strength
@@ -51,7 +50,7 @@ def matches(past: PastFile, prompt: str, effort: Effort, wanted: Callable[[Row],
                 found.append(judge(query, row, body, reverted=reverted))
                 unread -= len(body)
     return sorted(
-        (match for match in found if match.strength >= (effort.decision if match.decides else effort.precedent)),
+        (match for match in found if match.strength >= effort.strength),
         key=lambda match: -match.strength,
     )
 

@@ -30,7 +30,12 @@ def quote(past: PastFile, found: list[tuple[Row, int, int]], seen: Collection[st
         asked = dict.fromkeys(passages.stems_in(turns[0].text[:400]), 0.6)
         rest = [p for p in parts if p.turn and p.who != "error" and (p.cues.reasons or not excerpt.is_narration(p))]
         telling = {stem for stem in asked if not is_everyday(stem)}
-        if any(part.stems & telling or (part.cues.mends and part.turn <= 2) for part in rest):
+        # What was said next must be about the error, and more than one word of it: mostly the agent just went on.
+        if any(
+            len(part.stems & telling) + (part.cues.mends and part.turn <= 2) >= 2
+            or (part.cues.conclusions and part.turn == 1)
+            for part in rest
+        ):
             said = excerpt.choose(rest, asked, min(room, _ROOM))
             edited = list(dict.fromkeys(path for turn in turns[:-1] for path in turn.files))
             return [Quotation(row, short_id(past, row), said, edited=edited)] if said else []
