@@ -21,6 +21,7 @@ NAMES = (
     "decisions",
     "history",
     "replay",
+    "questions",
     "masking",
     "teachings",
     "handover",

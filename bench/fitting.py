@@ -9,7 +9,7 @@ from bench.history import commits, long_history
 from bench.kit import Row
 from passdown.past import access
 from passdown.past.recall import finding
-from passdown.past.recall.features import WEIGHTS, Features
+from passdown.past.recall.features import Features
 from passdown.past.recall.query import Query
 from passdown.store.past import COMMITS
 from passdown.text import reasons
@@ -49,7 +49,7 @@ def cases(past, ids):
 
 def fit(learned):
     """A softmax over each pair's candidates, by Newton's method."""
-    weights, ridge = np.zeros(len(WEIGHTS)), 0.3
+    weights, ridge = np.zeros(learned[0][0].shape[1]), 0.3
     for step in range(12):
         slope, curve = -ridge * weights, ridge * np.eye(len(weights))
         for signs, right in learned:
@@ -61,17 +61,28 @@ def fit(learned):
     return weights
 
 
+def cross_validated(learned, columns):
+    """How many are in the first five, each by weights that were fitted on the other four fifths."""
+    cut, found = [(signs[:, columns], right) for signs, right in learned], 0
+    for fold in range(5):
+        weights = fit([case for at, case in enumerate(cut) if at % 5 != fold])
+        found += sum(right.index(True) in np.argsort(-signs @ weights)[:5] for signs, right in cut[fold::5])
+    return found
+
+
 def run(workshop):
     repo, ids = long_history(workshop)
     with repo.workspace() as workspace, access.reading(workspace) as past:
-        learned = [case for case in cases(past, ids) if any(case[1])]
-    halves = learned[::2], learned[1::2]
-    held_out = [
-        right.index(True) in np.argsort(-signs @ weights)[:5]
-        for weights, other in zip(map(fit, halves), reversed(halves), strict=True)
-        for signs, right in other
-    ]
-    yield Row("of the pairs whose commit is a candidate, in the first five when held out", f"{np.mean(held_out):.3f}")
+        asked = list(cases(past, ids))
+    learned, names = [case for case in asked if any(case[1])], Features._fields
+    chosen = {
+        "all features": names,
+        "BM25, file and age": ("bm25", "file", "age"),
+        **{f"without {name}": [other for other in names if other != name] for name in names},
+    }
+    for label, some in chosen.items():
+        found = cross_validated(learned, [names.index(name) for name in some])
+        yield Row(f"in the first five, cross-validated: {label}", f"{found} of {len(asked)}")
     yield Row(
         f"weights from {len(learned)} pairs", str(Features(*(round(float(weight), 2) for weight in fit(learned))))
     )

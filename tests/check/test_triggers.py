@@ -245,3 +245,12 @@ def test_a_journal_ends_with_its_conversation(agent, hooked):
 def test_hashes_find_the_added_lines_that_the_text_would(old, new):
     before, after = ("".join(f"{line}\n" for line in lines) for lines in (old, new))
     assert versions.since("f", versions.hashed(before), after, old) == diffs.between("f", before, after, numbered=True)
+
+
+def test_one_command_of_a_line_does_not_excuse_another(hooked):
+    rule(hooked, "Do not stash", "--if-command", "git stash", "--unless", "stash pop")
+    answers = [
+        hooked.hook("PreToolUse", tool_name="Bash", tool_input={"command": command})
+        for command in ("make && git stash pop", "git stash; make; git stash pop")
+    ]
+    assert ["Do not stash" in str(answer) for answer in answers] == [False, True]

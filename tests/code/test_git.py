@@ -15,7 +15,7 @@ NESTED = "def outer():\n    def inner():\n        return 1\n\n    return {}\n"
 def test_a_lines_commits_are_found_under_any_blame_settings(name, repo, commit):  # noqa: F811
     made = [commit(f"Make it {n}", {name: f"LIMIT = {n}\n"}) for n in range(3)]
     repo.git("config", "--global", "blame.ignoreRevsFile", ".git-blame-ignore-revs")
-    assert git_log.of_lines(str(repo.path), name, 1, 5) == made[::-1]
+    assert git_log.of_lines(str(repo.path), name, 1, 1, 5) == made[::-1]
 
 
 @pytest.mark.parametrize("setting", ["color.diff=always", "log.follow=true", "log.showRoot=false"])
@@ -44,7 +44,7 @@ def test_a_later_graft_hides_what_git_hides(repo, commit):  # noqa: F811
 
 def test_a_change_after_an_inner_function_is_the_outer_ones(repo, commit):  # noqa: F811
     made = [commit("Change it", {"a.py": NESTED.format(n)}) for n in range(2)][1:]
-    assert git_log.touched_functions(str(repo.path), made, parsed=1)[made[0]] == {("a.py", "outer")}
+    assert git_log.patches(str(repo.path), made, parsed=1)[made[0]].functions == {("a.py", "outer")}
 
 
 @pytest.mark.parametrize(

@@ -208,7 +208,7 @@ def test_two_clones_end_with_one_note_dated_and_signed_as_in_git(memory, repo, t
     assert new.author == "imported" and take(memory, "AGENTS.md") == 0
 
 
-def test_personal_files_come_only_when_named_and_a_file_is_offered_once(memory, repo, home):
+def test_personal_files_come_only_when_named_and_init_offers_none(memory, repo, home):
     (own := home / ".claude" / "CLAUDE.md").parent.mkdir()
     own.write_text("- Use my own key\n")
     (repo.path / "GEMINI.md").symlink_to(own)
@@ -216,8 +216,12 @@ def test_personal_files_come_only_when_named_and_a_file_is_offered_once(memory, 
         repo.write(name, "- Use my own port\n")
     repo.write(".gitignore", "ignored/\n")
     repo.write("CLAUDE.md", "@AGENTS.md\n@~/.claude/CLAUDE.md\n")
-    shared = repo.write("AGENTS.md", "- Use tabs\n")
-    assert [offer.files for offer in memory.setup.other_memories()] == [[str(shared)]]
+    repo.write("AGENTS.md", "- Use tabs\n")
+    assert (
+        memory.setup.other_memories() == []
+        and "my own" not in (told := briefed(memory, "gemini"))
+        and "Use tabs" in told
+    )
     take(memory, ".")
     repo.write("AGENTS.md", "- Use something else\n")
     assert list(held(memory)) == ["Use tabs"] and memory.setup.other_memories() == []

@@ -262,6 +262,7 @@ def test_claude_mem_gives_this_projects_notes(repo, memory, worker, tmp_path):
     worker.session(
         "ours-1", "project", RULE, **fix, narrative="It was up", files_modified=files, generated_by_model="m1"
     )
+    repo.git("worktree", "add", "-q", tmp_path / "feature")
     worker.session("tree-1", "project/feature", "Go on", type="decision")
     worker.session("hush-1", "project", "Go on", type="sensitive")
     worker.session("hide-1", "project", "Go on", files_read='["private/plan.md"]')

@@ -26,7 +26,7 @@ def test_a_note_may_gain_and_reorder_fields_without_touching_the_disk(memory, mo
     names = [*reversed(note.Note._fields), "new"]
     row, later = note.to_view(written), namedtuple("Later", names, defaults=[None] * len(names))
     monkeypatch.setattr(note, "Note", later)
-    assert note.from_view(row)._asdict() == written._asdict() | {"new": None}
+    assert note.from_view(row)._asdict() == written._asdict() | dict.fromkeys(("new", "taught"))
     assert note.to_view(note.from_view(row)) == row
 
 

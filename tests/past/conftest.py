@@ -55,6 +55,10 @@ def at_prompt(repo, prompt=BUG, session="new", **fields):
     return repo.told("UserPromptSubmit", session, prompt=prompt, **fields)
 
 
+def at_edit(repo, path, old, new="pass", session="new"):
+    return repo.tool("Edit", session, "PreToolUse", file_path=path, old_string=old, new_string=new)
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():

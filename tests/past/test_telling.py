@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.past.conftest import CODE, ROUNDING, RULE, at_prompt, start
+from tests.past.conftest import CODE, ROUNDING, RULE, at_edit, at_prompt, start
 
 AMENDMENT = (
     "An amendment to the rounding rule: the ledger was replaced, and we no longer round half cents down.",
@@ -20,16 +20,12 @@ def test_a_decision_is_quoted_once_with_who_said_it_and_never_to_itself(repo, ta
     start(repo)
     told = at_prompt(repo)
     assert "Conversation earlier (" in told and '- user: "Down, always.' in told and "ROUND_HALF_DOWN" in told
-    assert (
-        at_prompt(repo)
-        == at_prompt(repo, session="earlier")
-        == repo.tool("Read", "new", "PreToolUse", file_path="pay/rounding.py")
-        == ""
-    )
+    repo.write("pay/rounding.py", CODE.format(1, 2))
+    assert at_prompt(repo) == at_prompt(repo, session="earlier") == at_edit(repo, "pay/rounding.py", "return 1") == ""
     fork = shutil.copy(path, repo.path / "fork.jsonl")
     assert at_prompt(repo, session="fork", transcript_path=str(fork)) == ""
     repo.told(session="new", source="compact")
-    assert "ROUND_HALF_DOWN" in repo.tool("Read", "new", "PreToolUse", file_path="pay/rounding.py")
+    assert "ROUND_HALF_DOWN" in at_edit(repo, "pay/rounding.py", "return 1")
 
 
 @pytest.mark.parametrize(
@@ -54,18 +50,24 @@ def test_the_latest_word_wins(repo, talk):
     assert told.count("whatever the ledger does") == 1
 
 
-def test_a_file_brings_its_reasons_through_a_rename_and_not_its_chores(repo, commit):
+def test_a_line_brings_its_reason_through_a_rename_when_it_is_changed_and_not_before(repo, commit):
     commit("Add rounding", {"rounding.py": CODE.format(1, 1)})
     commit(RULE, {"rounding.py": CODE.format(2, 1)})
-    commit("Simplify", {"rounding.py": CODE.format(3, 1)})
-    sweep = {"rounding.py": CODE.format(3, 2), **{f"{n}.py": "x" for n in range(200)}}
+    sweep = {"rounding.py": CODE.format(2, 7), **{f"{n}.py": "x" for n in range(200)}}
     commit("Reformat everything\n\nWe must always keep one style, because diffs would otherwise be noisy.", sweep)
-    commit("Move it", {"rounding.py": None, "pay/money.py": CODE.format(3, 2)})
+    commit("Move it", {"rounding.py": None, "pay/money.py": CODE.format(2, 7)})
     start(repo)
-    told = repo.tool("Read", event="PreToolUse", file_path="pay/money.py")
-    assert "Why pay/money.py is as it is" in told and "must be 2.12" in told and told.count("ommit ") == 1
-    assert "must be 2.12" in repo.tool("Bash", "shell", "PreToolUse", command="cat pay/money.py")
-    assert repo.tool("Read", event="PreToolUse", file_path="7.py") == ""
+    assert repo.tool("Read", event="PreToolUse", file_path="pay/money.py") == ""
+    assert repo.tool("Bash", "shell", "PreToolUse", command="cat pay/money.py") == ""
+    assert (
+        at_edit(repo, "pay/money.py", "return 7")
+        == at_edit(repo, "pay/money.py", "return 2", "# Down\n    return 2")
+        == ""
+    )
+    told = at_edit(repo, "pay/money.py", "rn 2", "rn 3")
+    assert "lines of pay/money.py" in told and "must be 2.12" in told and told.count("ommit ") == 1
+    whole = {"file_path": "pay/money.py", "content": CODE.format(5, 7)}
+    assert "must be 2.12" in repo.tool("Write", "other", "PreToolUse", **whole)
 
 
 @pytest.mark.parametrize(
@@ -73,11 +75,11 @@ def test_a_file_brings_its_reasons_through_a_rename_and_not_its_chores(repo, com
     [
         ("claude", "PreToolUse", "Edit", {"file_path": "a.py", "old_string": "return 2", "new_string": "return 5"}),
         ("opencode", "PreToolUse", "edit", {"filePath": "a.py", "oldString": "return 2", "newString": "return 5"}),
-        ("gemini", "AfterTool", "replace", {"file_path": "a.py", "old_string": "return 0", "new_string": "return 2"}),
+        ("gemini", "AfterTool", "replace", {"file_path": "a.py", "old_string": "return 2", "new_string": "return 5"}),
         ("codex", "PreToolUse", "apply_patch", {"command": "*** Update File: a.py\n@@\n-    return 2\n+    return 5"}),
     ],
 )
-def test_in_a_busy_file_only_the_edited_function_speaks(harness, event, tool, arguments, repo, commit):
+def test_in_a_busy_file_only_the_changed_line_speaks(harness, event, tool, arguments, repo, commit):
     commit("Add it", {"a.py": CODE.format(1, 10)})
     commit(RULE, {"a.py": CODE.format(2, 10)})
     for n in range(11, 20):
@@ -85,22 +87,33 @@ def test_in_a_busy_file_only_the_edited_function_speaks(harness, event, tool, ar
     start(repo)
     assert repo.tool("Read", event="PreToolUse", file_path="a.py") == ""
     told = repo.told(event, harness=harness, tool_name=tool, tool_input=arguments)
-    assert "Why a.py:round_cents is as it is" in told and "must be 2.12" in told and "Tax step" not in told
+    assert "lines of a.py" in told and "must be 2.12" in told and "Tax step" not in told
 
 
-@pytest.mark.parametrize("by", ["hash", "title"])
-def test_a_reverted_attempt_comes_first_and_never_alone(by, repo, commit):
-    commit(RULE, {"a.py": CODE.format(1, 1)})
-    tried = commit("Cache the exchange rates in memory", {"a.py": CODE.format(1, 2)})
-    named = tried if by == "hash" else "0" * 39 + "a"
-    reason = f'Revert "Cache the exchange rates in memory"\n\nThis reverts commit {named}. Workers saw stale rates.'
-    revert = commit(reason, {"a.py": CODE.format(1, 1)})
-    start(repo)
-    told = repo.tool("Read", event="PreToolUse", file_path="a.py")
-    assert (
-        told.index(f"Commit {tried[:8]}") < told.index(f"REVERTED by commit {revert[:8]}") < told.index("must be 2.12")
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Take the cache out\n\nThis reverts commit {hash}.",
+        'Revert "Cache the exchange rates in memory" (#47)\n',
+        "revert(rates): Cache the exchange rates in memory\n",
+        "Roll it back\n\nReverts acme/shop#41.",
+        "Go back to fetching\n",
+    ],
+)
+def test_what_was_reverted_is_told_when_it_is_brought_back_however_the_revert_is_named(title, repo, commit):
+    commit(RULE, {"a.py": CODE.format(1, 22)})
+    tried = commit("Cache the exchange rates in memory (#41)", {"a.py": CODE.format(1, "RATES.cached(value)")})
+    is_exact = title.startswith("Go back")  # it names nothing, and is known by its lines
+    revert = commit(
+        f"{title.format(hash=tried)}\nWorkers saw stale rates.", {"a.py": CODE.format(1, 22 if is_exact else 23)}
     )
-    assert "Workers saw stale rates" in at_prompt(repo, "Cache the exchange rates in memory to speed up checkout")
+    start(repo)
+    assert at_edit(repo, "a.py", "LIMIT = 1", "LIMIT = 1\nOTHER = RATES.fresh()") == ""
+    told = at_edit(repo, "a.py", "LIMIT = 1", "LIMIT = 1\ndef rate(value):\n  return RATES.cached(value)")
+    assert told.index(f"Commit {tried[:8]}") < told.index(f"REVERTED by commit {revert[:8]}")
+    assert "Workers saw stale rates" in at_prompt(
+        repo, "Cache the exchange rates in memory to speed up checkout", "other"
+    )
     assert repo.json("show", tried[:8])["status"] == f"reverted by {revert[:8]}"
 
 
@@ -162,11 +175,11 @@ def test_its_own_commit_is_not_quoted_back_and_a_spent_allowance_leaves_a_pointe
         commit(
             f"{RULE} {n}\n\n"
             + " ".join(f"Clause c{k} of annex a{k} must stay, because of audit b{k}." for k in range(18)),
-            {f"{n}.py": "x"},
+            {f"{n}.py": "HALF = DOWN"},
         )
     start(repo)
     repo.tool("Bash", command="git commit -m x")
-    said = [repo.tool("Edit", event="PreToolUse", file_path=f"{n}.py") for n in (3, 0, 1, 2)]
+    said = [at_edit(repo, f"{n}.py", "DOWN", session="one") for n in (3, 0, 1, 2)]
     assert said[0] == "" and "must be 2.12" in said[1] and "`passdown why 2.py`" in said[3]
     assert sum(map(len, said)) < 3000
 

@@ -83,7 +83,7 @@ def test_only_a_lost_file_or_name_makes_a_note_stale(memory, repo):
     }
     assert (
         memory.search("idempotent")[0].id == memory.brief().notes[0] == fresh.id
-        and "possibly stale" in memory.brief().text
+        and "2 notes left out" in memory.brief().text
     )
     repo.run("confirm", named.id)
     repo.run("merge", named.id, gone.id)

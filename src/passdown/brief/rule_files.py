@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from passdown.brief.loaded import InContext
     from passdown.harnesses.instructions.scope import Scope
 
-_MEMO = "rule-files.json"
+RULE_FILES = "rule-files.json"
 _MOST, _HOPS = 200, 4  # files; imports of imports
 
 
@@ -57,7 +57,7 @@ class RuleFiles:
 
     @cached_property
     def _kept(self) -> Json:
-        return as_dict(memo.load(self._project.file(_MEMO)).get(self._project.root))
+        return as_dict(memo.load(self._project.file(RULE_FILES)).get(self._project.root))
 
     @cached_property
     def all(self) -> list[RuleFile]:
@@ -73,8 +73,8 @@ class RuleFiles:
                 "commit": project.commit,
                 **self._read(files.of_team(project, seconds=left)[:_MOST]),
             }
-            trees = {root: each for root, each in memo.load(project.file(_MEMO)).items() if os.path.isdir(root)}
-            memo.save(project.file(_MEMO), trees | {project.root: kept})
+            trees = {root: each for root, each in memo.load(project.file(RULE_FILES)).items() if os.path.isdir(root)}
+            memo.save(project.file(RULE_FILES), trees | {project.root: kept})
         return [RuleFile(*each) for each in as_list(kept.get("files"))]
 
     def _read(self, paths: Sequence[str]) -> Json:

@@ -90,8 +90,8 @@ def _of_log(log: Log, home: str, scanned: Json) -> Iterator[Rule]:
 def _found(workspace: Workspace, scanned: Json) -> Iterator[Rule]:
     yield from _of_log(workspace.log, TEAM, scanned)
     for home, path in _logs(workspace).items():
-        if os.path.exists(path):
-            with suppress(StoreError), closing(_opened(workspace, path)) as log:
+        if os.path.exists(path) and os.path.getsize(path):  # opening an empty one would make a sound store of it
+            with suppress(StoreError, ValueError, TypeError), closing(_opened(workspace, path)) as log:
                 yield from _of_log(log, home, scanned)
     if os.path.exists(workspace.project.file(INBOX)):
         from passdown.memory.notes.proposals import acting

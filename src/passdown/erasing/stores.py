@@ -13,6 +13,7 @@ from passdown.activity.policy import Policy
 from passdown.base import faults
 from passdown.base.errors import StoreError
 from passdown.base.project import INBOX, SPOOL
+from passdown.brief.rule_files import RULE_FILES
 from passdown.check.rules import IN_FORCE
 from passdown.memory.notes import proposals
 from passdown.memory.notes.account import rules_file
@@ -71,6 +72,11 @@ def _rules(workspace: Workspace, policy: Policy, wait: float) -> None:
             file.end(None)
 
 
+def _rule_files(workspace: Workspace, policy: Policy, wait: float) -> None:
+    with suppress(FileNotFoundError):
+        os.remove(workspace.project.file(RULE_FILES))
+
+
 def _faults(workspace: Workspace, policy: Policy, wait: float) -> None:
     faults.revise(workspace.project, lambda line: policy.clean(line, workspace.project.root))
 
@@ -83,6 +89,7 @@ STORES: dict[tuple[str, ...], Store] = {
     (NOTE_VECTORS,): _vectors,
     (SPOOL,): _spool,
     (RULES, IN_FORCE): _rules,
+    (RULE_FILES,): _rule_files,
     (faults.FAULTS,): _faults,
     (INDEX, access.VECTORS, mending.DRAFT): updating.conform,
 }

@@ -1,11 +1,12 @@
 """Searches the past, for someone who has asked."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import get_args
 
 from passdown.base.clock import stamp
 from passdown.base.globs import is_glob, matches
+from passdown.base.strings import clip
 from passdown.past import links, outline, sections
 from passdown.past.quotation import Said
 from passdown.past.recall import features, places
@@ -132,12 +133,27 @@ def standing(past: PastFile, row: Row) -> str | None:
 
 
 def _hit(past: PastFile, row: Row, score: float, place: int, query: str, length: int) -> Hit:
-    said = (sections.of_item(row, past.body(row.n)) or [Said("", 0, row.title)])[place]
+    """A short match is followed by what was said next, which may be the answer, or a refusal."""
+    said, *later = (sections.of_item(row, past.body(row.n)) or [Said("", 0, row.title)])[place : place + 4]
     text = without_bold(said.text).strip()
-    snippet = said.speaker + words.snippet(text, query, length)
+    for before, after in pairwise([said, *later]):
+        if len(text) >= _LONG:
+            break
+        text += f"\n{after.speaker * (after.line != before.line)}{without_bold(after.text).strip()}"
+    snippet = said.speaker + (
+        clip(text, length) if len(said.text) < length else words.snippet(without_bold(said.text), query, length)
+    )
     if row.kind == "commit" and not snippet.startswith(row.title[:30]):
         snippet = f"{row.title[:80]} {snippet}"
     path = row.id if row.kind == "document" else None
     at, rounded = stamp(max(row.at, 0)), float(f"{score:.4g}")
-    hit = Hit(row.id, row.kind, said.speaker + text, snippet, rounded, standing(past, row), at)
+    hit = Hit(
+        row.id,
+        row.kind,
+        said.speaker + (text if row.kind == "commit" else clip(text, 690)),
+        snippet,
+        rounded,
+        standing(past, row),
+        at,
+    )
     return hit._replace(path=path, title=row.title, line=said.line or None)

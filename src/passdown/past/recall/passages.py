@@ -55,7 +55,7 @@ def stems_of(parts: Iterable[Passage]) -> frozenset[str]:
     return frozenset().union(*(part.stems for part in parts))
 
 
-def _pieces(text: str, *, agent: bool = False) -> Iterator[str]:
+def pieces(text: str, *, agent: bool = False) -> Iterator[str]:
     """A heading, a lead-in or a line of code is never left on its own."""
     piece = ""
     for paragraph in re.split(r"\n\s*\n", without_bold(text)):
@@ -84,7 +84,7 @@ def of_turns(turns: Sequence[Turn]) -> list[Passage]:
         exchange += turn.who == "person"
         found += (
             Passage(piece, turn.who, position, exchange, turn.line)
-            for piece in _pieces(turn.text, agent=turn.who == "agent")
+            for piece in pieces(turn.text, agent=turn.who == "agent")
         )
     return found
 
@@ -96,4 +96,4 @@ def of_item(row: Row, body: str) -> list[Passage]:
     text = (
         re.sub(r"(?m)^#+ *(.+?):? *\n\s*\n(?!#)", r"\1: ", body[:60_000]) if row.kind == "document" else body[:20_000]
     )
-    return [Passage(piece, "", 0, 0, 0) for piece in _pieces(text)]
+    return [Passage(piece, "", 0, 0, 0) for piece in pieces(text)]
