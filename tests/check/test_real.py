@@ -87,7 +87,7 @@ def test_the_judge_sends_the_agent_back_once_and_a_hanging_one_lets_it_go(kind, 
 
 def test_which_turns_are_checked_and_what_is_sent(repo, home):
     agent = wired(Claude, repo)
-    consent(home, "auto_check = true\ncheck_tokens = 1500\n")
+    consent(home, "auto_check = true\n")
     repo.settings('trail_ignore = ["private/"]')
     rule(repo, "Do not copy code", "--judged")
     how = {"asked": lambda _: Turn('{"findings": []}'), "until": lambda: not repo.indexers("check")}
@@ -96,5 +96,6 @@ def test_which_turns_are_checked_and_what_is_sent(repo, home):
     turns = agent.write("private/b.py", "MARK_HIDDEN"), agent.shell(f"echo MARK_SHELL ghp_{'a1B2' * 9} > c.py")
     (packet,) = agent.talk(*turns, Turn("Done."), **how).questions
     assert "+MARK_SHELL" in packet and "MARK_HIDDEN" not in packet and "a1B2" not in packet
+    consent(home, "auto_check = true\ncheck_tokens = 1000\n")
     assert agent.talk(agent.write("d.py"), Turn("Done."), **how).questions == []
     assert "`check_tokens` sets that cap" in repo.run("doctor").stdout

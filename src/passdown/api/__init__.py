@@ -8,7 +8,7 @@ from functools import cached_property
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from passdown.api.opening import open_workspace, personal_workspace
+from passdown.api.opening import open_workspace, personal_workspace, with_teams_memory
 from passdown.base.project import Project
 from passdown.live.callers import Origin, whoami
 from passdown.live.calls import Calls
@@ -234,12 +234,19 @@ class Passdown:
         """
         from passdown.brief.make import make_brief
 
+        self._say_if_unfetched()
         made = make_brief(self._workspace, self._personal, role=role, task=task, query=query, budget=budget)
         if not explain:
             return made
         from passdown.brief.absent import explained
 
         return explained(self._workspace, made)
+
+    def _say_if_unfetched(self) -> None:
+        if not self.project.in_use:
+            from passdown.install.fresh_clone import HOW, awaits_memory
+
+            self.notices += [HOW] * awaits_memory(self.project)
 
     def rehearse(
         self,
@@ -377,15 +384,19 @@ class Passdown:
 
         Judged rules and decisions need a `harness` to ask, or a model's `answer` to `check_packet`.
         """
-        from passdown.check.checking import change, check
+        from passdown.check import changes, checking
 
-        return check(self._workspace, change(self._workspace, diff, base, staged), harness, answer)
+        change = changes.read(self.project, diff, base, staged)
+        with with_teams_memory(self._workspace) as workspace:
+            return checking.check(workspace, change, harness, answer)
 
     def check_packet(self, diff: str | None = None, *, base: str | None = None, staged: bool = False) -> str:
         """What `check` asks a model. Empty if there is nothing to judge."""
-        from passdown.check.checking import change, packet
+        from passdown.check import changes, checking
 
-        return packet(self._workspace, change(self._workspace, diff, base, staged))
+        change = changes.read(self.project, diff, base, staged)
+        with with_teams_memory(self._workspace) as workspace:
+            return checking.packet(workspace, change)
 
     def check_turn(self, conversation: str, entry: int) -> None:
         """For the process that a hook starts at hand-back."""

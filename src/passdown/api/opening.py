@@ -24,6 +24,10 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
         follow(project)
     trail, index = Trail(project.file("trail.db"), min(wait, 5)), Indexer()
     followers: list[Follower] = [Residing()]
+    if project.is_visited and not os.environ.get("PASSDOWN_URL"):
+        from passdown.memory.upkeep.outbox import Carrying
+
+        followers.append(Carrying())
     if settings.mirror:
         from passdown.formats.following import Mirroring
 
@@ -59,6 +63,27 @@ def scratch_copy(shared: Workspace) -> Iterator[Workspace]:
         shared.current.db.copy_to(path := os.path.join(folder, LOCAL))
         with closing(Log(path, Views(shared.index.words), lambda _: None)) as log:
             yield shared.on(log, shared.trail)
+
+
+@contextmanager
+def with_teams_memory(shared: Workspace) -> Iterator[Workspace]:
+    """That workspace or, in a clone with no store, one on the remote's memory, of which nothing is left behind."""
+    from copy import copy
+    from tempfile import TemporaryDirectory
+
+    from passdown.memory.upkeep.sharing import borrow
+
+    if shared.project.in_use or shared.log.upstream or not shared.project.git:
+        yield shared
+        return
+    with TemporaryDirectory() as folder:
+        project = copy(shared.project)
+        project.folder = folder
+        with closing(Log(project.file(LOCAL), Views(shared.index.words), shared.tell)) as log:
+            borrowed = shared.on(log, Trail(":memory:", 0))
+            borrowed.project = project
+            borrow(borrowed)
+            yield borrowed
 
 
 def do_chores(workspace: Workspace, wait: float | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.api.opening import do_chores, local_log, scratch_copy
+from passdown.api.opening import do_chores, local_log, scratch_copy, with_teams_memory
 from passdown.base.files import inside, write_file
 from passdown.memory.upkeep import sharing
 from passdown.memory.workspace import Workspace
@@ -38,6 +38,14 @@ class Storage:
         from passdown.formats.importing import import_paths
 
         return import_paths(self._workspace, [self._path(path) for path in paths], read_as)
+
+    def export_rules(self, *, check: bool = False) -> list[str]:
+        """Keep the accepted rules in `AGENTS.md` and the harnesses' scoped files. Returns the files that were changed
+        or, with `check`, that would be."""
+        from passdown.formats.rule_export import export
+
+        with with_teams_memory(self._workspace) as workspace:
+            return export(workspace, write=not check)
 
     def undo_import(self, *paths: StrPath, dry_run: bool = False) -> list["Note"]:
         """Resolve the notes that came from these instruction files or folders. With none, all whose rules are still in

@@ -12,6 +12,9 @@ RESIDENCE = "residence"  # names the file that holds the history, once a server 
 SPOOL = "spool"
 INBOX, PERSONAL, LEARNING_FAILED = "inbox.db", "personal.db", "learning-failed"
 LINKS = "links"
+# In the work tree, where they are committed.
+EXPORTED_RULES, CLOUD_SETUP, OUTBOX = ".passdown/rules.json", ".passdown/cloud-setup.sh", ".passdown/outbox"
+VISITOR = "visitor"  # marks a store that began without `init`, in a project that is set up for cloud agents
 FIRST_WORKTREE = "first-worktree"
 REGISTERED = "registered-as"  # names the folder by which the user's set-up knows this store
 _IN_TABLES = "ref: refs/heads/.invalid"
@@ -232,6 +235,15 @@ class Project:
     def in_use(self) -> bool:
         """Whether hooks have any business here. They may be wired up for all of a user's projects."""
         return _is_started(self.folder) and not os.path.exists(self.file("uninstalled"))
+
+    @property
+    def is_visited(self) -> bool:
+        """Whether this clone is taken for a cloud agent's, whose disk will be thrown away."""
+        if not (self.git and os.path.exists(os.path.join(self.root, CLOUD_SETUP))):
+            return False
+        return os.path.exists(self.file(VISITOR)) or not (
+            _is_started(self.folder) or os.path.exists(self.file("uninstalled"))
+        )
 
     @property
     def off_because(self) -> str | None:

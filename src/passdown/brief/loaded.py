@@ -1,10 +1,12 @@
-"""Which notes from instruction files the calling agent's harness tells it anyway."""
+"""Which notes, imported from instruction files or exported to them, the calling agent's harness tells it anyway."""
 
+import os
 from collections.abc import Sequence
 from functools import cached_property
 
 from passdown.base import memo
 from passdown.base.globs import fixed_start, matches
+from passdown.base.project import EXPORTED_RULES
 from passdown.base.values import as_list, key_of
 from passdown.harnesses import registry
 from passdown.harnesses.instructions import loading
@@ -62,11 +64,27 @@ class InContext:
 
     def holds(self, note: Note, paths: Sequence[str] = ()) -> bool:
         """Whether it has the rule wherever the note applies or, given `paths`, on those."""
-        if not is_from_instructions(note) or self._harness is None:
+        if self._harness is None:
             return False
+        if not is_from_instructions(note):
+            return self._has_exported(note, paths)
         key, own = rule_key(note.text), [path_key(path) for path in note.files]
         places = [path for path in paths if any(matches(path, each) for each in own)] or own or [""]
         return all(self._holds_on(key, place) for place in places)
+
+    @cached_property
+    def is_exported(self) -> bool:
+        return os.path.exists(os.path.join(self._project.root, EXPORTED_RULES))
+
+    def _has_exported(self, note: Note, paths: Sequence[str]) -> bool:
+        if not self.is_exported:
+            return False
+        from passdown.formats.exported_rules import line_of
+
+        near = (f for f in self._files("") if note.files or not f.scope.files)
+        return any(
+            f"{line_of(note)}\n" in file.scope.body and all(_reaches(file, path) for path in paths[:1]) for file in near
+        )
 
     def among_newest(self, db: Database) -> dict[str, str]:
         """The kind of each, by id. Older ones are looked for only where they could crowd out a project's own notes."""

@@ -1,8 +1,10 @@
 """Notes for one moment: a prompt coming in, a file being touched, a command about to run."""
 
+import os
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from passdown.base.globs import matches
+from passdown.base.project import EXPORTED_RULES
 from passdown.memory.note import KINDS, Note, from_view, is_from_instructions, is_one_path, path_key
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
@@ -105,13 +107,18 @@ def worth_telling(workspace: Workspace, notes: Sequence[Note], paths: Sequence[s
 
         tree = Tree.of(workspace)
         notes = [note for note in notes if is_told_though_stale(note) or not tree.change(note)]
-    if not any(map(is_from_instructions, notes)):
+    is_exported = notes and os.path.exists(os.path.join(workspace.project.root, EXPORTED_RULES))
+    if not (is_exported or any(map(is_from_instructions, notes))):
         return [*notes]
     from passdown.brief.loaded import InContext
     from passdown.brief.rule_files import RuleFiles
 
     in_context, files = InContext(workspace), RuleFiles(workspace)
-    return [note for note in notes if not (in_context.holds(note, paths) or files.dropped(note))]
+    return [
+        note
+        for note in notes
+        if not (in_context.holds(note, paths) or files.dropped(note)) or (paths and is_binding(note))
+    ]
 
 
 def unseen(notes: Sequence[Note], seen: Collection[str]) -> list[Note]:

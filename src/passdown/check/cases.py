@@ -1,7 +1,7 @@
 """What a change is judged by: the judged rules on its files, and the decisions on record for that code."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -107,15 +107,17 @@ def case_of(
     deeds: Sequence[Deed],
     closing: str = "",
     own: Sequence[str | None] = (),
+    exported: Mapping[str, Note] = {},
 ) -> Case:
-    """`own` is the conversation, which is not quoted to itself."""
+    """`own` is the conversation, which is not quoted to itself. `exported` rules stand in for the work tree's."""
     hunks = Case({}, {}, deeds).hunks
     judged = [rule for rule in rules if rule.trigger.judged and any(rule.covers(hunk.path) for hunk in hunks)]
     request = next((deed.text for deed in this_turn(deeds)[:1] if deed.kind == "request"), "")
     about = " ".join([request[:1000], *(line[1:] for hunk in hunks for line in hunk.lines if line[:1] != " ")])[:4000]
     armed = {rule.id for rule in rules}  # these act by their triggers alone
     decisions = {note.id: worded(note) for note in _noted(workspace, hunks, about) if note.id not in armed}
-    notes = in_force.as_notes(workspace, judged)
+    notes = in_force.as_notes(workspace, [rule for rule in judged if rule.id not in exported])
+    notes |= {rule.id: exported[rule.id] for rule in judged if rule.id in exported}
     return Case(
         {id: worded(note) for id, note in notes.items()},
         decisions | _of_the_past(workspace, hunks, about, own),

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from passdown.base import faults
-from passdown.base.errors import InvalidInput, PassdownError
-from passdown.base.git import GitError, git_answer, run_git
+from passdown.base.errors import PassdownError
+from passdown.base.project import EXPORTED_RULES, OUTBOX
 from passdown.base.secrets import mask
 from passdown.base.strings import clip
 from passdown.check import cases, judge, matching, rules
+from passdown.check.changes import Change
 from passdown.check.journal import Journal
 from passdown.check.judge import Case
 from passdown.check.matching import Deed, Finding
 from passdown.check.overruling import is_quiet
-from passdown.code import diffs, versions
+from passdown.code import git_log
 from passdown.code.diffs import Hunk
 from passdown.memory.note import Note
 from passdown.memory.notes import account
@@ -24,9 +25,7 @@ from passdown.models.choosing import choose
 from passdown.models.model import Model, NoAnswer, Relay
 from passdown.text.tokens import estimate_tokens
 
-MAX_DIFF = 64 << 20  # characters
 _SECONDS, _MOST_JUDGED = 120, 10
-_DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/", "-M")
 
 
 class Checked(NamedTuple):
@@ -38,56 +37,43 @@ class Checked(NamedTuple):
     decisions: Mapping[str, str]
     files: int
     unjudged: int
+    excused: Sequence[Finding] = ()  # each with the reason that the change gives
 
 
-def _git_diff(workspace: Workspace, base: str | None, staged: bool) -> list[Hunk]:
-    root = workspace.project.root
-    if not workspace.project.git:
-        raise InvalidInput("this is no git repository: give a diff on standard input, with -")
-    if base is None:
-        start = workspace.project.commit or git_answer(root, "hash-object", "-t", "tree", "--stdin") or "HEAD"
-    elif (named := git_answer(root, "rev-parse", "--verify", "--end-of-options", f"{base}^{{commit}}")) is None:
-        raise InvalidInput(f"{clip(base, 80)!r} names no commit here; fetch it first")
-    elif (start := git_answer(root, "merge-base", named, "HEAD") or "") == "":
-        raise GitError(f"{clip(base, 80)} and HEAD share no commit here; a shallow clone needs `git fetch --unshallow`")
-    hunks = diffs.parse(
-        run_git(root, *_DIFF, *["--cached"] * staged, start, "--", offline=True).decode(errors="replace")
+def _in_force(workspace: Workspace, change: Change) -> tuple[list[rules.Rule], dict[str, Note]]:
+    """With the words of those that were exported, which are taken from a commit and never from the change."""
+    workspace.log.catch_up()
+    committed = (
+        next(git_log.contents(workspace.project.root, [f"{change.trusted}:{EXPORTED_RULES}"]))
+        if change.trusted
+        else b""
     )
-    new = "" if staged else run_git(root, "ls-files", "-z", "--others", "--exclude-standard").decode(errors="replace")
-    return hunks + [
-        hunk
-        for path in new.split("\0")
-        if path
-        for hunk in diffs.between(path, "", versions.content_of(root, path), numbered=True)
-    ]
+    exported = rules.exported(workspace, committed.decode(errors="replace"))
+    known = [rule for rule in rules.in_force(workspace) if rule.home != rules.EXPORTED]
+    return [*known, *rules.of_exported(exported)], {note.id: note for note in exported}
 
 
-def change(workspace: Workspace, diff: str | None, base: str | None, staged: bool) -> list[Hunk]:
-    if (diff is not None) + (base is not None) + staged > 1:
-        raise InvalidInput("give one of a diff, --base and --staged")
-    if diff is None:
-        return _git_diff(workspace, base, staged)
-    if len(diff) > MAX_DIFF:
-        raise InvalidInput(f"the diff is over the limit of {MAX_DIFF >> 20} MB")
-    if not (hunks := diffs.parse(diff.removeprefix("\ufeff"))) and diff.strip() and "diff --git" not in diff:
-        raise InvalidInput("that is no unified diff")
-    return hunks
+def _is_exported(hunk: Hunk) -> bool:
+    """A rule's own words and pattern would set it off."""
+    return hunk.path == EXPORTED_RULES or hunk.path.startswith(f"{OUTBOX}/")
 
 
-def _case(workspace: Workspace, in_force: Sequence[rules.Rule], hunks: Sequence[Hunk]) -> Case:
+def _case(
+    workspace: Workspace, in_force: Sequence[rules.Rule], hunks: Sequence[Hunk], exported: Mapping[str, Note]
+) -> Case:
     privacy = workspace.privacy
     shown = [
         hunk._replace(lines=[line[:1] + privacy.scrubbed(line[1:]) for line in hunk.lines])
         for hunk in hunks
         if not privacy.hides(hunk.path)
     ]
-    return cases.case_of(workspace, in_force, [Deed("edit", hunks=shown)])
+    return cases.case_of(workspace, in_force, [Deed("edit", hunks=shown)], exported=exported)
 
 
-def packet(workspace: Workspace, hunks: Sequence[Hunk]) -> str:
+def packet(workspace: Workspace, change: Change) -> str:
     """Empty if there is nothing for a model to judge."""
-    workspace.log.catch_up()
-    case = _case(workspace, rules.in_force(workspace), hunks)
+    in_force, exported = _in_force(workspace, change)
+    case = _case(workspace, in_force, change.hunks, exported)
     return judge.question(case).text if case.is_open else ""
 
 
@@ -98,11 +84,12 @@ def _judged(workspace: Workspace, model: Model, case: Case, most: int) -> list[F
     return judge.findings(case, model.ask(question), most)
 
 
-def check(workspace: Workspace, hunks: Sequence[Hunk], harness: str | None, answer: str | None) -> Checked:
-    workspace.log.catch_up()
-    in_force = rules.in_force(workspace)
-    found = [each._replace(text=clip(mask(each.text)[0], 300)) for each in matching.on_added(in_force, hunks)]
-    case = _case(workspace, in_force, hunks)
+def check(workspace: Workspace, change: Change, harness: str | None, answer: str | None) -> Checked:
+    (in_force, exported), hunks = _in_force(workspace, change), [h for h in change.hunks if not _is_exported(h)]
+    if not in_force:
+        workspace.tell("no rule here has a trigger, so no pattern was applied")
+    found = list(matching.on_added(in_force, hunks, excusing=False))
+    case = _case(workspace, in_force, hunks, exported)
     model = (
         Relay(answer)
         if answer is not None
@@ -112,14 +99,19 @@ def check(workspace: Workspace, hunks: Sequence[Hunk], harness: str | None, answ
     )
     if model and (case.is_open or answer is not None):
         found += _judged(workspace, model, case, _MOST_JUDGED)
-    named = {each.note for each in found}
-    notes = rules.as_notes(workspace, [rule for rule in in_force if rule.id in named])
+    excuses = matching.excuses(hunks)
+    excused = [each._replace(text=excuses[each[1:3]]) for each in found if each[1:3] in excuses]
+    found = [each._replace(text=clip(mask(each.text)[0], 300)) for each in found if each[1:3] not in excuses]
+    named = {each.note for each in (*found, *excused)}
+    notes = rules.as_notes(workspace, [rule for rule in in_force if rule.id in named and rule.id not in exported])
+    notes |= {id: note for id, note in exported.items() if id in named}
     return Checked(
         sorted(found, key=lambda each: each[1:3]),
         notes,
         case.decisions,
         len({hunk.path for hunk in hunks}),
         0 if model else len(case.rules),
+        excused,
     )
 
 

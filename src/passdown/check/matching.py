@@ -1,7 +1,9 @@
 """What a rule's patterns make of an agent's steps. Hooks and `replay` both decide by this. Pure."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from passdown.activity import shell
@@ -12,6 +14,9 @@ from passdown.code.diffs import Hunk
 from passdown.text.prose import typed_sentences
 
 Moment = Literal["call", "edit", "failure", "hand-back", "judged"]
+
+
+_EXCUSE = r"(?i)\bpassdown: ?allow\b[ :,(-]*(\w.*\s\w.*)"  # with a reason of two words or more
 
 
 class Finding(NamedTuple):
@@ -69,25 +74,44 @@ def _is_excused(rule: Rule, line: str, parts: Sequence[str]) -> bool:
     return not excused or all(part in excused for part in parts if matches(rule.trigger.if_command, part))
 
 
-def on_added(rules: Iterable[Rule], hunks: Sequence[Hunk]) -> Iterator[Finding]:
+def excuses(hunks: Sequence[Hunk]) -> dict[tuple[str, int], str]:
+    """The reason for each line that is excused, in itself or on the line above, by its file and number."""
+    found = {}
+    for hunk in (hunk for hunk in hunks if hunk.start):
+        for n, line in enumerate((line for line in hunk.lines if line[:1] != "-"), hunk.start):
+            if "passdown" in line.lower() and (said := re.search(_EXCUSE, line[:2000])):
+                is_alone = not any(map(str.isalnum, line[1 : said.start()]))
+                found[hunk.path, n + is_alone] = found[hunk.path, n] = said[1].rstrip("*/-> \r")
+    return found
+
+
+def _blocks(lines: Sequence[Finding]) -> Iterator[tuple[str, Sequence[Finding]]]:
+    """Most patterns match no line, which a search of many lines at once shows."""
+    start, size = 0, 0
+    for at, line in enumerate(lines, 1):
+        if (size := size + len(line.text) + 1) + (
+            len(lines[at].text) if at < len(lines) else MAX_TEXT
+        ) >= MAX_TEXT // 4:
+            yield "\n".join(each.text for each in lines[start:at]), lines[start:at]
+            start, size = at, 0
+
+
+def on_added(rules: Iterable[Rule], hunks: Sequence[Hunk], *, excusing: bool = True) -> Iterator[Finding]:
     """Every line. One that was only moved or indented is not new."""
     removed = {(hunk.path, line[1:].strip()) for hunk in hunks for line in hunk.lines if line[:1] == "-"}
-    added: dict[str, list[tuple[int, str]]] = {}
-    for hunk in hunks:
-        added.setdefault(hunk.path, []).extend(
-            each for each in hunk.added() if (hunk.path, each[1].strip()) not in removed
-        )
-    texts = {path: "\n".join(text for _, text in lines) for path, lines in added.items()}
+    excused = excuses(hunks) if excusing else {}
+    added = [
+        Finding("", hunk.path, n, text)
+        for hunk in hunks
+        for n, text in hunk.added()
+        if (hunk.path, text.strip()) not in removed and (hunk.path, n) not in excused
+    ]
+    blocks = list(_blocks(added))
     for rule in (rule for rule in rules if rule.trigger.if_added):
-        for path in filter(rule.covers, added):
-            if len(texts[path]) > MAX_TEXT or matches(
-                rule.trigger.if_added, texts[path]
-            ):  # most files are ruled out whole
-                yield from (
-                    Finding(rule.id, path, n, text.strip())
-                    for n, text in added[path]
-                    if _fires(rule, rule.trigger.if_added, text)
-                )
+        covers = cache(rule.covers)
+        for lines in (lines for text, lines in blocks if matches(rule.trigger.if_added, text)):
+            breaking = (line for line in lines if covers(line.file) and _fires(rule, rule.trigger.if_added, line.text))
+            yield from (line._replace(note=rule.id, text=line.text.strip()) for line in breaking)
 
 
 def on_failure(rules: Iterable[Rule], activity: Activity) -> Iterator[Rule]:

@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base import memo
-from passdown.base.errors import StoreError
+from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.globs import matches
-from passdown.base.project import INBOX, PERSONAL, user_folder
+from passdown.base.project import EXPORTED_RULES, INBOX, PERSONAL, user_folder
 from passdown.base.values import Json, as_dict, as_list
 from passdown.memory.trigger import Trigger, trigger_of
 from passdown.memory.workspace import Workspace
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from passdown.memory.note import Note
 
 IN_FORCE = "rules.json"
-TEAM, OWN, PROPOSED = "", ":personal", ":inbox"  # where a rule is kept; any other home is a link's name
+# Where a rule is kept. Any other home is a link's name.
+TEAM, OWN, PROPOSED, EXPORTED = "", ":personal", ":inbox", ":exported"
 
 
 class Rule(NamedTuple):
@@ -50,8 +51,11 @@ def _logs(workspace: Workspace) -> dict[str, str]:
 
 
 def _version(workspace: Workspace) -> list[object]:
+    exported = os.path.join(workspace.project.root, EXPORTED_RULES)
     files = (
-        path + ending for path in (workspace.project.file(INBOX), *_logs(workspace).values()) for ending in ("", "-wal")
+        path + ending
+        for path in (workspace.project.file(INBOX), exported, *_logs(workspace).values())
+        for ending in ("", "-wal")
     )
     stats = [
         [stat.st_mtime_ns, stat.st_size] for path in files if os.path.exists(path) and (stat := os.stat(path)).st_size
@@ -87,12 +91,34 @@ def _of_log(log: Log, home: str, scanned: Json) -> Iterator[Rule]:
             yield Rule(note.id, note.trigger, paths_of(note), home, note.updated_at)
 
 
+def exported(workspace: Workspace, text: str | None = None) -> list["Note"]:
+    """The rules in the repository of which this clone's history knows nothing: the work tree's, or those in `text`."""
+    path = os.path.join(workspace.project.root, EXPORTED_RULES)
+    if text is None and not os.path.exists(path):
+        return []
+    from passdown.base.files import read_text
+    from passdown.formats.exported_rules import parse
+
+    notes = parse(read_text(path) if text is None else text, EXPORTED_RULES)
+    return [note for note in notes if not workspace.log.events_of(f"note:{note.id}")]
+
+
+def of_exported(notes: Sequence["Note"]) -> list[Rule]:
+    from passdown.memory.note import paths_of
+
+    return [Rule(note.id, note.trigger, paths_of(note), EXPORTED) for note in notes if note.trigger]
+
+
 def _found(workspace: Workspace, scanned: Json) -> Iterator[Rule]:
     yield from _of_log(workspace.log, TEAM, scanned)
     for home, path in _logs(workspace).items():
         if os.path.exists(path) and os.path.getsize(path):  # opening an empty one would make a sound store of it
             with suppress(StoreError, ValueError, TypeError), closing(_opened(workspace, path)) as log:
                 yield from _of_log(log, home, scanned)
+    try:
+        yield from of_exported(exported(workspace))
+    except InvalidInput as error:
+        workspace.tell(f"its rules do not act: {error}")
     if os.path.exists(workspace.project.file(INBOX)):
         from passdown.memory.notes.proposals import acting
 
@@ -146,6 +172,9 @@ def as_notes(workspace: Workspace, rules: Sequence[Rule]) -> dict[str, "Note"]:
                 for each in acting(workspace)
                 if each.id in ids
             }
+        elif home == EXPORTED:
+            with suppress(InvalidInput):
+                found |= {note.id: note for note in exported(workspace) if note.id in ids}
         elif home == TEAM:
             found |= {id: _note(workspace.log, id) for id in ids}
         else:

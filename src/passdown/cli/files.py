@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from passdown.base.errors import Conflict
 from passdown.base.strings import count
 from passdown.cli.kit import Call, Line, command, print_file
 from passdown.cli.lines import note_line, task_line
@@ -85,14 +86,24 @@ def import_(call: Call, paths: tuple[str, ...], dry_run: bool, read_as: str | No
         raise click.UsageError("give the files or folders to import; --dry-run shows what can be found here")
 
 
-@command("export > history.jsonl\nexport --format context.md --to .tmp")
+@command("export > history.jsonl\nexport --format context.md --to .tmp\nexport --rules")
 @click.option(
     "--format", default="history", help="history, notes, context.md, task.json, context.json, session.json or beads."
 )
 @click.option("--to", metavar="DIR", help="Without it, a single file is printed.")
 @click.option("--task", help="Only this task.")
-def export(call: Call, format: str, to: str | None, task: str | None) -> None:
+@click.option("--rules", is_flag=True, help="Keep the accepted rules in AGENTS.md and the harnesses' scoped files.")
+@click.option("--check", is_flag=True, help="With --rules: write nothing, and fail if they are out of date.")
+def export(call: Call, format: str, to: str | None, task: str | None, rules: bool, check: bool) -> None:
     """Write the memory as files."""
+    if (rules and (to or task or format != "history")) or (check and not rules):
+        raise click.UsageError("--rules takes no other option than --check, and --check needs --rules")
+    if rules:
+        changed = call.memory.storage.export_rules(check=check)
+        call.show(changed, changed or ["The exported rules are up to date."])
+        if changed and check:
+            raise Conflict("the exported rules are out of date: run `passdown export --rules`, and commit the result")
+        return
     if to:
         written = call.memory.storage.export(to, format, task=task)
         call.show(written, written)

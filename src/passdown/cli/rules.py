@@ -24,6 +24,8 @@ def _lines(checked: "Checked") -> Iterator[Line]:
     for finding in checked.findings:
         yield [(f"{place(finding)}: ", "bold"), finding.text]
         yield [(f"  {finding.note[:8]}  ", "id"), rule_of(checked, finding)]
+    for finding in checked.excused:
+        yield (f"{place(finding)}: excused from {finding.note[:8]}: {clip(finding.text, 200)}", "dim")
     if decisions := [
         (id, text) for id, text in checked.decisions.items() if all(each.note != id for each in checked.findings)
     ]:
@@ -59,7 +61,7 @@ def check(
 
     Exits 0 if they are clean, 1 with findings, and 2 if it could not run.
     """
-    from passdown.check.checking import MAX_DIFF
+    from passdown.check.changes import MAX_DIFF
     from passdown.display import annotations
 
     if packet + (answer is not None) + bool(harness) > 1 or source == answer == "-":

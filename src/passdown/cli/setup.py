@@ -41,7 +41,11 @@ def _change_lines(call: Call, changes: Sequence["Change"], dry_run: bool) -> Ite
     for (key, action, path, reason), times in counted.items():
         verb = "left alone" if reason else f"would be {action}" if dry_run else action
         detail = f": {reason}" if reason else f" ({count(times, 'file')})" * (times > 1)
-        yield [(f"{registry.get(key).title:<12}", "bold"), f"{path} ", (verb + detail, "warn" if reason else "dim")]
+        yield [
+            (f"{'Cloud' if key == 'cloud' else registry.get(key).title:<12}", "bold"),
+            f"{path} ",
+            (verb + detail, "warn" if reason else "dim"),
+        ]
 
 
 def _check(changes: Sequence["Change"]) -> None:
@@ -124,15 +128,18 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
     help="Default: all that are found.",
 )
 @click.option("--shared", is_flag=True, help="Write a set-up to commit, with no absolute path.")
+@click.option("--cloud", is_flag=True, help="The same for cloud agents too, with the rules exported.")
 @click.option("--team", is_flag=True, help="Add director, engineer, tester and designer agents.")
 @click.option("--plugin", is_flag=True, help="Leave Claude Code, Codex and Copilot CLI to their plugin.")
 @click.option("--yes", "-y", is_flag=True, help="Import, fetch and read whatever is found. It spends no quota.")
 @click.option("--dry-run", is_flag=True, help="Only say what would change.")
-def init(call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: bool, yes: bool, dry_run: bool) -> None:
+def init(
+    call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: bool, yes: bool, dry_run: bool, cloud: bool
+) -> None:
     """Make the store, wire up the harnesses and index the past. Safe to repeat."""
     with progress_bar() as indexing:
         done = call.memory.setup.init(
-            names, shared=shared, team=team, dry_run=dry_run, progress=indexing, plugin=plugin
+            names, shared=shared, team=team, dry_run=dry_run, progress=indexing, plugin=plugin, cloud=cloud
         )
     lines: list[Line] = [[(f"{'Store':<12}", "bold"), done.store], *_change_lines(call, done.changes, dry_run)]
     lines += ["Nothing to change."] * (bool(done.harnesses) and all(change.action == "kept" for change in done.changes))

@@ -31,10 +31,10 @@ def _escaped(text: str, also: str = "") -> str:
 def github(checked: Checked) -> list[str]:
     """Workflow commands."""
     return [
-        f"::error file={_escaped(each.file, ':,')}{f',line={each.line}' * bool(each.line)},title=Passdown "
-        f"{each.note[:8]}"
-        f"::{_escaped(rule_of(checked, each))}%0A{_escaped(each.text)}"
-        for each in checked.findings
+        f"::{level} file={_escaped(each.file, ':,')}{f',line={each.line}' * bool(each.line)},title=Passdown "
+        f"{each.note[:8]}::{_escaped(rule_of(checked, each))}%0A{lead}{_escaped(each.text)}"
+        for level, lead, findings in (("error", "", checked.findings), ("notice", "Excused: ", checked.excused))
+        for each in findings
     ]
 
 

@@ -156,6 +156,7 @@ def proposal_marks(proposal: "Proposal") -> list[str]:
         proposal.basis == "agent" and proposal.status == "proposed" and "an agent's words, so not briefed",
         proposal.personal and "your own taste",
         proposal.basis == "finding" and "from reviews or CI",
+        proposal.basis == "review" and proposal.status == "proposed" and "from a pull request, so it waits for you",
         proposal.rule_file and f"{proposal.rule_file} says so too",
         proposal.arms and proposal.status == "proposed" and f"gives note {proposal.arms[:8]} a trigger",
         proposal.status == "proposed" and _why_waiting(proposal),

@@ -11,12 +11,15 @@ from typing import Protocol
 from passdown.activity import enforcement
 from passdown.activity.policy import Policy
 from passdown.base import faults
-from passdown.base.errors import StoreError
-from passdown.base.project import INBOX, SPOOL
+from passdown.base.errors import Conflict, InvalidInput, StoreError
+from passdown.base.project import EXPORTED_RULES, INBOX, OUTBOX, SPOOL
 from passdown.brief.rule_files import RULE_FILES
 from passdown.check.rules import IN_FORCE
+from passdown.formats import rule_export
+from passdown.learn import reviews
 from passdown.memory.notes import proposals
 from passdown.memory.notes.account import rules_file
+from passdown.memory.upkeep import outbox
 from passdown.memory.workspace import Workspace
 from passdown.past import access
 from passdown.past.index import erasing, mending, updating
@@ -77,6 +80,19 @@ def _rule_files(workspace: Workspace, policy: Policy, wait: float) -> None:
         os.remove(workspace.project.file(RULE_FILES))
 
 
+def _committed_files(workspace: Workspace, policy: Policy, wait: float) -> None:
+    """In this work tree. What has been committed stays in git's history."""
+    try:
+        outbox.leave_out(workspace)
+        rule_export.leave_out(workspace.project.root, policy.kept_out.notes)
+    except (InvalidInput, Conflict) as error:
+        workspace.tell(f"the exported rules may hold what was forgotten: {error}")
+
+
+def _reviews(workspace: Workspace, policy: Policy, wait: float) -> None:
+    reviews.conform(workspace.project, policy)
+
+
 def _faults(workspace: Workspace, policy: Policy, wait: float) -> None:
     faults.revise(workspace.project, lambda line: policy.clean(line, workspace.project.root))
 
@@ -90,6 +106,8 @@ STORES: dict[tuple[str, ...], Store] = {
     (SPOOL,): _spool,
     (RULES, IN_FORCE): _rules,
     (RULE_FILES,): _rule_files,
+    (EXPORTED_RULES, OUTBOX): _committed_files,
+    (reviews.REVIEWS,): _reviews,
     (faults.FAULTS,): _faults,
     (INDEX, access.VECTORS, mending.DRAFT): updating.conform,
 }

@@ -10,7 +10,7 @@ import time
 from passdown.activity.activity import WAKING, Reply
 from passdown.base.errors import PassdownError
 from passdown.base.project import LostRepository, Project
-from passdown.base.values import Json, encode
+from passdown.base.values import Json, as_text, encode
 from passdown.harnesses import calling
 from passdown.harnesses.protocol import Harness
 
@@ -19,6 +19,7 @@ DEADLINE = 1.7  # seconds
 _SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
+_FETCH = 5  # seconds, of the ten that harnesses give a hook
 _WAKE = 2  # the status with which a hook in the background wakes an idle agent, the only one but 0
 
 
@@ -59,12 +60,27 @@ class _Run:
         self.end(self.fallback, f"gave up after {waited:.1f} s")
 
     def _invited(self, harness: Harness, payload: Json, project: Project) -> str:
-        if not self._plugin_of or payload.get("hook_event_name") != "SessionStart" or project.off_because:
+        if as_text(payload.get("hook_event_name")).lower() != "sessionstart" or project.off_because:
             return ""
-        from passdown.install.plugin import invitation
+        from passdown.install.fresh_clone import HOW, awaits_memory
 
-        output = harness.answer(payload, Reply(notice=invitation(project)))
+        if awaits_memory(project):
+            output = harness.answer(payload, Reply(f"<passdown>\n{HOW}\n</passdown>", HOW))
+        elif self._plugin_of:
+            from passdown.install.plugin import invitation
+
+            output = harness.answer(payload, Reply(notice=invitation(project)))
+        else:
+            return ""
         return encode(output) if output else ""
+
+    def _arrive(self, project: Project) -> None:
+        """A cloud agent's first hook."""
+        from passdown.api import Passdown
+
+        self._patient_until = time.monotonic() + _FETCH + DEADLINE
+        with Passdown(project, wait=_FETCH, in_hook=True) as memory:
+            memory.setup.arrive(_FETCH)
 
     def _gives_way(self, payload: Json, project: Project) -> bool:
         if not self._plugin_of:
@@ -81,8 +97,11 @@ class _Run:
             self.folder = cwd
         project: Project | LostRepository
         try:
-            if not (project := Project(self.folder)).in_use:
-                return self._invited(harness, payload, project)
+            project = Project(self.folder)
+            if not project.in_use:
+                if not project.is_visited or project.off_because:
+                    return self._invited(harness, payload, project)
+                self._arrive(project)
             if self._gives_way(payload, project):
                 return ""
         except LostRepository as error:

@@ -15,6 +15,7 @@ from passdown.base.git import git_answer
 from passdown.base.project import Project
 from passdown.harnesses import registry
 from passdown.harnesses.plan import Edit, Plan, Target, TomlDefault
+from passdown.install import cloud
 from passdown.install.edits import editor
 from passdown.install.registrations import Registrations, drop_drafts, mark
 
@@ -84,6 +85,17 @@ class Installer:
                 left = {change.path for change in changes if change.reason}
                 self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
         return changes
+
+    def install_for_cloud(self) -> list[Change]:
+        with self._changing():
+            return self._rewrite("cloud", cloud.edits(self._project), self._applied, may_track=True)
+
+    def uninstall_for_cloud(self) -> list[Change]:
+        def undo(edits: Sequence[Edit], text: str | None) -> str | None:
+            return None if text is None else editor(edits[0]).undo(text, -1)
+
+        with self._changing():
+            return self._rewrite("cloud", cloud.edits(self._project), undo, may_track=True)
 
     def prepare(self, key: str) -> list[Change]:
         """Only the settings that a plugin needs and cannot make."""

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
+from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import write_file
-from passdown.base.project import FIRST_WORKTREE, Project
+from passdown.base.project import CLOUD_SETUP, FIRST_WORKTREE, VISITOR, Project
 from passdown.base.settings import set_for_user
 from passdown.harnesses import registry
 from passdown.install.plugin import HARNESSES, is_wired
@@ -57,16 +59,25 @@ class Setup:
         dry_run: bool = False,
         progress: Progress | None = None,
         plugin: bool = False,
+        cloud: bool = False,
     ) -> Installed:
         """Make the store, wire up the harnesses named, or those found, and index the past. Safe to repeat.
 
-        With `plugin`, those that the marketplace's plugin serves are left to it.
+        With `plugin`, those that the marketplace's plugin serves are left to it. With `cloud`, the set-up is shared,
+        reaches cloud agents too, and includes the exported rules.
         """
+        from passdown.formats import rule_export
         from passdown.harnesses import prompts
+        from passdown.install import cloud as hosts
         from passdown.install import installer
 
+        if cloud and not self._project.git:
+            raise InvalidInput("cloud agents need a git repository")
+        names, shared = names or hosts.HARNESSES * cloud, shared or cloud
         for name in names:
             registry.get(name)  # refuses an unknown one before anything is written
+        if cloud:
+            rule_export.export(self._workspace(), write=False)  # refuses a damaged block before anything is written
         if not dry_run:
             self._start_store()
         keys, worker = (
@@ -85,6 +96,13 @@ class Setup:
                     f"The committed set-up is out of date: `passdown init --shared --harness {key}` updates it"
                 )
             steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
+        if cloud:
+            changes += worker.install_for_cloud()
+            exported = rule_export.export(self._workspace(), write=not dry_run)
+            changes += (
+                installer.Change("cloud", os.path.join(self._project.root, name), "updated") for name in exported
+            )
+            steps += hosts.left_to_user(self._project)
         if plugin:
             changes += [
                 change for key in installer.found(self._project) if key in HARNESSES for change in worker.prepare(key)
@@ -113,8 +131,24 @@ class Setup:
             with workspace.write():
                 pass
         unmark(project, "uninstalled")
+        unmark(project, VISITOR)
         if project.git == project.common != project.root and os.path.isfile(os.path.join(project.root, ".git")):
             write_file(project.file(FIRST_WORKTREE), os.fsencode(project.root))
+
+    def arrive(self, seconds: float) -> None:
+        """For a cloud agent's first hook: start the store, and wait so long for the team's memory."""
+        import threading
+
+        from passdown.memory.upkeep.sharing import sync
+
+        def fetch() -> None:
+            with suppress(PassdownError):  # many hosts give no network, or no remote
+                sync(workspace, send=False, unattended=True)
+
+        with (workspace := self._workspace()).write():
+            pass
+        (fetching := threading.Thread(target=fetch, daemon=True)).start()
+        fetching.join(seconds)
 
     def is_wired(self, harness: str) -> bool:
         """Whether `init` has wired it up, so that the plugin need not."""
@@ -138,6 +172,8 @@ class Setup:
 
         worker = Installer(self._project, dry_run=dry_run)
         changes = [change for harness in registry.known() for change in worker.uninstall(harness.key)]
+        if os.path.exists(os.path.join(self._project.root, CLOUD_SETUP)):
+            changes += worker.uninstall_for_cloud()
         if staying := ", ".join(registry.get(key).title for key in worker.left_for_others):
             self._workspace().tell(
                 f"your settings of {staying} keep Passdown for other projects, and it is silent here"

@@ -159,7 +159,7 @@ class Admission:
             context=context,
             unchecked=kind == "decision",
         )
-        return on_trial(made, teaching.trigger or (_JUDGED if made.basis == "finding" else None))
+        return on_trial(made, teaching.trigger or (_JUDGED if made.basis in ("finding", "review") else None))
 
     def _place(self, new: Proposal, teaching: Teaching) -> Proposal:
         twin = self._twin(new, teaching.repeats.lower())
@@ -221,7 +221,7 @@ class Admission:
 
     def _said_again(self, evidence: Iterable[Evidence]) -> None:
         for each in evidence:
-            if each.who != "agent" and self._store.count_once(key_of("again", each.at, each.line)):
+            if each.who in ("person", "pasted") and self._store.count_once(key_of("again", each.at, each.line)):
                 account.count(self._workspace.project, "said_again", 1, time_of(each.at, time.time()))
 
     def _count(self, id: str, since: str, evidence: Iterable[Evidence]) -> None:
@@ -232,9 +232,13 @@ class Admission:
                 usage.taught_again(self._workspace.project, id, was_shown=was_shown)
 
     def _support(self, old: Proposal, new: Proposal) -> Proposal:
-        if old.basis == "agent" and new.basis != "agent":
-            return self._save(new._replace(id=old.id))  # the agent's wording must not gain the person's standing
-        if new.basis == "agent" and old.basis != "agent":
+        if (old.basis == "agent" and new.basis != "agent") or (
+            old.basis == "review" and new.basis in ("person", "finding")
+        ):
+            return self._save(new._replace(id=old.id))  # another's wording must not gain the person's standing
+        if (new.basis == "agent" and old.basis != "agent") or (
+            new.basis == "review" and old.basis in ("person", "finding")
+        ):
             return old
         self._count(old.id, "", _further(old, new))
         both = _merged(old, new)

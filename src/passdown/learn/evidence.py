@@ -9,7 +9,7 @@ from typing import NamedTuple
 from passdown.base.patterns import matches
 from passdown.base.strings import clip
 from passdown.learn.answer import Teaching
-from passdown.memory.notes.proposal import Evidence, Speaker
+from passdown.memory.notes.proposal import PULL, Evidence, Speaker
 from passdown.memory.notes.proposals import UNSAID
 from passdown.past.talk import Talk, Turn
 from passdown.text import words
@@ -116,7 +116,8 @@ class QuoteChecker:
         found: dict[tuple[str, str], Evidence] = {}
         for place in places:
             turn, quote = self._turn(place), clip(teaching.quote, _KEPT)
-            found.setdefault((turn.at, turn.text), Evidence(place.conversation, turn.line, turn.at, who, quote))
+            speaker: Speaker = "reviewer" if who != "agent" and place.conversation.startswith(PULL) else who
+            found.setdefault((turn.at, turn.text), Evidence(place.conversation, turn.line, turn.at, speaker, quote))
         return list(found.values())
 
     def _context(self, place: _Place) -> str:

@@ -26,7 +26,7 @@ from passdown.text.quotes import needle, quotes
 from passdown.transcripts.walk import time_of
 
 LESSON = "pattern:"  # before its id, in the origin of the note that a lesson became
-_ORDER = ("person", "finding", "agent", "reflection")
+_ORDER = ("person", "finding", "review", "agent", "reflection")
 
 
 class Inbox:
@@ -143,7 +143,7 @@ class Inbox:
         return clip(named or author, 100)
 
     def _teachers(self, proposal: Proposal, *, quote: bool) -> builtins.list[Teacher]:
-        said = [each for each in proposal.evidence if each.who != "agent" and each.at]
+        said = [each for each in proposal.evidence if each.who in ("person", "pasted") and each.at]
         if not said:
             return []
         words = self._workspace.accept.text(said[-1].quote, "the quotation") if quote else ""

@@ -34,6 +34,7 @@ from passdown.text.tokens import estimate_tokens
 PACKET_TOKENS, MIN_TOKENS, SECONDS = 20_000, 4000, 300.0
 _FOR_REVISION = 10  # one in so many of a cap's tokens is kept for the second look
 _LOCK, _QUEUE, _SINCE = "learn.lock", "learn-next.lock", "learn-since"
+_FRESH = 600.0  # seconds
 _MISSES = 2  # unusable answers, after which a run stops spending
 
 
@@ -71,6 +72,13 @@ class Learned(NamedTuple):
 class Learning:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
+        self._fetched_at = -_FRESH
+
+    def _talks(self) -> dict[str, Talk]:
+        """For a person who has asked. An estimate and the run after it see the same reviews."""
+        found = reading.talks(self._workspace, fetching=time.monotonic() > self._fetched_at + _FRESH)
+        self._fetched_at = time.monotonic()
+        return found
 
     def _cap(self, tokens: int | None) -> int:
         if (cap := self._workspace.settings.learn_tokens if tokens is None else tokens) < MIN_TOKENS:
@@ -98,7 +106,9 @@ class Learning:
             unread, cap = unread[len(packet.excerpts) :], cap - packet.tokens
 
     def _model(self, talks: Mapping[str, Talk], harness: str | None, model: str | None, seconds: float) -> HarnessModel:
-        return choose(self._workspace, harness, model, seconds, Counter(talk.harness for talk in talks.values()))
+        return choose(
+            self._workspace, harness, model, seconds, Counter(talk.harness for talk in talks.values() if talk.harness)
+        )
 
     def _take(self, answer: str, keys: Sequence[str], kept: InboxStore) -> Admitted:
         """An answer takes time, so it is checked against the conversations as they are when it comes."""
@@ -128,7 +138,7 @@ class Learning:
     def packet(self, tokens: int | None = None) -> Packet:
         """What a model is asked: the unread turns that fit, or with none left the rules that want a second look.
         They count as read once it has been answered."""
-        cap, talks = self._cap(tokens), reading.talks(self._workspace)
+        cap, talks = self._cap(tokens), self._talks()
         with inbox_store(self._workspace.project, create=bool(talks)) as kept:
             tidy(self._workspace, kept)
             if unread := self._unread(talks, kept):
@@ -149,7 +159,7 @@ class Learning:
 
     def estimate(self, harness: str | None = None, *, tokens: int | None = None, model: str | None = None) -> Estimate:
         """What `run` would spend, but for the second look at what it finds. Nothing is sent."""
-        cap, talks = self._cap(tokens), reading.talks(self._workspace)
+        cap, talks = self._cap(tokens), self._talks()
         with inbox_store(self._workspace.project) as kept:
             packets = list(self._packets(unread := self._unread(talks, kept), kept, cap))
             sent = [excerpt for packet in packets for excerpt in packet.excerpts]
@@ -182,7 +192,7 @@ class Learning:
 
         At most `tokens` are sent, each request may take `seconds`, and `progress` hears how many turns each read.
         """
-        workspace, cap, talks = self._workspace, self._cap(tokens), reading.talks(self._workspace)
+        workspace, cap, talks = self._workspace, self._cap(tokens), self._talks()
         if not talks:
             return Learned((), (), (), 0, 0)
         with (

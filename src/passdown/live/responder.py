@@ -97,7 +97,9 @@ def _handled(recorder: Recorder, remembered: tuple[Reply, str | None] | None) ->
     compacted |= state.compaction == OWED and activity.kind in ("prompt", "after")
     unbriefed = activity.kind == "prompt" and state.began is None and not activity.agent
     was_off = unbriefed and os.path.exists(workspace.project.file("switched-on"))
-    brief = _brief(recorder, "compact") if compacted or was_off else Reply()
+    may_speak = activity.kind in ("prompt", "after") and not (activity.agent or activity.is_late)
+    had_no_start = may_speak and state.began is None and workspace.project.is_visited
+    brief = _brief(recorder, "compact") if compacted or was_off or had_no_start else Reply()
     if activity.kind == "prompt":
         from passdown.live.prompt import prompt
 

@@ -18,6 +18,11 @@ HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a
 def start(recorder: Recorder, source: str) -> Reply:
     workspace, key = recorder.workspace, recorder.workspace.caller().key
     background_jobs.erase(workspace)
+    if workspace.has_mail:
+        from passdown.memory.upkeep import outbox
+
+        with recorder.excused():
+            outbox.take_in(workspace)
     recorder.scratch.hear(view.last_event(workspace.current.db))
     brief = make_brief(workspace, recorder.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES)
     updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""

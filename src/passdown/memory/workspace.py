@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from passdown.activity.trail import Trail
-from passdown.base.project import Project
+from passdown.base.project import OUTBOX, Project
 from passdown.base.settings import Settings
 from passdown.store.event import Draft
 from passdown.store.log import UNREPAIRED, UNSCRUBBED, Log
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 
 _CHORE_WAIT = 1.0  # a read does not queue behind an import to do chores
+OUTBOX_SEEN = "outbox-seen"  # in `meta`
 _CHORE_PAUSE = 5.0
 _HOOKS_GIT = 0.9  # seconds
 
@@ -134,7 +135,17 @@ class Workspace:
     @property
     def has_chores(self) -> bool:
         flagged = self.log.db.rows("SELECT 1 FROM meta WHERE name IN (?, ?)", UNREPAIRED, UNSCRUBBED)
-        return bool(flagged) or self.project.has_spooled or self.must_erase
+        return bool(flagged) or self.project.has_spooled or self.has_mail or self.must_erase
+
+    @property
+    def has_mail(self) -> bool:
+        """Whether cloud agents' files may have been merged since they were last looked for."""
+        project = self.project
+        if not (os.path.isdir(os.path.join(project.root, OUTBOX)) and os.path.dirname(self.log.path) == project.folder):
+            return False
+        return (project.in_use or project.is_visited) and self.log.get(
+            OUTBOX_SEEN
+        ) != f"{project.branch} {project.commit}"
 
     def _do_chores(self) -> None:
         if (

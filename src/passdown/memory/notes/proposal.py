@@ -11,8 +11,9 @@ from passdown.memory.note import Kind, Note
 from passdown.memory.trigger import Trigger, trigger_of
 
 ProposalStatus = Literal["proposed", "accepted", "rejected"]
-Basis = Literal["person", "finding", "agent", "reflection"]
-Speaker = Literal["person", "pasted", "agent"]
+Basis = Literal["person", "finding", "review", "agent", "reflection"]
+Speaker = Literal["person", "pasted", "reviewer", "agent"]
+PULL = "pr-"  # before a pull request's number, in place of a conversation's id
 
 
 class Evidence(NamedTuple):
@@ -26,7 +27,7 @@ class Evidence(NamedTuple):
 
     @property
     def speaker(self) -> str:
-        return {"person": "you", "pasted": "you passed on"}.get(self.who, "the agent")
+        return {"person": "you", "pasted": "you passed on", "reviewer": "a reviewer"}.get(self.who, "the agent")
 
 
 class Backtest(NamedTuple):
@@ -45,7 +46,7 @@ class Backtest(NamedTuple):
 
 class Proposal(NamedTuple):
     """`basis` is whose words it rests on, and `support` how many turns or, for a lesson, transcripts bear it out.
-    A finding is a reviewer's or CI's, which a person passed on.
+    A finding is a reviewer's or CI's, which a person passed on; a review was read from a pull request.
 
     `replaces` is an open note that it contradicts; if it was said before that was written, it is `overtaken`. `note`
     is the one that it became. It expires `inbox_days` after it was last renewed, or heeded.
@@ -124,7 +125,8 @@ class Proposal(NamedTuple):
 
 def basis_of(evidence: Sequence[Evidence]) -> Basis:
     speakers = {each.who for each in evidence}
-    return "person" if "person" in speakers else "finding" if "pasted" in speakers else "agent"
+    bases: dict[Speaker, Basis] = {"person": "person", "pasted": "finding", "reviewer": "review"}
+    return next((basis for who, basis in bases.items() if who in speakers), "agent")
 
 
 def to_body(proposal: Proposal) -> str:

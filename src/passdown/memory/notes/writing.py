@@ -142,12 +142,14 @@ class Notes:
             task = lookup.task_id(workspace.log, task)
         handoff = next((replaced for replaced in old if replaced.kind == note.kind == "handoff"), None)
         usual_role = handoff.role if handoff else workspace.caller().role or (old[0].role if old else None)
+        # A cloud agent's note reaches the team only when its branch has been merged.
+        branch = None if workspace.project.is_visited else workspace.project.branch
         # A rule that is put right on a branch is put right wherever it held.
         heir_of = handoff or next((each for each in old if each.kind == note.kind and note.kind in _RULES), None)
         return note._replace(
             task=task or None,
             role=usual_role if role is None else note.role,
-            branch=heir_of.branch if heir_of else workspace.project.branch,
+            branch=heir_of.branch if heir_of else branch,
         )
 
     def _with_symbols(self, files: Iterable[str]) -> tuple[builtins.list[str], dict[str, builtins.list[str]]]:

@@ -18,6 +18,10 @@ def finish(workspace: Workspace, wait: float | None) -> None:
     try:
         if remembering.due(workspace) and not log.unreachable:
             remembering.take_in(workspace, wait)
+        if workspace.has_mail and not log.unreachable:
+            from passdown.memory.upkeep import outbox
+
+            outbox.take_in(workspace)
         if log.get(UNREPAIRED) and not log.unreachable:
             from passdown.memory.upkeep.repair import repair
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from passdown.base import background
 from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import write_file
-from passdown.base.project import caches
+from passdown.base.project import EXPORTED_RULES, caches
 from passdown.memory.clock_skew import clock_warning
 from passdown.memory.upkeep.residence import settle
 from passdown.memory.workspace import Workspace
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _SYNC_EVERY = 20  # seconds, at most, in the background
 
 
-def exchange_with(workspace: Workspace, remote: str | None, *, unattended: bool = False) -> "Exchange":
+def exchange_with(workspace: Workspace, remote: str | None, *, unattended: bool = False, apart: str = "") -> "Exchange":
+    """`apart` is a folder for what is fetched, in place of the clone's own."""
     from passdown.base.git import git_text
     from passdown.memory.validation import validate
     from passdown.store.exchange import Exchange
@@ -41,7 +42,10 @@ def exchange_with(workspace: Workspace, remote: str | None, *, unattended: bool 
     if remote is None:
         raise InvalidInput("name a git remote to sync with: this repository has " + (", ".join(remotes) or "none"))
     return Exchange(
-        workspace.log, SyncRepository(project.root, project.common, remote, unattended=unattended), remote, validate
+        workspace.log,
+        SyncRepository(project.root, apart or project.common, remote, unattended=unattended, own=not apart),
+        remote,
+        validate,
     )
 
 
@@ -63,6 +67,20 @@ def sync(workspace: Workspace, remote: str | None = None, *, send: bool = True, 
     return synced._replace(problems=[*synced.problems, *failures])
 
 
+def borrow(workspace: Workspace) -> None:
+    """Fetch into a store that will be thrown away. Where that fails, rules that were exported must do."""
+    workspace.log.create()
+    try:
+        if _has_remote(workspace):
+            exchange = exchange_with(workspace, None, unattended=True, apart=workspace.project.folder)
+            for problem in exchange.sync(send=False).problems:
+                workspace.tell(problem)
+    except PassdownError as error:
+        if not os.path.exists(os.path.join(workspace.project.root, EXPORTED_RULES)):
+            raise
+        workspace.tell(f"only the exported rules are known, since the team's memory was not fetched: {error}")
+
+
 def _has_remote(workspace: Workspace) -> bool:
     from passdown.base.git import git_text
 
@@ -74,6 +92,9 @@ def _sync_own(workspace: Workspace, remote: str | None, *, send: bool, unattende
     exchange = exchange_with(workspace, remote, unattended=unattended)
     with workspace.write():  # takes in edits to mirrored files, so that they are sent too
         pass
+    from passdown.memory.upkeep import outbox
+
+    outbox.take_in(workspace, again=True)
     known = workspace.log.last_seq()
     synced = exchange.sync(send=send)
     if workspace.log.get(UNREPAIRED):
