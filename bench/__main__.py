@@ -26,6 +26,7 @@ NAMES = (
     "teachings",
     "handover",
     "repeats",
+    "checking",
 )
 ON_REQUEST = ("fitting",)
 

@@ -56,10 +56,10 @@ def merge(owner, name):
 @pytest.mark.parametrize("kind", [Claude, Codex, Copilot], ids=lambda kind: kind.key)
 def test_it_is_briefed_and_held_back_and_what_it_records_joins_when_merged(kind, owner, visit):
     agent = hire(kind, clone := visit("one"))
-    sent = agent.talk(agent.shell("touch first"), agent.shell("passdown note lesson 'The quokka sleeps'")).main
+    sent = agent.talk(agent.shell("touch first"), agent.shell(f"{PASSDOWN} note lesson 'The quokka sleeps'")).main
     assert "Sign with RS256" in sent[0] and "held this call back" in sent[1]
     assert clone.git("status", "--porcelain") == "?? .passdown/outbox/"
-    assert "commit" in clone.refused("sync")
+    assert "nothing was sent" in clone.refused("sync")
     push(clone)
     owner.git("fetch", "-q")
     owner.git("switch", "-q", "cloud/one")
@@ -94,7 +94,8 @@ def test_two_branches_never_conflict_and_each_joins_once(owner, visit):
     merge(owner, "two")
     assert "The numbat digs" in owner.texts() and "The quokka sleeps" not in owner.texts()
     merge(owner, "one")
-    assert len(notes := owner.json("notes", "--kind", "lesson")) == 3 == len(owner.json("notes", "--kind", "lesson"))
+    notes = owner.json("notes", "--kind", "lesson")
+    assert len(notes) == 3 == len(owner.json("notes", "--kind", "lesson"))
     owner.run("verify")
     owner.run("forget", next(note["id"] for note in notes if "quokka" in note["text"]))
     assert not owner.holds("quokka", owner.path / ".passdown") and owner.holds("numbat", owner.path / ".passdown")

@@ -362,6 +362,7 @@ class Passdown:
         """The latest open tasks, handoffs, failures and conversations, and what to do next."""
         from passdown.display.overview import overview
 
+        self._say_if_unfetched()
         return overview(self._workspace, self.conversations.list(limit), limit)
 
     def review(self, limit: int = 50) -> list[Concern]:

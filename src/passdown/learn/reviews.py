@@ -80,6 +80,8 @@ def _kept(project: Project) -> dict[str, list[Turn]]:
 
 
 def talks(workspace: Workspace) -> dict[str, Talk]:
+    if not workspace.may_recall():
+        return {}
     oldest = stamp(max(time.time() - workspace.settings.past_days * DAY, 0))
     recent = {id: turns for id, turns in _kept(workspace.project).items() if any(turn.at > oldest for turn in turns)}
     return {id: Talk("", "", turns, {}, ()) for id, turns in recent.items()}
