@@ -113,11 +113,16 @@ def choose(
 
 
 def _answer_to(passages: Sequence[Passage], at: int) -> list[int]:
-    """The opening of the person's next turn, which may refuse or take back all that came before it."""
+    """The opening of the person's next turn, which may refuse or take back all that came before it. Their own words
+    are not taken back by a plain reply to the agent's next question."""
     following = (
         n for n in range(at + 1, len(passages)) if passages[n].who == "person" and passages[n].turn > passages[at].turn
     )
-    return list(islice(following, 1))
+    return [
+        n
+        for n in islice(following, 1)
+        if passages[at].who != "person" or passages[n].cues.corrects or not passages[n - 1].text.endswith("?")
+    ]
 
 
 def joined(passages: Sequence[Passage], chosen: Sequence[int]) -> list[Said]:
