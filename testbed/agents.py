@@ -128,6 +128,10 @@ class Claude(Agent):
     def write(self, name, text="new\n"):
         return Turn(tool="Write", arguments={"file_path": str(self.repo.path / name), "content": text})
 
+    def replace(self, name, old, new):
+        change = {"file_path": str(self.repo.path / name), "old_string": old, "new_string": new}
+        return Turn(tool="Edit", arguments=change)
+
     def todo(self, text):
         return Turn(tool="TaskCreate", arguments={"subject": text, "description": text})
 
@@ -194,6 +198,10 @@ class Codex(Agent):
     def write(self, name, text="new\n"):
         return self._script("apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{text}*** End Patch")
 
+    def replace(self, name, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch"
+        return self._script("apply_patch", patch)
+
     def todo(self, text):
         return self._script("update_plan", {"plan": [{"step": text, "status": "pending"}]})
 
@@ -237,6 +245,9 @@ class OpenCode(Agent):
     def write(self, name, text="new\n"):
         return Turn(tool="write", arguments={"filePath": name, "content": text})
 
+    def replace(self, name, old, new):
+        return Turn(tool="edit", arguments={"filePath": name, "oldString": old, "newString": new})
+
     def todo(self, text):
         return Turn(tool="todowrite", arguments={"todos": [{"content": text, "status": "pending", "priority": "high"}]})
 
@@ -268,6 +279,10 @@ class Gemini(Agent):
 
     def write(self, name, text="new\n"):
         return Turn(tool="write_file", arguments={"file_path": name, "content": text})
+
+    def replace(self, name, old, new):
+        change = {"file_path": name, "instruction": "Change it", "old_string": old, "new_string": new}
+        return Turn(tool="replace", arguments=change)
 
     def todo(self, text):
         return Turn(tool="write_todos", arguments={"todos": [{"description": text, "status": "pending"}]})

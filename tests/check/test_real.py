@@ -57,7 +57,15 @@ def test_held_back_heeded_overruled_and_sent_back_once(kind, repo):
     assert "Before you finish" not in repo.run("learn", "--packet").stdout
 
 
-@each(*SENDING, OpenCode)
+def test_no_turn_goes_to_github_when_copilot_hides_the_users_own_provider(repo, home):
+    agent = wired(Copilot, repo)
+    consent(home, "auto_check = true\n")
+    rule(repo, "Do not copy code", "--judged")
+    assert agent.talk(agent.write("a.py"), Turn("Finished."), asked=finding("new")).questions == []
+    assert "nothing is sent" in faults(repo) and "used your own provider" in repo.run("doctor").stdout
+
+
+@each(Claude, Codex, Gemini, Qwen, OpenCode)
 def test_the_judge_sends_the_agent_back_once_and_a_hanging_one_lets_it_go(kind, repo, home):
     agent, over = wired(kind, repo), threading.Event()
     consent(home, "auto_check = true\ncheck_seconds = 70\n")

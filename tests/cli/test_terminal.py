@@ -25,7 +25,7 @@ def on_a_terminal(repo, *arguments, typed=b"", **env):
         env=os.environ | {"TERM": "xterm", "NO_COLOR": "", **env},
     )
     os.close(theirs)
-    os.write(ours, typed)
+    os.write(ours, typed + b"\x04")  # so that a question too many fails, and does not hang
     output = b""
     with suppress(OSError):
         while chunk := os.read(ours, 4096):
@@ -72,8 +72,8 @@ def test_a_terminal_is_asked_and_sees_progress(repo, home):
     from tests.support.transcripts import linting
 
     linting(home, "s", repo.path)
-    said = on_a_terminal(repo, "init", "--harness", "claude", typed=b"y\n")
-    assert "Reading transcripts" in said and "1 recent conversation" in said
+    said = on_a_terminal(repo, "init", "--harness", "claude", typed=b"y\nn\n")
+    assert "Reading transcripts" in said and "1 recent conversation" in said and "[y/N]" in said
 
 
 def test_a_console_that_is_not_utf8(repo):

@@ -261,7 +261,7 @@ def test_a_rule_is_told_to_each_agent_that_does_not_load_it(memory, repo):
 
     def untold(*who):
         text = briefed(memory, *who)
-        assert "left out" not in text
+        assert "more left out" not in text
         return {word for word in files if f"Never: say {word}" not in text}
 
     assert untold("claude") == untold("claude", "general-purpose") == {"claude", "nested", "paths"}

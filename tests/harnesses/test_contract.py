@@ -42,8 +42,16 @@ def toy_installed(tmp_path, monkeypatch):
     install(tmp_path / "site", monkeypatch)
 
 
+LOCK = "setup.json.lock"  # it stays: another process may be waiting on it
+
+
 def files(*folders):
-    return {p: p.read_bytes() for f in folders for p in f.rglob("*") if p.is_file() and ".git" not in p.parts}
+    return {
+        p: p.read_bytes()
+        for f in folders
+        for p in f.rglob("*")
+        if p.is_file() and ".git" not in p.parts and p.name != LOCK
+    }
 
 
 @every_harness

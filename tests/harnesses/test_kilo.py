@@ -83,11 +83,11 @@ def test_learn_reports_a_failure_runs_no_tool_and_takes_a_good_answer(hooked, ho
     assert len(hooked.json("reflect", "--sessions")["summaries"]) == 1
 
 
-def test_what_is_said_with_passdown_off_stays_out_of_the_past(repo):
+def test_what_is_said_with_passdown_off_stays_out_of_the_past(repo, home):
     opencode = hire(OpenCode, repo)
     repo.run("init", "--harness", "opencode")
     opencode.talk(Turn("Noted."), prompt="The salary bands are MARK_PRIVATE", env={"PASSDOWN_OFF": "1"})
-    assert len(repo.json("reflect")["summaries"]) == 1
+    assert repo.holds("MARK_PRIVATE", home) and repo.json("reflect")["summaries"] == []
     assert repo.json("past")["conversations"] == 0 and not repo.holds("MARK_PRIVATE")
 
 

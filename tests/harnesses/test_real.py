@@ -250,8 +250,8 @@ def test_a_rule_discussed_with_one_vendor_reaches_another_with_no_passdown_call(
     assert repo.json("log") == [] and not (repo.store / "faults.log").exists()
 
 
-def test_a_files_reasons_and_an_errors_remedy_reach_the_model(agent, repo, home):
-    repo.write("rounding.py", "x = 1\n")
+def test_a_lines_reason_and_an_errors_remedy_reach_the_model(agent, repo, home):
+    repo.write("rounding.py", "mode = ROUND_HALF_DOWN\n")
     repo.git("add", "rounding.py")
     repo.git("commit", "-qm", RULE)
     migrate, error = {"command": "make migrate"}, "fatal: the staging socket is refused"
@@ -259,8 +259,10 @@ def test_a_files_reasons_and_an_errors_remedy_reach_the_model(agent, repo, home)
     save(home, "old", lines_of("old", repo.path, "Go", ("Bash", migrate, error), remedy, ("Bash", migrate, None)))
     repo.write("fail.sh", f"echo '{error}'; exit 1\n")
     repo.run("past")
-    _, after_read, after_failure = agent.talk(agent.read("rounding.py"), agent.shell("sh fail.sh")).main
-    assert "must be 2.12" in after_read and "make db-up" not in after_read and "make db-up" in after_failure
+    turns = agent.read("rounding.py"), agent.replace("rounding.py", "mode = ROUND_HALF_DOWN", "mode = ROUND_HALF_EVEN")
+    _, after_read, after_edit, after_failure = agent.talk(*turns, agent.shell("sh fail.sh")).main
+    assert "must be 2.12" not in after_read and "must be 2.12" in after_edit
+    assert "make db-up" not in after_edit and "make db-up" in after_failure
 
 
 def test_claude_loses_nothing_by_not_waiting_for_the_hook_after_a_call(repo):

@@ -67,6 +67,7 @@ def test_fifty_parallel_hooks_all_answer_are_all_recorded_and_leave_no_process(h
 
 
 def test_a_hook_loads_nothing_heavy_and_starts_no_process(hooked):
+    hooked.told(session="first")  # which asks git for the rule files
     payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "s"})
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "passdown", "hook", "claude"],

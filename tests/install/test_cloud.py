@@ -56,7 +56,10 @@ def merge(owner, name):
 @pytest.mark.parametrize("kind", [Claude, Codex, Copilot], ids=lambda kind: kind.key)
 def test_it_is_briefed_and_held_back_and_what_it_records_joins_when_merged(kind, owner, visit):
     agent = hire(kind, clone := visit("one"))
-    sent = agent.talk(agent.shell("touch first"), agent.shell(f"{PASSDOWN} note lesson 'The quokka sleeps'")).main
+    # The hosts may offer no MCP server. Codex's login shell resets PATH, and its sandbox would keep .git read-only.
+    program, options = (PASSDOWN, ["--add-dir", str(clone.store)]) if kind is Codex else ("passdown", [])
+    turns = agent.shell("touch first"), agent.shell(f"{program} note lesson 'The quokka sleeps'")
+    sent = agent.talk(*turns, options=options).main
     assert "Sign with RS256" in sent[0] and "held this call back" in sent[1]
     assert clone.git("status", "--porcelain") == "?? .passdown/outbox/"
     assert "nothing was sent" in clone.refused("sync")

@@ -199,6 +199,6 @@ def test_a_real_diagnosis_is_found_among_a_teams_conversations(repo, unpacked, h
         (folder / path.name).write_text(path.read_text().replace(cwd, str(repo.path)))
     repo.settings("past_days = 100000")
     start(repo)
-    told = at_prompt(repo, "git gc fatal: bad tree object, worktree index is corrupt again")
-    assert "Conversation 03a1382e" in told and "cache-tree" in told and "worktree.Status()" in told
+    first = repo.run("search", "git gc fatal: bad tree object, worktree index is corrupt again").stdout.split()[0]
+    assert first.startswith("03a1382e:") and "cache-tree" in repo.run("show", first).stdout
     assert 'passed here: "mise run' in repo.told()

@@ -165,9 +165,12 @@ def test_init_replaces_its_set_up_and_uninstall_removes_it(repo, home):
     set_up_by_the_release(repo)
     repo.run("init", *(f"--harness={kind.key}" for kind in AGENTS))
     for file in (repo.path / ".claude/settings.local.json", home / ".codex/hooks.json", home / ".gemini/settings.json"):
-        assert {len(entries) for entries in json.loads(file.read_text())["hooks"].values()} == {1}
+        for entries in json.loads(file.read_text())["hooks"].values():
+            assert len({(each.get("matcher"), each["hooks"][0].get("asyncRewake")) for each in entries}) == len(entries)
+    assert repo.json("init", *(f"--harness={kind.key}" for kind in AGENTS))["changes"] == []
     repo.run("uninstall")
-    assert [path for path in (*home.rglob("*"), *repo.path.glob(".claude/**/*")) if path.is_file()] == []
+    left = [path.name for path in (*home.rglob("*"), *repo.path.glob(".claude/**/*")) if path.is_file()]
+    assert left == ["setup.json.lock"]
 
 
 def agree(old, new):

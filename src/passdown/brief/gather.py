@@ -223,7 +223,9 @@ def with_notes(
         open_notes=sum(counts.values()) + len(outside) - len(loaded) - len(outdated),
         outdated=len(outdated),
         file_rules=rule_files.for_brief(
-            [*files_in_hand(material), *[f"{material.folder}/."] * bool(material.folder)], in_context
+            [*files_in_hand(material), *[f"{material.folder}/."] * bool(material.folder)],
+            in_context,
+            [each.note for each in candidates],
         ),
         unread=+unread,
         latest=time.time() + DAY,

@@ -110,10 +110,15 @@ class RuleFiles:
             return []
         return self._untold([each for each in self.all if any(map(each.covers, paths))], paths)
 
-    def for_brief(self, paths: Sequence[str], in_context: "InContext") -> list[Note]:
-        """Those for the whole project, and for these files."""
+    def for_brief(self, paths: Sequence[str], in_context: "InContext", notes: Sequence[Note]) -> list[Note]:
+        """Those for the whole project, and for these files, which none of the notes says already."""
         near = [each for each in self.all if not each.scope or any(map(each.covers, paths))]
-        return self._untold(near, paths, in_context)
+        if not (untold := self._untold(near, paths, in_context)):
+            return []
+        from passdown.search.duplicates import rule_key
+
+        said = {rule_key(note.text) for note in notes if note.kind == "constraint"}
+        return [rule for rule in untold if rule.id not in said]
 
     def _untold(
         self, files: Sequence[RuleFile], paths: Sequence[str], in_context: "InContext | None" = None

@@ -2,8 +2,10 @@
 
 import os
 
+from passdown.base.errors import InvalidInput
 from passdown.base.values import as_dict, as_text, encode
 from passdown.harnesses.copilot import home
+from passdown.harnesses.copilot.session import OWN_PROVIDER
 from passdown.harnesses.protocol import Headless, Request
 from passdown.harnesses.providers import host, settings_in
 
@@ -16,6 +18,11 @@ def headless(request: Request) -> Headless:
         settings_in(folders, "settings.json", "settings.local.json"),
         host(os.environ.get("COPILOT_PROVIDER_BASE_URL")),
     )
+    if request.used[0] == OWN_PROVIDER and not address:
+        raise InvalidInput(
+            "nothing is sent: this project's last conversation in Copilot CLI used your own provider, and "
+            "COPILOT_PROVIDER_BASE_URL is not set here. Copilot hides it from hooks"
+        )
     model = (
         request.model or as_text(project.get("model")) or os.environ.get("COPILOT_MODEL") or ("" if address else "auto")
     )

@@ -20,6 +20,8 @@ _MODELS = {
     "session.start": "selectedModel",
 }
 
+OWN_PROVIDER = "own"  # a transcript does not say which
+
 
 def stop_reason(ending: Json) -> str:
     """What a hook gave as it sent the agent back to work."""

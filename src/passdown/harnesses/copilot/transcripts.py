@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses.copilot import NAME, home, sessions
-from passdown.harnesses.copilot.session import stop_reason, todos
+from passdown.harnesses.copilot.session import OWN_PROVIDER, stop_reason, todos
 from passdown.harnesses.copilot.tools import SHELL_READERS, describe, exit_failed, left_running
 from passdown.harnesses.transcript import (
     Source,
@@ -124,6 +124,8 @@ class _Reader:
     def _used(self, usage: Json) -> None:
         request = as_text(usage.get("apiCallId") or usage.get("messageId")) or str(len(self._transcript.tokens))
         self._transcript.used(as_text(usage.get("model")), request, usage.get("outputTokens"))
+        if "isByok" in usage:
+            self._transcript.provider = OWN_PROVIDER if usage["isByok"] else ""
 
     def _called(self, line: int, at: str, name: str, data: Json) -> None:
         call, arguments = as_text(data.get("toolCallId")), as_dict(data.get("arguments"))

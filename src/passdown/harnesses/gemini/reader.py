@@ -109,7 +109,7 @@ class Reader:
         """What is sent in the person's place, such as a hook's reason, is shown as the input that began the turn."""
         if (given := message.get("displayContent")) is None or re.search(_HINT, text_of(message.get("content"))):
             return text
-        shown = text_of(given).strip()
+        shown = words_of(message | {"content": given}).strip()  # a hook's context is shown too
         if shown.startswith("/"):
             is_new = shown != self._command[0] or text == self._command[1]
             self._command = (shown, text) if is_new else self._command

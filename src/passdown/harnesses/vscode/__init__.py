@@ -77,7 +77,8 @@ class VSCode(common.CommandHooks):
         if not (use := describe(as_text(payload["tool_name"]), as_dict(payload.get("tool_input")))):
             return None
         output = as_text(payload.get("tool_response"))
-        return activity._replace(**use, text=output, failed=_exit_failed(output) if use["tool"] == "shell" else None)
+        failed = _exit_failed(output) if use.get("tool") == "shell" else None
+        return activity._replace(**use, text=output, failed=failed)
 
     def in_shell(self, environ: Mapping[str, str]) -> Sighting | None:
         """VS Code also sets the variable for the Copilot CLI that it hosts."""

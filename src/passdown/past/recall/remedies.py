@@ -32,7 +32,7 @@ def quote(past: PastFile, found: list[tuple[Row, int, int]], seen: Collection[st
         telling = {stem for stem in asked if not is_everyday(stem)}
         # What was said next must be about the error, and more than one word of it: mostly the agent just went on.
         if any(
-            len(part.stems & telling) + (part.cues.mends and part.turn <= 2) >= 2
+            len(part.stems & telling) + ((part.cues.mends or part.cues.because) and part.turn <= 2) >= 2
             or (part.cues.conclusions and part.turn == 1)
             for part in rest
         ):
