@@ -11,11 +11,9 @@ class Kilo(OpenCode):
     def command(self, url, options, prompt):
         arguments, variables = super().command(url, ["--auto", *options], prompt)
         variables = {name.replace("OPENCODE", "KILO"): value for name, value in variables.items()}
-        # With other providers it would ask its own gateway for their models. Its catalogue and snapshots are slow.
+        # With other providers it would ask its own gateway for their models. Its snapshots are slow.
         config = json.loads(variables["KILO_CONFIG_CONTENT"]) | {"enabled_providers": ["scripted"], "snapshot": False}
-        (catalogue := self.home / "kilo-models.json").write_text("{}")
         return arguments, variables | {
             "KILO_CONFIG_CONTENT": json.dumps(config),
-            "KILO_MODELS_PATH": str(catalogue),
             "KILO_TELEMETRY_LEVEL": "off",
         }

@@ -12,8 +12,14 @@ from pathlib import Path
 from testbed.model import Model, Turn
 from testbed.places import MODULES, NODE, PASSDOWN
 
-# Node would compile a harness's whole bundle at each start.
-COMPILED = {"NODE_COMPILE_CACHE": str(MODULES / ".cache" / "compiled")}
+# Node would compile a harness's whole bundle at each start, and Bun would prepare for a long life.
+QUICK = {
+    "NODE_COMPILE_CACHE": str(MODULES / ".cache" / "compiled"),
+    "BUN_JSC_useFTLJIT": "0",
+    "BUN_JSC_useConcurrentGC": "0",
+    "BUN_JSC_numberOfGCMarkers": "1",
+    "BUN_JSC_largeHeapSize": str(1 << 30),
+}
 
 
 class Agent:
@@ -42,7 +48,7 @@ class Agent:
             "PATH": path,
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
-            **COMPILED,
+            **QUICK,
             **variables,
             **(env or {}),
         }
@@ -73,7 +79,7 @@ class Agent:
         if not (folder / self.key).exists():
             (folder / self.key).symlink_to(self.program())
         path = os.pathsep.join([str(folder), str(Path(NODE).parent), "/usr/bin", "/bin"])
-        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **COMPILED, **self.command(url, [], "")[1]}
+        return {"HOME": str(self.home), "PATH": path, "LANG": "C.UTF-8", **QUICK, **self.command(url, [], "")[1]}
 
     def let_hooks_end(self):
         """Some run in the background and die with the harness. A real model's answer takes longer than they do."""
@@ -230,8 +236,10 @@ class OpenCode(Agent):
             f"OPENCODE_DISABLE_{name}": "1"
             for name in ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         }
+        (catalogue := self.home / "models.json").write_text("{}")  # its own takes seconds to load
         return ["run", *options, prompt], {
             **quiet,
+            "OPENCODE_MODELS_PATH": str(catalogue),
             "npm_config_offline": "true",
             "OPENCODE_CONFIG_CONTENT": json.dumps(config),
         }
@@ -269,6 +277,7 @@ class Gemini(Agent):
         return ["--yolo", "-m", self.model, *options, "-p", prompt], {
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_API_KEY": "none",
+            "GEMINI_CLI_NO_RELAUNCH": "true",  # it would start twice, only to raise its memory limit
         }
 
     def shell(self, command):

@@ -37,6 +37,8 @@ def at_work_in(folder, command=""):
 
 
 class Repo:
+    forked = None  # the module of that name, where speed matters and is not what is measured
+
     def __init__(self, path, create=True):
         self.path = Path(path)
         if create:
@@ -76,9 +78,12 @@ class Repo:
         )
 
     def run(self, *arguments, status=0, feed="", env=None):
-        process = self.start(*arguments, env=env)
-        out, err = process.communicate(feed, timeout=120)
-        assert process.returncode == status and "Traceback" not in err, f"{process.returncode}: {out}{err}"
+        if self.forked and self.forked.is_possible(environment := os.environ | (env or {})):
+            ended, out, err = self.forked.run([*map(str, arguments)], self.path, environment, feed, 120)
+        else:
+            out, err = (process := self.start(*arguments, env=env)).communicate(feed, timeout=120)
+            ended = process.returncode
+        assert ended == status and "Traceback" not in err, f"{ended}: {out}{err}"
         return subprocess.CompletedProcess(arguments, status, out, err)
 
     def json(self, *arguments, **options):

@@ -5,7 +5,7 @@ import uuid
 import pytest
 from hypothesis import HealthCheck, settings
 
-from testbed import places
+from testbed import forked, places
 from testbed.project import Repo
 
 settings.register_profile(
@@ -122,3 +122,11 @@ def backend(request, monkeypatch):
 def interruptible():
     """A background job inherits an ignored SIGINT and would pass it on to the programs that tests interrupt."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def quick_commands():
+    """The installed program itself is run by real harnesses, `Repo.start` and the manual's examples."""
+    if forked.is_possible(os.environ):
+        forked.prepare()
+        Repo.forked = forked

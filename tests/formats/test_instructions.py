@@ -270,7 +270,7 @@ def test_a_rule_is_told_to_each_agent_that_does_not_load_it(memory, repo):
     assert untold("copilot") == {"claude", "agents", "applied"}
     assert untold("cursor") == {"claude", "agents", "below", "mdc"}
     repo.write("CLAUDE.md", "Always:\n- say claude\n")
-    assert untold("claude") == {"nested", "paths"}
+    assert "claude" in untold("codex") and "Out of date" in briefed(memory, "codex")
 
 
 def test_hooks_do_not_repeat_what_the_harness_loads(hooked):

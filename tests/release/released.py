@@ -44,6 +44,8 @@ def shown_of_rich_store(repo):
 class ReleasedRepo(Repo):
     """A clone whose owner has not upgraded."""
 
+    forked = None
+
     def __init__(self, path, variables):
         super().__init__(path, create=False)
         self._variables = variables
