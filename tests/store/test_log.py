@@ -270,6 +270,7 @@ def test_outside_git_the_nearest_folder_is_used_and_reads_make_nothing(tmp_path)
 def test_a_lease_lapses_and_a_takeover_is_on_the_record(backend, repo, monkeypatch):
     task = repo.json("task", "create", "auth", "Do it")["id"]
     repo.run("claim", task, "--minutes", "0.001", "--author", "first")
+    time.sleep(0.1)  # past the lease of 60 ms
     repo.run("claim", task, "--author", "second")
     assert "claimed by second" in repo.refused("release", task, "--author", "bystander")
     repo.run("claim", task, "--force", "--author", "third")
