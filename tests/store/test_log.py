@@ -278,3 +278,19 @@ def test_a_lease_lapses_and_a_takeover_is_on_the_record(backend, repo, monkeypat
     assert "You lost your claim" in repo.run("brief", "--author", "second").stdout
     with repo.open() as memory, pytest.raises(Conflict, match="third"):
         memory.claim(task)
+
+
+@pytest.mark.parametrize("side_files_remain", [True, False])
+def test_an_emptied_history_does_not_pass_for_a_new_one(repo, side_files_remain):
+    repo.run("note", "fact", "Worth keeping")
+    repo.run("backup", "kept.db")
+    (repo.store / "history.db").write_bytes(b"")
+    if side_files_remain:
+        assert "has been emptied" in repo.refused("note", "fact", "Another")
+    else:
+        for file in repo.store.glob("history.db-*"):
+            file.unlink()
+    assert "has been emptied" in repo.refused("verify")
+    (repo.store / "history.db").unlink()
+    repo.run("import", "kept.db")
+    assert [note["text"] for note in repo.json("notes")] == ["Worth keeping"]

@@ -88,6 +88,7 @@ class Storage:
     def verify(self) -> Verified:
         from passdown.store.wire import verify
 
+        self._workspace.log.refuse_emptied()
         events, forks, problems = verify(self._workspace.current)
         return Verified(not problems, events, forks, problems)
 

@@ -67,10 +67,16 @@ class Log:
         with self._opening:  # threads must share one connection
             if self._db is None or (self._db.path != self.path and os.path.exists(self.path)):
                 path = self.path if os.path.exists(self.path) else ":memory:"
+                if os.path.exists(f"{path}-wal"):  # not a new file, then; and SQLite would delete its latest writes
+                    self.refuse_emptied()
                 db = Database(path, wait=self._wait, durable=self.upstream is None)  # a cache can be filled again
                 db.migrate(MIGRATIONS)
                 self._db = db
             return self._db
+
+    def refuse_emptied(self) -> None:
+        if os.path.isfile(self.path) and not os.path.getsize(self.path):
+            raise StoreError(f"{self.path} has been emptied. Move it away, then import a backup or run `passdown sync`")
 
     def create(self) -> None:
         if not os.path.exists(self.path):
