@@ -18,6 +18,7 @@ OPPOSED = [
     ("Telemetry is on by default", "Telemetry is off by default"),
     ("Do not run the integration tests locally", "Always run the integration tests locally before pushing"),
     ("Indent YAML with tabs", "Indent YAML with spaces"),
+    ("Use tabs for indentation", "Use spaces for indentation"),
     ("Run lint before tests", "Run tests before lint"),
 ]
 APART = [

@@ -102,10 +102,10 @@ def contradicts(new: str, old: str) -> bool:
         return True
     shared = len(one.all & other.all)
     mine, theirs = one.all - other.all, other.all - one.all
-    if bool(one.unwanted) != bool(other.unwanted) or shared < 2 or not _is_mostly_about(other, one):
+    if bool(one.unwanted) != bool(other.unwanted) or not _is_mostly_about(other, one):
         return False
     revalued = len(mine) == len(theirs) == 1 and mine <= one.values and theirs <= other.values and not one.unwanted
-    return bool(revalued) or (max(len(mine), len(theirs)) <= 1 + shared // 4 and _turned(one, other))
+    return (revalued and shared > 1) or (max(len(mine), len(theirs)) <= 1 + shared // 4 and _turned(one, other))
 
 
 def says(old: str, new: str) -> bool:
