@@ -1,5 +1,7 @@
 """`export --rules` keeps the accepted rules where agents look with nothing installed."""
 
+import json
+
 import pytest
 
 from testbed.project import Repo, git
@@ -44,6 +46,15 @@ def test_it_is_stable_and_leaves_others_text_alone(repo, ids):
     assert repo.json("export", "--rules", "--check") == []
     rule(repo, "Never force-push")
     assert "out of date" in repo.refused("export", "--rules", "--check") and tree(repo) == files
+
+
+def test_a_formatter_does_not_put_it_out_of_date(repo, ids):
+    for name, text in tree(repo).items():
+        if name == ".passdown/rules.json":
+            repo.write(name, json.dumps(json.loads(text), sort_keys=True))
+        else:
+            repo.write(name, text.replace(b"-->\n", b"-->  \n\n") + b"\n")
+    assert repo.json("export", "--rules", "--check") == []
 
 
 def test_a_forgotten_note_leaves_it_at_once(repo, ids):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from passdown.base.errors import Conflict, InvalidInput
-from passdown.base.files import MAX_DOCUMENT, encoding_of, inside, read_text, write_file
+from passdown.base.files import MAX_DOCUMENT, decoded, encoding_of, inside, read_json, read_text, write_file
 from passdown.base.globs import is_glob
 from passdown.base.project import EXPORTED_RULES
 from passdown.base.values import key_of
@@ -118,10 +118,19 @@ def _wanted(root: str, rules: Sequence[Note]) -> dict[str, bytes]:
     return {name: text.encode() for name, text in texts.items()} | {_AGENTS: agents}
 
 
+def _meaning(name: str, content: bytes) -> object:
+    """What a formatter leaves as it is."""
+    if name == EXPORTED_RULES and (text := decoded(content, name).strip()):
+        return read_json(text, name)
+    return content.split()
+
+
 def _brought_to(root: str, rules: Sequence[Note], *, write: bool) -> list[str]:
-    """The files that differ, other than in their line endings. All are worked out before any is written."""
+    """The files that differ, other than in their layout. All are worked out before any is written."""
     wanted = {name: (os.path.realpath(inside(root, name)), new) for name, new in _wanted(root, rules).items()}
-    differing = {name: pair for name, pair in wanted.items() if _content(pair[0]).splitlines() != pair[1].splitlines()}
+    differing = {
+        name: pair for name, pair in wanted.items() if _meaning(name, _content(pair[0])) != _meaning(name, pair[1])
+    }
     for path, new in differing.values() if write else ():
         write_file(path, new) if new else os.remove(path)
     return sorted(differing)
