@@ -146,13 +146,13 @@ def run(workshop):
         _talk(workshop, homes[0], small, 120)
     updates = {
         repo: lambda _, repo=repo, home=home: process(
-            [PASSDOWN, "past"], cwd=repo.path, env=os.environ | {"HOME": str(home)}
+            [PASSDOWN, "past", "--background"], cwd=repo.path, env=os.environ | {"HOME": str(home)}
         )
         for repo, home in zip((small, large), homes, strict=True)
     }
     times = medians(updates, 21)
     yield at_most(
-        "an update with nothing new, at ten times the history",
+        "a hook's update with nothing new, at ten times the history",
         times[large] / times[small],
         1.3,
         detail=f"{times[large] * 1000:.0f} ms",

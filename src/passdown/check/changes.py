@@ -8,7 +8,8 @@ from passdown.base.errors import InvalidInput
 from passdown.base.git import GitError, git_answer, run_git
 from passdown.base.project import Project
 from passdown.base.strings import clip
-from passdown.code import diffs, git_log, versions
+from passdown.code import diffs, git_log
+from passdown.code.contents import content_of
 from passdown.code.diffs import Hunk
 
 MAX_DIFF = 64 << 20  # characters
@@ -57,9 +58,7 @@ def _called_binary(root: str, *compared: str) -> list[Hunk]:
     listed = run_git(root, "diff", "--numstat", "--no-renames", "-z", *compared, "--", offline=True).decode(
         errors="replace"
     )
-    texts = {
-        entry[4:]: versions.content_of(root, entry[4:]) for entry in listed.split("\0") if entry.startswith("-\t-\t")
-    }
+    texts = {entry[4:]: content_of(root, entry[4:]) for entry in listed.split("\0") if entry.startswith("-\t-\t")}
     paths = [path for path, text in texts.items() if text]
     before = git_log.contents(root, [f"{compared[-1]}:{path}" for path in paths])
     return [
@@ -91,7 +90,7 @@ def _from_git(project: Project, base: str | None, staged: bool) -> Change:
     hunks = diffs.parse(_limited(run_git(root, *_DIFF, *compared, "--", offline=True).decode(errors="replace")))
     new = "" if staged else run_git(root, "ls-files", "-z", "--others", "--exclude-standard").decode(errors="replace")
     for path in filter(None, new.split("\0")):
-        hunks += diffs.between(path, "", versions.content_of(root, path), numbered=True)
+        hunks += diffs.between(path, "", content_of(root, path), numbered=True)
     return Change([*hunks, *_called_binary(root, *compared)], trusted)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from passdown.base.git import GitError, ask_git
 from passdown.code import claims, mentions, symbols
 from passdown.code.claims import Change
-from passdown.code.versions import content_of
+from passdown.code.contents import content_of
 
 _NAMES, _FILES = 20, 40
 _LANDING = 2 * 86400  # seconds in which what a conversation made is usually committed

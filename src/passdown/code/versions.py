@@ -9,8 +9,8 @@ from contextlib import suppress
 from passdown.base.git import GitError, ask_git
 from passdown.code import diffs
 from passdown.code.changes import STATUS
+from passdown.code.contents import MAX_FILE
 
-_MAX_FILE = 512 << 10
 _LOST = "\0"
 
 
@@ -29,21 +29,11 @@ def stat_of(root: str, path: str) -> str:
     return ""
 
 
-def content_of(root: str, path: str) -> str:
-    """Empty for what is missing, large, binary or a link."""
-    full = os.path.join(root, path)
-    with suppress(OSError, ValueError):
-        if os.path.isfile(full) and not os.path.islink(full) and os.path.getsize(full) <= _MAX_FILE:
-            with open(full, "rb") as file:
-                return "" if b"\0" in (data := file.read()) else data.decode("utf-8-sig", errors="replace")
-    return ""
-
-
 def committed(root: str, commit: str | None, path: str, deadline: float) -> str:
     """Empty if the commit lacks it. Running out of time is an error, lest a whole file pass for new."""
     if not commit or not (entry := ask_git(root, deadline, "ls-tree", "-l", commit, "--", path).split()):
         return ""
-    if not entry[3].isdigit() or int(entry[3]) > _MAX_FILE:
+    if not entry[3].isdigit() or int(entry[3]) > MAX_FILE:
         raise GitError(f"{path} is too large to compare")
     return ask_git(root, deadline, "cat-file", "blob", entry[2]).removeprefix("\ufeff")
 

@@ -13,6 +13,7 @@ from passdown.check.journal import Entry, Journal
 from passdown.check.matching import Deed
 from passdown.check.rules import Rule
 from passdown.code import diffs
+from passdown.code.contents import content_of
 from passdown.code.diffs import Hunk
 from passdown.live.recorder import Recorder
 from passdown.live.tracking import cleaner
@@ -87,7 +88,7 @@ class Deeds:
     def _copy(self, paths: Sequence[str], *, only: bool) -> None:
         if not (paths or only):
             return
-        from passdown.code.versions import content_of, hashed, stat_of
+        from passdown.code.versions import hashed, stat_of
 
         file, conversation = self._journal.file, self._journal.conversation
         had, now = file.versions(conversation), {key_of(path): (path, stat_of(self._root, path)) for path in paths}
@@ -119,7 +120,6 @@ class Deeds:
                     self._journal.add(Entry(deed, ended=time.time()))
         if activity.tool != "edit" or activity.failed or not self._watches_files:
             return []
-        from passdown.code.versions import content_of
 
         project, hunks = self._workspace.project, list[Hunk]()
         for named, old, new in activity.edits:
@@ -194,7 +194,7 @@ class Deeds:
         hunks = [
             hunk
             for path in paths[: _COMPARED * (len(paths) <= _FILES)]
-            if (now := versions.content_of(self._root, path)) or not os.path.lexists(os.path.join(self._root, path))
+            if (now := content_of(self._root, path)) or not os.path.lexists(os.path.join(self._root, path))
             for hunk in self._written(path, now, first.base)
         ]
         self._copy(paths[:_FILES], only=False)

@@ -115,7 +115,7 @@ def _at_prompt(workspace: Workspace, activity: Activity, *, first: bool) -> Remi
 def _changes(workspace: Workspace, activity: Activity) -> Iterator[tuple[str, list["Hunk"], str]]:
     """Each edit's file, what it changes there, and the file's content. Some harnesses tell only afterwards."""
     from passdown.code import diffs, symbols
-    from passdown.code.versions import content_of
+    from passdown.code.contents import content_of
 
     for named, old, new in activity.edits[:10]:
         for path in workspace.project.own_paths([named]):

@@ -62,7 +62,7 @@ def names_in(note: Note, path: str) -> list[str]:
 
 def _of_symbols(workspace: Workspace, files: Mapping[str, str]) -> dict[str, str]:
     from passdown.code.claims import holds
-    from passdown.code.versions import content_of
+    from passdown.code.contents import content_of
 
     content = cache(partial(content_of, workspace.project.root))
     notes = (from_view(row[2]) for row in view.with_files(workspace.log.db, _FOLLOWED))
