@@ -127,7 +127,23 @@ def _hooks(repo, asked):
     for group in ({name: hook(repo, make) for name, (make, _) in cases.items() if name not in start}, start):
         times = medians({"bare": lambda _: process(BARE), **group}, 41)
         yield from (at_most(name, times[name] / times["bare"], cases[name][1]) for name in group)
-    assert not (repo.store / "faults.log").exists()
+    assert not (faults := repo.store / "faults.log").exists(), faults.read_text()
+
+
+def _idle_update(name, options, small, large, homes):
+    updates = {
+        repo: lambda _, repo=repo, home=home: process(
+            [PASSDOWN, "past", *options], cwd=repo.path, env=os.environ | {"HOME": str(home)}
+        )
+        for repo, home in zip((small, large), homes, strict=True)
+    }
+    times = medians(updates, 21)
+    return at_most(
+        f"{name} with nothing new, at ten times the history",
+        times[large] / times[small],
+        1.3,
+        detail=f"{times[large] * 1000:.0f} ms",
+    )
 
 
 def run(workshop):
@@ -144,19 +160,8 @@ def run(workshop):
         small, _ = repository(workshop.folder / "curl-tenth", commits()[:3647])
         small.run("init", "--harness", "claude")
         _talk(workshop, homes[0], small, 120)
-    updates = {
-        repo: lambda _, repo=repo, home=home: process(
-            [PASSDOWN, "past", "--background"], cwd=repo.path, env=os.environ | {"HOME": str(home)}
-        )
-        for repo, home in zip((small, large), homes, strict=True)
-    }
-    times = medians(updates, 21)
-    yield at_most(
-        "a hook's update with nothing new, at ten times the history",
-        times[large] / times[small],
-        1.3,
-        detail=f"{times[large] * 1000:.0f} ms",
-    )
+    yield _idle_update("a hook's update", ["--background"], small, large, homes)
+    yield _idle_update("an update by hand", [], small, large, homes)
     with own_home(homes[1]):
         large.settings("budget = 1500\n")
         yield from _hooks(large, [first for each in asked if len(first := each[0] if each else "") > 60])
