@@ -7,6 +7,7 @@ from pathlib import Path
 from passdown import __version__
 from passdown.base.project import Project
 from passdown.harnesses.plan import JsonEntry, OwnFile, TomlServer
+from passdown.harnesses.served import UNLESS_SERVED
 from passdown.hooks import PLUGIN
 from passdown.install.installer import plan
 
@@ -33,7 +34,10 @@ def _hooks(key, edits):
     missing = {"type": "command", "command": f'sh "${{CLAUDE_PLUGIN_ROOT}}/missing.sh" {key} ; exit 0'}
     missing |= {"commandWindows": "exit 0"} if key == "codex" else {}  # there may be no sh
     found["hooks"]["SessionStart"].append(missing if "version" in found else {"hooks": [missing]})
-    return _text(found).replace(f"passdown hook {key}", f"passdown hook {key}{PLUGIN}")
+    unless_served = json.dumps(UNLESS_SERVED)[
+        1:-1
+    ]  # without the package, hooks for the server would each show an error
+    return _text(found).replace(unless_served, "").replace(f"passdown hook {key}", f"passdown hook {key}{PLUGIN}")
 
 
 def _server(key, edits):

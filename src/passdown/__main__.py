@@ -10,13 +10,13 @@ def main() -> None:
     # Where no shell reads the line, as under cmd.exe, its `; exit 0` comes as arguments.
     if (
         len(arguments) > 1
-        and arguments[2:3] in ([], [";"])
+        and arguments[2:3] in ([], [";"], ["--lines"])
         and arguments[0] == "hook"
         and not arguments[1].startswith("-")
     ):
-        from passdown.hooks import run
+        from passdown import hooks
 
-        run(arguments[1])
+        (hooks.run_lines if hooks.LINES in arguments else hooks.run)(arguments[1])
     else:
         gc.set_threshold(200_000)  # a command makes little garbage, and collecting it is a tenth of its time
         from passdown.cli import main as cli

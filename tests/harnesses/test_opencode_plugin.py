@@ -1,4 +1,4 @@
-"""Which hooks the plugin starts and waits for. Node plays the harness, and the hooks are Passdown's own."""
+"""Which processes the plugin starts. Node plays the harness, and the hooks are Passdown's own."""
 
 import json
 import subprocess
@@ -16,24 +16,26 @@ import fs from "node:fs"
 if (process.env.AS_KILO) process.env.KILO_PID = String(process.pid)
 const { Passdown } = await import("./plugin.mjs")
 const plugin = await Passdown({ client: {}, directory: process.cwd() })
-const ended = () => (fs.existsSync("../ended") ? fs.readFileSync("../ended", "utf8").trim().split("\\n") : [])
 const seen = {}
 await plugin["chat.message"]({ sessionID: "s" }, { message: {}, parts: [{ type: "text", text: "Go" }] })
 for (const [callID, tool, args, exit] of JSON.parse(process.argv[2])) {
   const call = { tool, sessionID: "s", callID, args }, output = { output: "", metadata: { exit } }
-  const since = ended().length
-  await plugin["tool.execute.before"](call, { args })
-  const before = ended().length - since
+  if (callID === "kill") process.kill(parseInt(fs.readFileSync("../started", "utf8").trim().split("\\n").at(-1)), 9)
+  const refusal = await plugin["tool.execute.before"](call, { args }).catch((error) => error.message)
   if (args.command?.startsWith("touch ")) fs.writeFileSync(args.command.slice(6), "")
   if (exit !== "throws") await plugin["tool.execute.after"](call, output)
-  seen[callID] = { waited: [before, ended().length - since - before], output: output.output }
+  seen[callID] = { refusal, output: output.output }
 }
 await plugin.event({ event: { type: "session.idle", properties: { sessionID: "s" } } })
 await plugin.dispose()
-console.log(JSON.stringify({ seen, last: ended().slice(-3).map((line) => JSON.parse(line).hook_event_name) }))
+console.log(JSON.stringify({ seen }))
 """
-# The hook, and then a line to say that it has ended.
-LOGGED = f'p=$(cat); printf %s "$p" | "{PASSDOWN}" "$@"; printf "%s\\n" "$p" >> ../ended'
+LOGGED = f'echo $$ "$@" >> ../started; exec "{PASSDOWN}" "$@"'
+OLDER = f'[ "$3" = --lines ] && echo refused >> ../started && exit 2; exec "{PASSDOWN}" "$@"'
+
+
+def started(repo):
+    return [line.partition(" ")[2] for line in (repo.path.parent / "started").read_text().splitlines()]
 
 
 @pytest.fixture
@@ -50,7 +52,7 @@ def play(hooked, tmp_path):
     return run
 
 
-def test_only_hooks_that_matter_are_waited_for_and_nothing_is_lost(play, hooked, memory):
+def test_one_child_answers_the_conversation_and_nothing_is_lost(play, hooked, memory):
     memory.notes.add("failure", "Clock skew rejects logins", files=["auth.py"])
     memory.notes.add("failure", "This module has moved", files=["gone.py"])
     calls = [
@@ -66,23 +68,20 @@ def test_only_hooks_that_matter_are_waited_for_and_nothing_is_lost(play, hooked,
         ("own", "passdown_search", {"query": "x"}, None),
     ]
     played = play(["/bin/sh", "-c", LOGGED, "sh"], calls)
-    assert {call: seen["waited"] for call, seen in played["seen"].items()} == {
-        "first": [1, 0],
-        "plain": [0, 1],
-        "failed": [0, 2],
-        "missing": [0, 0],
-        "read": [0, 2],
-        "search": [0, 0],
-        "edit": [1, 1],
-        "check": [0, 2],
-        "todo": [0, 1],
-        "own": [1, 0],
-    }
-    assert played["last"] == ["PostToolUse", "Stop", "SessionEnd"]
+    assert started(hooked) == ["hook opencode", "hook opencode --lines"]
     assert all(words in played["seen"]["read"]["output"] for words in ("Clock skew", "This module has moved"))
     assert all(
         words in json.dumps(hooked.json("resume")) for words in ("made.py", "lexer.py", "pytest", "Handle quotes")
     )
+
+
+@pytest.mark.parametrize("program", [LOGGED, OLDER], ids=["killed", "older"])
+def test_rules_hold_without_the_child(play, hooked, program):
+    hooked.run("note", "constraint", "Leave it alone", "--if-command", "touch")
+    first = "kill" if program == LOGGED else "first"
+    seen = play(["/bin/sh", "-c", program, "sh"], [(id, "bash", {"command": f"touch {id}"}, 0) for id in (first, "b")])
+    assert all("Leave it alone" in each["refusal"] for each in seen["seen"].values())
+    assert started(hooked).count("hook opencode --lines") == 2 if program == LOGGED else len(started(hooked)) == 1
 
 
 def test_a_program_that_has_gone_denies_no_tool(play, tmp_path):

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 
 from passdown.base import system
 
@@ -23,3 +24,10 @@ def _start_apart(command: list[str]) -> None:
         subprocess.Popen(command, stdin=null, stdout=null, stderr=null, **system.apart(system.OUT_OF_JOB))
     except PermissionError:  # the job lets no process leave
         subprocess.Popen(command, stdin=null, stdout=null, stderr=null, **system.apart())
+
+
+def reap() -> None:
+    """For a process that lives long, at a moment when it waits for no child."""
+    with suppress(ChildProcessError):
+        while not system.WINDOWS and os.waitpid(-1, os.WNOHANG)[0]:
+            pass

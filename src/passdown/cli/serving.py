@@ -45,11 +45,12 @@ def ui(call: Call, port: int, no_open: bool) -> None:
 # cmd.exe knows no `;`, and passes the end of a hook's line on as arguments.
 @command("hook claude < payload.json", allow_extra_args=True)
 @click.argument("harness", type=click.Choice(registry.keys()))
-def hook(call: Call, harness: str) -> None:
+@click.option("--lines", is_flag=True, help="Answer one payload on each line, until the input ends.")
+def hook(call: Call, harness: str, lines: bool) -> None:
     """Answer a harness's hook. `init` wires this up."""
-    from passdown.hooks import run
+    from passdown.hooks import run, run_lines
 
-    run(harness, call.folder)
+    (run_lines if lines else run)(harness, call.folder)
 
 
 @command("completion bash >> ~/.bashrc")

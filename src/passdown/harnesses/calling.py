@@ -13,6 +13,7 @@ from passdown.base.values import Json, as_text, key_of
 from passdown.harnesses import registry
 from passdown.harnesses.protocol import Harness
 
+BY_SERVER = "passdown_by_server"  # marks a payload that came through the MCP server
 _GUESTS = ("copilot", "cursor", "vscode")
 _ONLY_COPILOT = ("tool_result", "initial_prompt", "stop_reason", "parent_agent_id", "agentName", "reason", "error")
 _OF_THE_EVENT = (
@@ -48,18 +49,27 @@ def _sender(key: str, payload: Json) -> str | None:
 
 
 def is_repeat(harness: Harness, payload: Json, project: Project) -> bool:
-    """A harness that finds Passdown in several settings files sends each the event. The first to ask here has it."""
-    if harness.key not in _GUESTS or not ("timestamp" in payload or "generation_id" in payload):
+    """A harness that finds Passdown in several settings files sends each the event, and Claude Code may send a tool
+    call both to the server and to a command. The first to ask here has it."""
+    is_twice = harness.key in _GUESTS and ("timestamp" in payload or "generation_id" in payload)
+    if not (is_twice or harness.key == "claude"):
         return False
-    folder = project.file(_SERVED)
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if abs(time.time() - entry.stat().st_mtime) > _KEPT:
-                os.remove(entry.path)
+    folder, route = project.file(_SERVED), "server" if payload.get(BY_SERVER) else "command"
+    if "tool_name" not in payload:
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                if abs(time.time() - entry.stat().st_mtime) > _KEPT:
+                    os.remove(entry.path)
+    if not (is_twice or payload.get("tool_use_id")):
+        return False
     with suppress(OSError):
         os.mkdir(folder)
-    try:
-        open(os.path.join(folder, key_of(ascii([payload.get(field) for field in _OF_THE_EVENT]))), "x").close()
-    except OSError as error:
-        return isinstance(error, FileExistsError)
+    path = os.path.join(folder, key_of(ascii([payload.get(field) or None for field in _OF_THE_EVENT])))
+    with suppress(OSError):
+        try:
+            with open(path, "x") as file:
+                file.write(route)
+        except FileExistsError:
+            with open(path) as file:
+                return is_twice or file.read() != route
     return False

@@ -1,8 +1,10 @@
 """What a harness asks `init` to write. `install` applies it, and can undo it."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from importlib import resources
 from typing import Any, NamedTuple
 
 import tomlkit
@@ -102,6 +104,16 @@ class Plan(NamedTuple):
     edits: list[Edit]
     hook: str | Sequence[str]
     left_to_user: Sequence[str] = ()
+    beside_shared: Sequence[Edit] = ()  # those of a personal plan that a shared set-up needs too, and cannot commit
+
+
+def plugin_source(package: str, target: Target) -> str:
+    """A harness's JavaScript plugin as one file, with the part that all of them share."""
+    own, asking = (
+        resources.files(each).joinpath(name).read_text("utf-8")
+        for each, name in ((package, "passdown.js"), ("passdown.harnesses", "asking.js"))
+    )
+    return own.replace("// ASKING\n", asking, 1).replace('["passdown"]', json.dumps(list(target.program)), 1)
 
 
 def hook_entries(

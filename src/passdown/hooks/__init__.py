@@ -1,4 +1,7 @@
-"""`passdown hook HARNESS`: a payload in, an answer out. Whatever goes wrong, it exits 0 in time and logs the fault."""
+"""`passdown hook HARNESS`: a payload in, an answer out. Whatever goes wrong, it exits 0 in time and logs the fault.
+
+With `--lines` one process answers a payload on each line, for as long as the harness's plugin or MCP server keeps it.
+"""
 
 import gc
 import json
@@ -6,15 +9,21 @@ import os
 import sys
 import threading
 import time
+from contextlib import suppress
+from typing import NoReturn
 
+import passdown
 from passdown.activity.activity import WAKING, Reply
+from passdown.base import background
 from passdown.base.errors import PassdownError
 from passdown.base.project import LostRepository, Project
 from passdown.base.values import Json, as_text, encode
 from passdown.harnesses import calling
 from passdown.harnesses.protocol import Harness
+from passdown.live.scratch import Scratch
 
 PLUGIN = "-plugin"  # after the key, in the hooks of the marketplace's plugin
+LINES = "--lines"
 DEADLINE = 1.7  # seconds
 _SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
 MAX_PAYLOAD = 64 << 20
@@ -26,38 +35,58 @@ _WAKE = 2  # the status with which a hook in the background wakes an idle agent,
 class _Run:
     """`fallback` is what to answer if time runs out."""
 
-    def __init__(self, key: str, folder: str) -> None:
+    def __init__(self, key: str, folder: str, *, in_lines: bool = False) -> None:
         self._is_waking, key = key.endswith(f"-{WAKING}"), key.removesuffix(f"-{WAKING}")
         self.key, self.folder, self.fallback = key.removesuffix(PLUGIN), folder, ""
         self._patient_until, self._wakes_with = 0.0, ""
         self._plugin_of = self.key if key.endswith(PLUGIN) else None
-        self._ending, self._is_last = threading.Lock(), False
+        self._in_lines, self._is_last, self._has_arrived = in_lines, False, False
+        self._unbriefed: Scratch | None = None  # of a start that has no brief yet
+        self._ending, self._has_ended = threading.Lock(), threading.Event()
+        threading.Thread(target=self._give_up, daemon=True).start()
 
-    def end(self, output: str, fault: str = "") -> None:
+    def _end(self, output: str, fault: str = "", *, is_stuck: bool = False) -> None:
         with self._ending:  # one answer, whichever thread has it first
-            try:
-                sys.stdout.buffer.write(output.encode(errors="replace"))
-                sys.stdout.flush()
-                if self._wakes_with and not fault:
-                    sys.stderr.buffer.write(self._wakes_with.encode(errors="replace"))
-                    sys.stderr.flush()
-                    os._exit(_WAKE)
+            if self._has_ended.is_set():
+                return
+            self._has_ended.set()
+            status = 0
+            if fault and self._unbriefed:
+                self._unbriefed.owe_brief()
+            with suppress(BaseException):
                 if fault:
                     from passdown.base.faults import record
 
                     record(Project(self.folder), self.key, fault)
-            finally:
-                os._exit(0)
+            with suppress(OSError):
+                sys.stdout.buffer.write(output.encode(errors="replace") + b"\n" * self._in_lines)
+                sys.stdout.flush()
+                if self._wakes_with and not fault:
+                    sys.stderr.buffer.write(self._wakes_with.encode(errors="replace"))
+                    sys.stderr.flush()
+                    status = _WAKE
+            if is_stuck or not self._in_lines:
+                os._exit(status)
 
-    def give_up(self) -> None:
-        time.sleep(waited := DEADLINE - _SOONER_AT_END)
-        if not self._is_last:
-            time.sleep(_SOONER_AT_END)
-            waited = DEADLINE
-        while (more := self._patient_until - time.monotonic()) > 0:
-            time.sleep(more)
-            waited += more
-        self.end(self.fallback, f"gave up after {waited:.1f} s")
+    def _give_up(self) -> None:
+        began = time.monotonic()
+        if self._has_ended.wait(DEADLINE - _SOONER_AT_END) or self._has_ended.wait(
+            _SOONER_AT_END * (not self._is_last)
+        ):
+            return
+        while time.monotonic() < self._patient_until:
+            if self._has_ended.wait(0.05):
+                return
+        self._end(self.fallback, f"gave up after {time.monotonic() - began:.1f} s", is_stuck=True)
+
+    def take(self, raw: bytes) -> None:
+        try:
+            # Cursor gives its payload to the `exit 0` of another's hook.
+            self._end(
+                self.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))) if raw else ""
+            )
+        except BaseException as error:
+            self._end(self.fallback, f"{type(error).__name__}: {error}")
 
     def _invited(self, harness: Harness, payload: Json, project: Project) -> str:
         if as_text(payload.get("hook_event_name")).lower() != "sessionstart" or project.off_because:
@@ -78,7 +107,7 @@ class _Run:
         """A cloud agent's first hook."""
         from passdown.api import Passdown
 
-        self._patient_until = time.monotonic() + _FETCH + DEADLINE
+        self._patient_until, self._has_arrived = time.monotonic() + _FETCH + DEADLINE, True
         with Passdown(project, wait=_FETCH, in_hook=True) as memory:
             memory.setup.arrive(_FETCH)
 
@@ -90,6 +119,7 @@ class _Run:
         return gives_way(project, self._plugin_of, starting=payload.get("hook_event_name") == "SessionStart")
 
     def answer(self, payload: Json) -> str:
+        self._patient_until = time.monotonic() + 2 * DEADLINE  # however crowded, a start gets as far as owing its brief
         if (harness := calling.caller(self.key, payload)) is None or (self._is_waking and harness.key != self.key):
             return ""
         self.key = harness.key
@@ -114,6 +144,9 @@ class _Run:
             if activity.hands_back != "waking":
                 return ""
             activity = activity._replace(source=WAKING)
+        if activity.kind == "start" and isinstance(project, Project):
+            self._unbriefed = Scratch(project, activity)
+        self._patient_until *= self._has_arrived
         from passdown.api import Passdown
         from passdown.live.responder import excuse
 
@@ -127,7 +160,7 @@ class _Run:
             if reply.patience:
                 self._patient_until = time.monotonic() + reply.patience + DEADLINE
             else:
-                self.fallback = worded(reply)
+                self.fallback, self._unbriefed = worded(reply), None
 
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
@@ -140,14 +173,26 @@ class _Run:
             raise
 
 
-def run(key: str, folder: str | None = None) -> None:
-    """Never returns: tearing the interpreter down would take longer than the hook."""
+def run(key: str, folder: str | None = None) -> NoReturn:
+    """Tearing the interpreter down would take longer than the hook."""
     gc.disable()
-    hook = _Run(key, folder or ".")
-    threading.Thread(target=hook.give_up, daemon=True).start()
     try:
-        if not (raw := sys.stdin.buffer.read(MAX_PAYLOAD)):  # Cursor gives it to the `exit 0` of another's hook
-            hook.end("")
-        hook.end(hook.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))))
-    except BaseException as error:
-        hook.end(hook.fallback, f"{type(error).__name__}: {error}")
+        _Run(key, folder or ".").take(sys.stdin.buffer.read(MAX_PAYLOAD))
+    finally:
+        os._exit(0)
+
+
+def _installed() -> tuple[int, int] | None:
+    with suppress(OSError):
+        return (stat := os.stat(passdown.__file__)).st_ino, stat.st_mtime_ns
+    return None
+
+
+def run_lines(key: str, folder: str | None = None) -> NoReturn:
+    """Each payload opens the project anew, so only the code is kept warm. After a hook that ran out of time, and once
+    another version is installed, it exits and leaves the next payload to a new process."""
+    version = _installed()
+    while (raw := sys.stdin.buffer.readline(MAX_PAYLOAD)).endswith(b"\n") and _installed() == version:
+        _Run(key, folder or ".", in_lines=True).take(raw.strip())
+        background.reap()
+    os._exit(0)

@@ -86,6 +86,13 @@ class Installer:
                 self._exclude([edit.path for edit in edits if edit.path not in left], add=True)
         return changes
 
+    def install_beside_shared(self, key: str) -> list[Change]:
+        edits = plan(key, self._project, shared=False, team=False).beside_shared
+        with self._changing():
+            changes = self._rewrite(key, edits, self._applied, may_track=False)
+            self._exclude([edit.path for edit in edits], add=True)
+        return changes
+
     def install_for_cloud(self) -> list[Change]:
         with self._changing():
             return self._rewrite("cloud", cloud.edits(self._project), self._applied, may_track=True)

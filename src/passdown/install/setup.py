@@ -95,6 +95,8 @@ class Setup:
                 steps.append(
                     f"The committed set-up is out of date: `passdown init --shared --harness {key}` updates it"
                 )
+            if shared or worker.is_wired(key, shared=True):
+                changes += worker.install_beside_shared(key)
             steps += installer.plan(key, self._project, shared=shared, team=team).left_to_user
         if cloud:
             changes += worker.install_for_cloud()

@@ -58,7 +58,12 @@ def respond(
             return recorder.told(ruled)
         if (ruled.refusal or ruled.context) and not remembered:
             meanwhile(ruled)
-        return recorder.told(_handled(recorder, remembered).joining(ruled))
+        brief = _due_brief(recorder)
+        if brief is not None:
+            if not remembered:
+                meanwhile(brief.joining(ruled))
+            recorder.scratch.briefed()
+        return recorder.told(_handled(recorder, remembered, brief or Reply()).joining(ruled))
 
 
 def excuse(activity: Activity, error: PassdownError) -> Reply | None:
@@ -79,27 +84,48 @@ def _keep_out(project: Project, harness: str, activity: Activity) -> None:
     exclusions.unheard(project, instance(registry.get(harness).name, activity.session))
 
 
-def _handled(recorder: Recorder, remembered: tuple[Reply, str | None] | None) -> Reply:
+def _due_brief(recorder: Recorder) -> Reply | None:
+    """At a start, and at the first chance after one that was missed."""
+    workspace, activity, source = recorder.workspace, recorder.activity, "compact"
+    is_heard = activity.kind in ("prompt", "after") or (activity.kind == "before" and not activity.speaks_late)
+    if activity.kind == "start":
+        source = activity.source
+    elif not (is_heard and not activity.is_late and recorder.scratch.try_owed_brief()):
+        if activity.kind == "before" or (activity.kind == "compacted" and activity.speaks_late):
+            return None
+        state = workspace.trail.get(workspace.caller().key)
+        compacted = bool(activity.compaction) and activity.compaction != state.compaction
+        compacted |= state.compaction == OWED and is_heard
+        unbriefed = is_heard and state.began is None and not activity.agent
+        was_off = unbriefed and activity.kind == "prompt" and os.path.exists(workspace.project.file("switched-on"))
+        had_no_start = unbriefed and not activity.is_late and workspace.project.is_visited
+        if not (compacted or was_off or had_no_start):
+            return None
+    from passdown.live.start import start
+
+    return start(recorder, source)
+
+
+def _handled(recorder: Recorder, remembered: tuple[Reply, str | None] | None, brief: Reply) -> Reply:
     """Each moment's handler loads only when that moment comes."""
     workspace, activity = recorder.workspace, recorder.activity
     if activity.kind == "start":
-        return _brief(recorder, activity.source)
+        return brief
     if activity.kind == "before":
         from passdown.live.before import before
 
-        return _with_news(recorder, before(recorder))
+        reply = before(recorder).following(brief)
+        # Only a refusal is shown of an answer that has one.
+        return (
+            reply._replace(refusal=brief.adding(reply.refusal).context)
+            if reply.refusal
+            else _with_news(recorder, reply)
+        )
     if activity.kind == "compacted" and activity.speaks_late:
         with recorder.excused(), recorder.conversation() as state:
             state.compaction = OWED
         return Reply()
     state = workspace.trail.get(workspace.caller().key)
-    compacted = bool(activity.compaction) and activity.compaction != state.compaction
-    compacted |= state.compaction == OWED and activity.kind in ("prompt", "after")
-    unbriefed = activity.kind == "prompt" and state.began is None and not activity.agent
-    was_off = unbriefed and os.path.exists(workspace.project.file("switched-on"))
-    may_speak = activity.kind in ("prompt", "after") and not (activity.agent or activity.is_late)
-    had_no_start = may_speak and state.began is None and workspace.project.is_visited
-    brief = _brief(recorder, "compact") if compacted or was_off or had_no_start else Reply()
     if activity.kind == "prompt":
         from passdown.live.prompt import prompt
 
@@ -114,12 +140,6 @@ def _handled(recorder: Recorder, remembered: tuple[Reply, str | None] | None) ->
         reply = after(recorder, state)
     reply = reply.following(brief)
     return _with_news(recorder, reply) if activity.kind in ("prompt", "after") else reply
-
-
-def _brief(recorder: Recorder, source: str) -> Reply:
-    from passdown.live.start import start
-
-    return start(recorder, source)
 
 
 def _with_news(recorder: Recorder, reply: Reply) -> Reply:

@@ -12,6 +12,7 @@ from passdown.base.clock import DAY
 from passdown.base.project import Project
 
 _FOLDER, _KEPT = "running", 30 * DAY
+_TRIES = 5  # a brief that always takes too long must not slow every call
 
 
 class Scratch:
@@ -22,10 +23,11 @@ class Scratch:
         self._folder = project.file(_FOLDER)
         self._tally = os.path.join(self._folder, f"{session}.looks")  # a sub-agent's count as its parent's
         self._heard = os.path.join(self._folder, f"{session}-{agent}.heard")
+        self._owed = os.path.join(self._folder, f"{session}-{agent}.owed")
 
     def _write(self, path: str, mode: str, text: str) -> None:
         with suppress(OSError):
-            if not os.path.isdir(self._folder):
+            with suppress(FileExistsError):
                 os.mkdir(self._folder)
             with open(path, mode) as file:
                 file.write(text.encode())
@@ -56,7 +58,21 @@ class Scratch:
     def hear(self, event: int) -> None:
         self._write(self._heard, "wb", str(event))
 
+    def owe_brief(self) -> None:
+        """Until `briefed`: a start that fails or runs out of time leaves its brief to the next hook."""
+        self._write(self._owed, "wb", "x" * _TRIES)
+
+    def try_owed_brief(self) -> bool:
+        if left := self._read(self._owed):
+            self._write(self._owed, "wb", "x" * (len(left) - 1))
+        return bool(left)
+
+    def briefed(self) -> None:
+        with suppress(OSError):
+            os.remove(self._owed)
+
     def clear(self) -> None:
+        self.briefed()
         with suppress(OSError):
             os.remove(self._heard)
 

@@ -20,10 +20,11 @@ from passdown.api import Passdown
 from passdown.base import cancellation
 from passdown.base.errors import PassdownError
 from passdown.base.values import Json, as_dict, whole
-from passdown.harnesses import registry
+from passdown.harnesses import registry, served
 from passdown.live.callers import Origin
 from passdown.mcp.arguments import accept, schema
 from passdown.mcp.connection import Connection
+from passdown.mcp.hooking import HookProcess
 from passdown.mcp.tools import TOOLS
 
 INSTRUCTIONS = (
@@ -77,6 +78,7 @@ async def _in_thread(worker: Executor | None, run: Callable[[], tuple[str, bool]
 def build(memory: Passdown, worker: Executor | None = None, *, idle: bool = False) -> Server[Any]:
     """An `idle` server offers nothing, since the harness has another."""
     introduced: Json = {}
+    hooks = HookProcess()
 
     async def keep_client(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
         """The SDK's own model of clientInfo drops the fields that declare provenance."""
@@ -109,10 +111,13 @@ def build(memory: Passdown, worker: Executor | None = None, *, idle: bool = Fals
     async def call_tool(
         ctx: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in TOOLS:
+        if params.name == served.TOOL:  # it is not listed, so no model is offered it
+            text, failed = await hooks.answer(params.arguments or {})
+        elif params.name in TOOLS:
+            run = partial(call, memory, params.name, params.arguments or {}, *sender(ctx))
+            text, failed = await _in_thread(worker, run)
+        else:
             raise MCPError(code=types.INVALID_PARAMS, message=_unknown(params.name))
-        run = partial(call, memory, params.name, params.arguments or {}, *sender(ctx))
-        text, failed = await _in_thread(worker, run)
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     instructions = INSTRUCTIONS if memory.project.in_use and not idle else None

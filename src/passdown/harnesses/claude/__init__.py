@@ -11,6 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.project import Project
 from passdown.base.values import Json, as_dict, as_list, as_text
 from passdown.harnesses import common
+from passdown.harnesses.calling import BY_SERVER
 from passdown.harnesses.protocol import Harness, Loading, Sighting
 from passdown.harnesses.protocol import Headless as Headless
 from passdown.harnesses.protocol import Transcripts as Transcripts
@@ -20,7 +21,7 @@ _REFUSED, _REASON = "The user doesn't want to", "the user said:"
 EDITORS = "Edit|Write|MultiEdit|NotebookEdit"
 _WAKING = ("cli", "claude-vscode", "claude-desktop")  # where it goes on after a turn, so that a hook can wake it
 OWN_SERVERS = ("mcp__passdown", "mcp__plugin_passdown_passdown")  # as `init` adds it, and as the plugin does
-IN_BACKGROUND = ("PostToolUse",)  # but for edits, it only keeps the trail
+IN_BACKGROUND = ("PostToolUse",)  # as a command; but for edits, it only keeps the trail
 
 # The types of a transcript's lines that say nothing.
 UNUSED = frozenset(
@@ -117,9 +118,10 @@ class Claude(common.CommandHooks):
         if created := as_dict(response.get("task")).get("id"):
             arguments = {"taskId": created, **arguments}
         failed = payload["hook_event_name"] == "PostToolUseFailure"
+        is_awaited = payload.get(BY_SERVER) or payload.get("tool_name") in EDITORS.split("|")
         return activity._replace(
             **describe(as_text(payload.get("tool_name")), arguments),
-            is_late=payload["hook_event_name"] in IN_BACKGROUND and payload.get("tool_name") not in EDITORS.split("|"),
+            is_late=payload["hook_event_name"] in IN_BACKGROUND and not is_awaited,
             failed=None if arguments.get("run_in_background") or payload.get("is_interrupt") else failed,
             text=as_text(payload.get("error")) + as_text(response.get("stdout")) + as_text(response.get("stderr")),
         )

@@ -3,10 +3,13 @@
 import os
 
 from passdown.activity.activity import WAKING
+from passdown.base import system
 from passdown.base.git import git_answer
+from passdown.harnesses import served
 from passdown.harnesses.claude import EDITORS, HOOKS, IN_BACKGROUND, OWN_SERVERS, home
 from passdown.harnesses.plan import (
     STOP_SECONDS,
+    Edit,
     JsonEntry,
     Plan,
     Target,
@@ -16,43 +19,60 @@ from passdown.harnesses.plan import (
 )
 
 
-def plan(target: Target) -> Plan:
+def _personal(target: Target) -> tuple[str, str, Edit]:
+    """The folder, the settings and the server of a set-up that is this user's alone."""
     project = target.project
     registry = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~"), ".claude.json")
     tracked = project.git and git_answer(project.main_root, "ls-files", ".claude")
+    if project.main_root == project.common or "settings.local.json" in (tracked or ""):
+        server = JsonEntry(registry, ("mcpServers", "passdown"), target.server)
+        return home(), os.path.join(home(), "settings.json"), server
+    # Claude Code reads the first work tree's local settings, commands and agents from every other.
+    folder, keys = os.path.join(project.main_root, ".claude"), ("projects", project.main_root.replace(os.sep, "/"))
+    server = JsonEntry(registry, (*keys, "mcpServers", "passdown"), target.server)
+    return folder, os.path.join(folder, "settings.local.json"), server
+
+
+def _served(settings: str) -> list[Edit]:
+    """Never committed: for a teammate with no Passdown, or an older one, each would show an error."""
+    matchers = {event: HOOKS[event] and f"{EDITORS}|{HOOKS[event]}" for event in served.EVENTS}
+    entries = {event: {"matcher": tools} if tools else {} for event, tools in matchers.items() if not system.WINDOWS}
+    return [
+        JsonEntry(settings, ("hooks", event), {**entry, "hooks": [served.HOOK]}, True, "served")
+        for event, entry in entries.items()
+    ]
+
+
+def plan(target: Target) -> Plan:
+    project, command, beside_shared = target.project, target.hook("claude"), list[Edit]()
     if target.shared:
         folder = os.path.join(project.root, ".claude")
         settings = os.path.join(folder, "settings.json")
-        server = [
+        own: list[Edit] = [
             JsonEntry(os.path.join(project.root, ".mcp.json"), ("mcpServers", "passdown"), target.server),
             JsonEntry(settings, ("enabledMcpjsonServers",), "passdown", True),
         ]
-    elif project.main_root == project.common or "settings.local.json" in (tracked or ""):
-        folder = home()
-        settings = os.path.join(folder, "settings.json")
-        server = [JsonEntry(registry, ("mcpServers", "passdown"), target.server)]
-    else:  # Claude Code reads the first work tree's local settings, commands and agents from every other
-        folder = os.path.join(project.main_root, ".claude")
-        settings = os.path.join(folder, "settings.local.json")
-        server = [
-            JsonEntry(
-                registry, ("projects", project.main_root.replace(os.sep, "/"), "mcpServers", "passdown"), target.server
-            )
-        ]
-    hook = {"type": "command", "command": target.hook("claude"), "timeout": 10}
+    else:
+        folder, settings, server = _personal(target)
+        own = [*_served(settings), server]
+        beside_shared = own if folder != home() and not system.WINDOWS else []
+    hook = {"type": "command", "command": command, "timeout": 10}
     waking = hook | {"command": target.calling(f"claude-{WAKING}"), "asyncRewake": True, "timeout": STOP_SECONDS}
+    second = {"command": served.UNLESS_SERVED + command} if target.shared or not system.WINDOWS else {}
+    options = {event: second | ({"async": True} if event in IN_BACKGROUND else {}) for event in served.EVENTS}
     return Plan(
         [
-            *hook_entries(
-                settings, target.hook("claude"), HOOKS, 10, options={event: {"async": True} for event in IN_BACKGROUND}
-            ),
+            *hook_entries(settings, command, HOOKS, 10, options=options),
             # An agent must hear of a rule that its edit broke before it goes on.
-            JsonEntry(settings, ("hooks", "PostToolUse"), {"matcher": EDITORS, "hooks": [hook]}, True, "edits"),
+            JsonEntry(
+                settings, ("hooks", "PostToolUse"), {"matcher": EDITORS, "hooks": [hook | second]}, True, "edits"
+            ),
             JsonEntry(settings, ("hooks", "Stop"), {"hooks": [waking]}, True, "waking"),
             JsonEntry(settings, ("permissions", "allow"), OWN_SERVERS[0], True),
-            *server,
+            *own,
             *markdown_commands(folder, {"disable-model-invocation": "true"}),
             *markdown_agents(target, folder, {}),
         ],
-        target.hook("claude"),
+        command,
+        beside_shared=beside_shared,
     )

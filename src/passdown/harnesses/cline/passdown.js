@@ -3,6 +3,7 @@ import { spawn } from "node:child_process"
 import { createInterface } from "node:readline"
 
 const PASSDOWN = ["passdown"]
+const HARNESS = "cline"
 // Tools can be registered only at set-up, too soon to wait for the server. It describes them before each request.
 const TOOLS = "brief note resolve search show why handoff task workflow reflect learn role_memory_load role_memory_save role_memory_clear".split(" ")
 const WATCHED = /^(read_files|editor|apply_patch|run_commands|passdown_.*)$/
@@ -18,8 +19,7 @@ const agents = new Map()
 const ownTools = new Set(TOOLS.map((name) => `passdown_${name}`))
 const typeByTask = new Map()
 
-const start = (words, options) =>
-  spawn(PASSDOWN[0], [...PASSDOWN.slice(1), ...words], { cwd, stdio: ["pipe", "pipe", "ignore"], windowsHide: true, ...options })
+// ASKING
 
 /** What the work gives, or nothing if it fails or is late. Late work goes on. */
 const within = (ms, work) =>
@@ -28,21 +28,12 @@ const within = (ms, work) =>
     Promise.resolve().then(work).then(resolve, () => resolve()).finally(() => clearTimeout(timer))
   })
 
-const ask = (event, fields) =>
-  new Promise((resolve) => {
-    let output = ""
-    const child = start(["hook", "cline"], { timeout: 5000 })
-    child.on("error", () => resolve("{}")).on("close", () => resolve(output || "{}"))
-    child.stdout.setEncoding("utf8").on("data", (chunk) => (output += chunk))
-    child.stdin.on("error", () => {}).end(JSON.stringify({ hook_event_name: event, cwd, session_id: session, ...fields }))
-  })
-    .then(JSON.parse)
-    .catch(() => ({}))
+const askOf = (event, fields) => ask({ hook_event_name: event, cwd, session_id: session, ...fields })
 
 // Cline would start a server from its settings in the folder of its hub, which all projects share, and keep it from
 // sub-agents. So the plugin is the MCP client.
 const connect = () => {
-  const child = start(["mcp"])
+  const child = spawn(PASSDOWN[0], [...PASSDOWN.slice(1), "mcp"], { cwd, stdio: ["pipe", "pipe", "ignore"], windowsHide: true })
   const waiting = new Map()
   let last = 0
   const write = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`)
@@ -113,7 +104,7 @@ const agentOf = ({ agentId, parentAgentId, messages }) => {
 }
 
 const send = async (agent, event, fields) => {
-  const reply = await ask(event, { ...agent.who, ...fields })
+  const reply = await askOf(event, { ...agent.who, ...fields })
   if (event === "UserPromptSubmit" || reply.rules) hasRules = reply.rules
   return { on: reply.on, ...reply.hookSpecificOutput }
 }
@@ -198,13 +189,13 @@ const hooks = {
 
 const setup = async (api, context) => {
   cwd = context.cwd
-  if (!(await ask("Load")).on) return
+  if (!(await askOf("Load")).on) return
   session = context.session?.sessionId
   version = context.client?.version
   context.onDispose?.(() =>
     within(HOOK_MS, () => {
       server?.child.kill()
-      return agents.size && ask("SessionEnd")
+      return agents.size && askOf("SessionEnd").finally(release)
     }),
   )
   for (const name of TOOLS)

@@ -1,18 +1,15 @@
 """Wires up Cline. The plugin brings Passdown's tools itself, so no settings file is touched."""
 
-import json
 import os
-from importlib import resources
 
 from passdown.harnesses.cline import home
-from passdown.harnesses.plan import Edit, OwnFile, Plan, Target, markdown
+from passdown.harnesses.plan import Edit, OwnFile, Plan, Target, markdown, plugin_source
 from passdown.harnesses.prompts import COMMANDS, ROLES, agent_prompt
 
 
 def plan(target: Target) -> Plan:
     folder = target.folder(".cline", home())
-    source = resources.files("passdown.harnesses.cline").joinpath("passdown.js").read_text("utf-8")
-    plugin = source.replace('["passdown"]', json.dumps(list(target.program)), 1)
+    plugin = plugin_source("passdown.harnesses.cline", target)
     edits: list[Edit] = [OwnFile(os.path.join(folder, "plugins", "passdown.js"), plugin)]
     for name, (about, prompt) in COMMANDS.items():
         # A workflow has no placeholder: its arguments follow its text.

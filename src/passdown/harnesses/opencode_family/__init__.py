@@ -19,14 +19,6 @@ HOOKS: Mapping[str, str | None] = dict.fromkeys(
 )
 
 
-def _success_is_idle(payload: Json) -> bool:
-    """Whether the hook after this command would have nothing to keep or say, unless it fails."""
-    from passdown.activity.shell import is_tracked
-
-    command = as_text(as_dict(payload.get("tool_input")).get("command"))
-    return "passdown" not in command and not is_tracked(command)
-
-
 class Family(common.CommandHooks):
     """`key` also names its program, its folders and, in capitals, its variables."""
 
@@ -51,13 +43,6 @@ class Family(common.CommandHooks):
     def answer(self, payload: Json, reply: Reply) -> Json:
         """`on` tells the plugin that Passdown is at work here; silence tells it to drop its brief."""
         output, event = common.for_plugin(super().answer(payload, reply), reply), payload["hook_event_name"]
-        if (
-            event == "PreToolUse"
-            and payload.get("tool_name") == "bash"
-            and not reply.has_rules
-            and _success_is_idle(payload)
-        ):
-            return output | {"onlyIfFailed": True}
         return output | ({"on": True} if event in ("Load", "UserPromptSubmit") else {})
 
     def sighting(self, environ: Mapping[str, str]) -> Sighting:

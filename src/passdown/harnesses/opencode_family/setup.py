@@ -2,15 +2,13 @@
 
 import json
 import os
-from importlib import resources
 
-from passdown.harnesses.plan import OwnFile, Plan, Target, markdown_agents, markdown_commands
+from passdown.harnesses.plan import OwnFile, Plan, Target, markdown_agents, markdown_commands, plugin_source
 
 
 def plan(target: Target, key: str, home: str) -> Plan:
     folder = target.folder(f".{key}", home)
-    source = resources.files("passdown.harnesses.opencode_family").joinpath("passdown.js").read_text("utf-8")
-    source = source.replace('"opencode"', json.dumps(key), 1).replace('["passdown"]', json.dumps([*target.program]), 1)
+    source = plugin_source("passdown.harnesses.opencode_family", target).replace('"opencode"', json.dumps(key), 1)
     plugin = OwnFile(os.path.join(folder, "plugins", "passdown.js"), source)
     return Plan(
         [plugin, *markdown_commands(folder, {}), *markdown_agents(target, folder, {"mode": "all"})],

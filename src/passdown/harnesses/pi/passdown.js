@@ -3,25 +3,9 @@ import { spawn } from "node:child_process"
 
 const PASSDOWN = ["passdown"]
 const WATCHED = /^(read|write|edit|bash|powershell|mcp__passdown__.*)$/
-const PATIENCE = 5000
+const HARNESS = "pi"
 
-const ask = (payload) =>
-  new Promise((resolve, reject) => {
-    let output = ""
-    const child = spawn(PASSDOWN[0], [...PASSDOWN.slice(1), "hook", "pi"], {
-      stdio: ["pipe", "pipe", "ignore"],
-      timeout: PATIENCE,
-      killSignal: "SIGKILL",
-      windowsHide: true,
-    })
-    child.on("error", reject).on("close", () => resolve(output))
-    // A child of its own may keep the pipe open after it is gone.
-    child.on("exit", () => setTimeout(() => child.stdout.destroy(), 1000).unref())
-    child.stdout.setEncoding("utf8").on("error", reject).on("data", (chunk) => (output += chunk))
-    child.stdin.on("error", () => {}).end(JSON.stringify(payload))
-  })
-    .then((output) => JSON.parse(output) ?? {})
-    .catch(() => ({}))
+// ASKING
 
 const textOf = (content) => content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n")
 const message = (content) => ({ customType: "passdown", content, display: false })
@@ -95,7 +79,7 @@ export default function (pi) {
   on("tool_call", async (event, ctx) => {
     if (!(hasRules || WATCHED.test(event.toolName))) return
     const asked = send(ctx, "PreToolUse", call(event))
-    const { refusal } = event.toolName === "read" && !hasRules ? {} : await asked // only a rule refuses a read
+    const { refusal } = await asked
     if (refusal) return { block: true, reason: String(refusal) }
     keep(event.toolCallId, asked)
   })
@@ -130,5 +114,6 @@ export default function (pi) {
     taken.delete(session)
     if (brief && event.reason !== "reload") await send(ctx, "SessionEnd")
     session = brief = undefined
+    release()
   })
 }

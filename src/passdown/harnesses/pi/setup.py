@@ -1,20 +1,16 @@
 """Wires up Pi. The extension adds the MCP server itself, so no settings are touched."""
 
-import json
 import os
-from importlib import resources
 
 from passdown.harnesses.pi import home
-from passdown.harnesses.plan import OwnFile, Plan, Target, markdown
+from passdown.harnesses.plan import OwnFile, Plan, Target, markdown, plugin_source
 from passdown.harnesses.prompts import COMMANDS
 
 
 def plan(target: Target) -> Plan:
     folder = target.folder(".pi", home())
-    source = resources.files("passdown.harnesses.pi").joinpath("passdown.js").read_text("utf-8")
     extension = OwnFile(
-        os.path.join(folder, "extensions", "passdown.js"),
-        source.replace('["passdown"]', json.dumps(list(target.program)), 1),
+        os.path.join(folder, "extensions", "passdown.js"), plugin_source("passdown.harnesses.pi", target)
     )
     commands = (
         markdown(os.path.join(folder, "prompts", f"{name}.md"), {"description": about}, prompt.format("$ARGUMENTS"))
