@@ -60,13 +60,14 @@ def _methods(repo, texts):
         def search(query):
             return [hit.text for hit in memory.search(query)]
 
-        def as_a_hook(query):
-            return [note.text for note, _, _ in ranking.matching_notes(workspace.log.db, query, 10, ranking.QUICK)]
+        def as_a_hook(query, effort=ranking.QUICK):
+            return [note.text for note, _, _ in ranking.matching_notes(workspace.log.db, query, 10, effort)]
 
         yield "words", search
         with patch.dict(ranking.LENT, clear=True):
             yield "words, with no score lent by neighbours", search
         yield "words, at a hook's effort", as_a_hook
+        yield "words, at a start's effort", lambda query: as_a_hook(query, ranking.GLANCE)
         if len(texts) < CROWD:
             memory.use_semantic_search(True)
             yield "words and meaning", search
@@ -90,8 +91,9 @@ def run(workshop):
     scores, repos = {}, {}
     sets = {"": needs(DATA / "recall"), ", second set": needs(DATA / "second" / "recall")}
     cases = [(folder, suffix) for suffix, parent in sets.items() for folder in sorted(parent.iterdir())]
-    for n, (folder, suffix) in enumerate([*cases, (DATA / "recall" / "pm", AMONG)]):
-        notes = _crowd(folder) if suffix == AMONG else read_lines(folder / "notes.jsonl")
+    crowded = [(parent / "pm", suffix + AMONG) for suffix, parent in sets.items()]
+    for n, (folder, suffix) in enumerate([*cases, *crowded]):
+        notes = _crowd(folder) if AMONG in suffix else read_lines(folder / "notes.jsonl")
         name, repo = ("pm" if folder.name == "pm" else "LoCoMo") + suffix, Repo(workshop.folder / f"recall-{n}")
         repos[name] = repo
         repo.run("import", repo.write("notes.jsonl", "".join(json.dumps(note) + "\n" for note in notes)))
@@ -100,6 +102,9 @@ def run(workshop):
     for (name, method), found in scores.items():
         measure, target = f"Recall@10 on {name}, {method}", TARGETS.get((name, method))
         yield at_least(measure, mean(found), target) if target else Row(measure, f"{mean(found):.3f}")
+    for _, suffix in crowded:
+        at_a_hook, by_search = (mean(scores[f"pm{suffix}", how]) for how in ("words, at a hook's effort", "words"))
+        yield at_least(f"a hook's recall against that of `search`, pm{suffix}", at_a_hook / by_search, 0.9, "×")
     yield _briefs(repos["pm"], DATA / "recall" / "pm")
     yield from _speed(workshop)
 

@@ -184,7 +184,7 @@ def with_notes(
         [*(note.text for note in material.handoffs), task.text_of(material.task) if material.task else ""]
     )
     matched = (
-        ranking.matching_notes(db, about, 2 * depth, ranking.THOROUGH if query else ranking.QUICK)
+        ranking.matching_notes(db, about, 2 * depth, ranking.THOROUGH if query else ranking.GLANCE)
         if about.strip()
         else []
     )

@@ -52,7 +52,7 @@ def _from(copy: linked.Copy, about: str, asked: bool, depth: int) -> Linked:
     rows = view.flagged(db, view.PINNED)[: 2 * depth]
     for kind in counts:
         rows += view.newest_open(db, kind, None, _FACTS if kind == "fact" else depth)
-    matched = ranking.matching_notes(db, about, depth, ranking.THOROUGH if asked else ranking.QUICK) if about else []
+    matched = ranking.matching_notes(db, about, depth, ranking.THOROUGH if asked else ranking.GLANCE) if about else []
     fit = {note.id: score / matched[0][2] for note, _, score in matched}
     read = {note.id: note for note in (*(from_view(row[2]) for row in rows), *(note for note, _, _ in matched))}
     unread = sum(counts.values()) - len(read)

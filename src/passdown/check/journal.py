@@ -49,6 +49,10 @@ class Journal:
     def entries(self) -> list[Entry]:
         return [_entry(n, body) for n, body in self.file.journal(self.conversation)]
 
+    def unfinished(self) -> list[Entry]:
+        """Commands that have not ended, or whose changes are still to be found. It reads no others."""
+        return [_entry(n, body) for n, body in self.file.journal(self.conversation, only_open=True)]
+
     def deeds(self, before: float = float("inf")) -> list[Deed]:
         return [entry.deed for entry in self.entries() if entry.deed and entry.n < before]
 

@@ -1,17 +1,19 @@
 """The rules in force: notes and proposals with a trigger. Every hook asks, so the answer is kept until a store
 changes."""
 
+import json
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base import memo
 from passdown.base.errors import InvalidInput, StoreError
 from passdown.base.globs import matches
 from passdown.base.project import EXPORTED_RULES, INBOX, PERSONAL, user_folder
-from passdown.base.values import Json, as_dict, as_list
+from passdown.base.values import Json, as_dict, as_text, encode
 from passdown.memory.trigger import Trigger, trigger_of
 from passdown.memory.workspace import Workspace
 from passdown.store import notes as view
@@ -77,15 +79,17 @@ def _note(log: Log, id: str) -> "Note | None":
     return from_state(id, load(log, f"note:{id}"))
 
 
-def _of_log(log: Log, home: str, scanned: Json) -> Iterator[Rule]:
+def _of_log(log: Log, home: str, scanned: Json, known: Mapping[str, Rule]) -> Iterator[Rule]:
     """Released versions fill the view without triggers, so they are found in the events, from where that last ended."""
     seq, hash, ids = scanned.get(home) or (0, "", [])
     seq, ids = (seq, ids) if view.hash_at(log.db, seq) == hash else (0, [])
-    last = view.last_event(log.db)
+    last, changed = view.last_event(log.db), set(log.subjects_after(seq) if seq and ids else ())
     scanned[home] = last, view.hash_at(log.db, last), (ids := sorted({*ids, *view.rules_since(log.db, seq)}))
     rows = {row[0]: id for id in ids if (row := view.get(log.db, id))}
-    for n in sorted(view.kinds_in_force(log.db, rows)) if rows else ():
-        if (note := _note(log, rows[n])) and note.trigger:
+    for id in (rows[n] for n in sorted(view.kinds_in_force(log.db, rows) if rows else ())):
+        if seq and f"note:{id}" not in changed and id in known and known[id].home == home:
+            yield known[id]
+        elif (note := _note(log, id)) and note.trigger:
             from passdown.memory.note import paths_of
 
             yield Rule(note.id, note.trigger, paths_of(note), home, note.updated_at)
@@ -109,12 +113,12 @@ def of_exported(notes: Sequence["Note"]) -> list[Rule]:
     return [Rule(note.id, note.trigger, paths_of(note), EXPORTED) for note in notes if note.trigger]
 
 
-def _found(workspace: Workspace, scanned: Json) -> Iterator[Rule]:
-    yield from _of_log(workspace.log, TEAM, scanned)
+def _found(workspace: Workspace, scanned: Json, known: Mapping[str, Rule]) -> Iterator[Rule]:
+    yield from _of_log(workspace.log, TEAM, scanned, known)
     for home, path in _logs(workspace).items():
         if os.path.exists(path) and os.path.getsize(path):  # opening an empty one would make a sound store of it
             with suppress(StoreError, ValueError, TypeError), closing(_opened(workspace, path)) as log:
-                yield from _of_log(log, home, scanned)
+                yield from _of_log(log, home, scanned, known)
     try:
         yield from of_exported(exported(workspace))
     except InvalidInput as error:
@@ -129,22 +133,26 @@ def _found(workspace: Workspace, scanned: Json) -> Iterator[Rule]:
         )
 
 
+@lru_cache(4)
+def _parsed(stored: str) -> tuple[Rule, ...]:
+    with suppress(ValueError, TypeError):
+        listed = json.loads(stored)
+        return tuple(Rule(id, trigger, *rest) for id, each, *rest in listed if (trigger := trigger_of(each)))
+    return ()
+
+
 def in_force(workspace: Workspace) -> list[Rule]:
     """The team's first."""
     kept = memo.load(path := workspace.project.file(IN_FORCE))
-    if kept.get("version") != (version := _version(workspace)):
+    rules = _parsed(as_text(kept.get("listed")))
+    if kept.get("as of") != (version := _version(workspace)):
         scanned = as_dict(kept.get("scanned"))
-        rules = {rule.id: rule for rule in reversed(list(_found(workspace, scanned)))}
-        kept = {
-            "version": version,
-            "scanned": scanned,
-            "rules": [[r.id, r.trigger.to_json(), *r[2:]] for r in reversed(rules.values())],
-        }
+        found = list(_found(workspace, scanned, {rule.id: rule for rule in rules}))
+        rules = tuple(reversed({rule.id: rule for rule in reversed(found)}.values()))
+        listed = encode([[rule.id, rule.trigger.to_json(), *rule[2:]] for rule in rules])
         if workspace.may_recall():
-            memo.save(path, kept)
-    return [
-        Rule(id, trigger, *rest) for id, stored, *rest in as_list(kept.get("rules")) if (trigger := trigger_of(stored))
-    ]
+            memo.save(path, {"as of": version, "scanned": scanned, "listed": listed})
+    return list(rules)
 
 
 def speaks_by_trigger(workspace: Workspace, trigger: Trigger | None) -> bool:

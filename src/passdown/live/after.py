@@ -19,7 +19,7 @@ def after(recorder: Recorder, state: ConversationState) -> Reply:
         if activity.tool == "shell" and state.work.check and state.work.check.failed:
             from passdown.live import background_jobs
 
-            background_jobs.index(workspace)  # should it be killed, the past will know how the check failed
+            background_jobs.index(recorder)  # should it be killed, the past will know how the check failed
     return reply
 
 

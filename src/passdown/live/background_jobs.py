@@ -4,19 +4,21 @@ import os
 import time
 from contextlib import suppress
 
-from passdown.activity.activity import Activity
 from passdown.base import background
 from passdown.base.errors import StoreError
 from passdown.base.project import LEARNING_FAILED, Project
+from passdown.harnesses import registry
+from passdown.live.recorder import Recorder
 from passdown.memory.workspace import Workspace
-from passdown.past import AGREED
 
 
-def index(workspace: Workspace) -> None:
-    if workspace.settings.past and os.path.exists(workspace.project.file(AGREED)):
-        from passdown.past.access import wake
+def index(recorder: Recorder) -> None:
+    workspace, project = recorder.workspace, recorder.workspace.project
+    if recorder.has_past:
+        from passdown.past import access, freshness
 
-        wake(workspace.project, workspace.settings)
+        if not freshness.is_level(project, registry.get(recorder.harness), recorder.activity.transcript):
+            access.wake(project, workspace.settings)
 
 
 def erase(workspace: Workspace) -> None:
@@ -31,8 +33,9 @@ def erase(workspace: Workspace) -> None:
     return None
 
 
-def run(workspace: Workspace, activity: Activity) -> None:
+def run(recorder: Recorder) -> None:
     """As a conversation starts, and as its agent stops."""
+    workspace, activity = recorder.workspace, recorder.activity
     project, settings = workspace.project, workspace.settings
     if activity.agent:
         return
@@ -40,7 +43,7 @@ def run(workspace: Workspace, activity: Activity) -> None:
         background.start(project.root, "sync", "--chores")
     if workspace.ran_late:
         background.start(project.root, "brief")  # it asks git what the hook had no time to, and keeps the answers
-    index(workspace)
+    index(recorder)
     if settings.auto_learn:
         _learn(project, goes_on=activity.kind == "stop")
     if settings.auto_sync or settings.auto_share:

@@ -112,7 +112,7 @@ class Deeds:
             )
             deed = deed._replace(settles=matching.needed_in(self._rules, activity.command) * passed)
             with self._journal.file.db.transaction():
-                begun = [entry for entry in self._journal.entries() if entry.call == self._call and not entry.ended]
+                begun = [entry for entry in self._journal.unfinished() if entry.call == self._call and not entry.ended]
                 if begun and (own := begun[-1].deed):
                     deed = deed._replace(hunks=own.hunks, unsettles=own.unsettles)
                     self._journal.replace(begun[-1]._replace(deed=deed, rules=(), ended=time.time()))
@@ -134,7 +134,7 @@ class Deeds:
             Entry(Deed("edit", hunks=self._kept_hunks(hunks), unsettles=matching.unsettled_by(self._rules, paths)))
         )
         if any(
-            entry.base is not None for entry in self._journal.entries()
+            entry.base is not None for entry in self._journal.unfinished()
         ):  # a command that runs meanwhile did not do it
             self._copy(paths, only=False)
         return hunks
@@ -163,7 +163,7 @@ class Deeds:
 
     def catch_up(self, *, all_over: bool = False) -> list[Hunk]:
         """What commands have changed since it was last asked. Not what another agent did, or anyone after them."""
-        open_ = [entry for entry in self._journal.entries() if entry.base is not None]
+        open_ = [entry for entry in self._journal.unfinished() if entry.base is not None]
         if not open_:
             return []
         from passdown.base.git import GitError

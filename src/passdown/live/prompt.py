@@ -19,7 +19,7 @@ def prompt(recorder: Recorder, state: ConversationState, remembered: tuple[Reply
         reply = with_past(recorder, reply, state)
     reply = reply.adding(recorder.shown(*warnings.at_prompt(workspace, state.work.files)).context)
     if not activity.agent:
-        background_jobs.index(workspace)  # should it be killed, the past will know what it was asked
+        background_jobs.index(recorder)  # should it be killed, the past will know what it was asked
     if not (recorder.nudges and activity.is_typed):
         return reply
     nudge = nudges.nudge(activity.text, recorder.new_aside(), diagnosed=state.work.diagnosis == "found")

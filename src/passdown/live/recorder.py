@@ -39,7 +39,7 @@ class Recorder:
         personal: Callable[[], Workspace],
         notices: list[str],
     ) -> None:
-        self.workspace, self.activity, self._harness = workspace, activity, harness
+        self.workspace, self.activity, self.harness = workspace, activity, harness
         self.personal, self.notices = personal, notices
         self.scratch = Scratch(workspace.project, activity)
         self._began = time.time()
@@ -79,7 +79,7 @@ class Recorder:
         except (PassdownError, OSError) as error:
             from passdown.base import faults
 
-            faults.record(self.workspace.project, self._harness, str(error))
+            faults.record(self.workspace.project, self.harness, str(error))
 
     @contextmanager
     def conversation(self) -> Iterator[ConversationState]:

@@ -37,7 +37,7 @@ def start(recorder: Recorder, source: str) -> Reply:
         workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
     if key.startswith("0"):  # one conversation in sixteen
         recorder.scratch.sweep()
-    background_jobs.run(workspace, recorder.activity)
+    background_jobs.run(recorder)
     if repeated:
         return Reply()
     usage.count(workspace.project, "shown", [usage.BRIEFS, *brief.notes, *brief.unconfirmed])

@@ -20,5 +20,5 @@ def stop(recorder: Recorder) -> Reply:
         tracking.tend_task(workspace, activity._replace(paths=unnamed))
     if activity.kind == "end":
         recorder.scratch.clear()
-    background_jobs.run(workspace, activity)  # not every harness says when a conversation ends
+    background_jobs.run(recorder)  # not every harness says when a conversation ends
     return Reply()

@@ -32,7 +32,7 @@ def contradicting(db: Database, note: Note) -> list[Note]:
         return []
     from passdown.search import ranking
 
-    found = ranking.matching_notes(db, note.text, _NEAREST, ranking.QUICK // 4, KINDS)
+    found = ranking.matching_notes(db, note.text, _NEAREST, ranking.GLANCE, KINDS)
     return contradicting_among([other for other, _, _ in found], note)
 
 

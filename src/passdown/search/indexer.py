@@ -20,7 +20,7 @@ class Indexer:
         from passdown.text import words
 
         own = words.stems(note.text)
-        hits = ranking.matching_notes(db, note.text, 8, ranking.QUICK // 4, ["decision"])
+        hits = ranking.matching_notes(db, note.text, 8, ranking.GLANCE, ["decision"])
         return [n for n, _, _ in hits if n.id != note.id and words.is_close(own, words.stems(n.text))][:3]
 
     def rivals(self, db: Database, note: "Note") -> list["Note"]:

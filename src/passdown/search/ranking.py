@@ -14,7 +14,8 @@ from passdown.store.sqlite import Database
 from passdown.text import words
 
 # How many index entries a query may score. The rarest words say most, so they are taken first until this is spent.
-QUICK, THOROUGH = 1_500, 25_000
+# A glance is for a start, which is waited for in a cold process, and for finding a note's near twins.
+GLANCE, QUICK, THOROUGH = 1_500, 14_000, 25_000
 MAX_QUERY = 20_000  # characters of a query that are read
 _MAX_TERMS = 64
 _POOL, _BATCH = 400, 50
@@ -39,7 +40,7 @@ def weigh(query: str) -> dict[str, int]:
 def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[str], int | None]:
     """The terms to search for and, where even the rarest is too common, the position to start from."""
     last, quick = view.last_position(db), effort <= QUICK
-    considered = sorted(weights, key=lambda term: -weights[term])[: _MAX_TERMS // 2 if quick else _MAX_TERMS * 4]
+    considered = sorted(weights, key=lambda term: -weights[term])[: _MAX_TERMS // 2 if effort <= GLANCE else _MAX_TERMS * 4]
     rare = sorted((frequency, term) for term in considered if (frequency := index.frequency(db, term, last)))
     chosen, spent = list[str](), 0
     for taken, (frequency, term) in enumerate(rare[:_MAX_TERMS]):
@@ -99,14 +100,14 @@ def matching_notes(
 ) -> list[Match]:
     """Notes in force, best first, each with its time and score."""
     if effort <= QUICK:
-        return matching_each(db, query, limit, [kinds])[0]
+        return matching_each(db, query, limit, [kinds], effort)[0]
     return _matches(db, rank(db, query, limit, effort, view.in_force(kinds))[:limit])
 
 
-def matching_each(db: Database, query: str, limit: int, groups: Sequence[Sequence[str]]) -> list[list[Match]]:
+def matching_each(db: Database, query: str, limit: int, groups: Sequence[Sequence[str]], effort: int = QUICK) -> list[list[Match]]:
     """For each group of kinds, its best notes in force, so that no group crowds another out. One quick pass."""
     weights = weigh(whole(query[:MAX_QUERY]))
-    terms, after = _chosen(db, weights, QUICK)
+    terms, after = _chosen(db, weights, effort)
     scored, pools = index.match(db, terms, -1, after=after) if terms else [], [dict[int, float]() for _ in groups]
     for start in range(0, len(scored), _BATCH):  # reading a note costs more than scoring it, so only as many as needed
         kinds = view.kinds_in_force(db, (batch := dict(scored[start : start + _BATCH])))

@@ -11,6 +11,7 @@ from passdown.store.sqlite import Disposable
 
 RULES = "rules.db"
 Outcome = Literal["", "heeded", "overruled"]
+_OPEN = "(body ->> 'base' IS NOT NULL OR (body ->> 'call' > '' AND body ->> 'ended' = 0))"
 _MIGRATIONS = (
     """
     -- Only the journal holds words. A copy is the hashes of a changed file's lines, under the hash of its path.
@@ -25,6 +26,7 @@ _MIGRATIONS = (
     CREATE INDEX firings_conversation ON firings(conversation);
     CREATE TABLE counts(day INTEGER NOT NULL, what TEXT NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY(day, what));
     """,
+    f"CREATE INDEX journal_open ON journal(conversation) WHERE {_OPEN};",
 )
 _KEPT_DAYS = 2  # the journal of a conversation that never said that it ended
 
@@ -48,9 +50,9 @@ class RulesFile:
     def close(self) -> None:
         self.db.close()
 
-    def journal(self, conversation: str, n: int | None = None) -> list[tuple[int, Json]]:
-        sql = "SELECT n, body FROM journal WHERE conversation = ? AND n = coalesce(?, n) ORDER BY n"
-        rows = self.db.rows(sql, conversation, n)
+    def journal(self, conversation: str, n: int | None = None, *, only_open: bool = False) -> list[tuple[int, Json]]:
+        sql = "SELECT n, body FROM journal WHERE conversation = ? AND n = coalesce(?, n)"
+        rows = self.db.rows(f"{sql}{f' AND {_OPEN}' * only_open} ORDER BY n", conversation, n)
         return [(n, json.loads(body)) for n, body in rows]
 
     def enter(self, conversation: str, body: Json, n: int | None = None) -> int:

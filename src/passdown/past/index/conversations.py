@@ -25,6 +25,7 @@ from passdown.transcripts.walk import Reading, Walk, agent_of, time_of
 MARKS = "marks of "  # its steps', by which a fork's copy is known once its transcript is gone
 ROOT = "root of "  # the work tree that it was held in
 BOOKMARK = "bookmark of "
+_LATEST = "latest files"
 UNSCRUBBED = "unscrubbed"  # by itself: words have been removed, and may be left in the file
 
 
@@ -92,7 +93,8 @@ class Conversations:
         self._workspace, self._past, self._policy = workspace, past, policy
         self._walk = Walk(workspace, policy)
         self._version = self._walk.version()
-        self.missing = self._find() if past.get("transcripts") != self._version else []
+        self._has_changed = past.get("transcripts") != self._version
+        self.missing = self._find() if self._has_changed else []
 
     def _find(self) -> list[Source]:
         walk, past, read = self._walk, self._past, self._past.versions("conversation")
@@ -114,6 +116,12 @@ class Conversations:
             )
 
         return list(filter(is_due, walk.sources))
+
+    def latest_files(self, most: int) -> list[str]:
+        """Those that may still grow. They are kept, so that an update with nothing new need not look for them."""
+        if self._has_changed:
+            self._past.set(_LATEST, encode([whole(source.path) for source in self._walk.sources[:most]]))
+        return list(json.loads(self._past.get(_LATEST) or "[]"))
 
     @cached_property
     def _outlived(self) -> dict[str, frozenset[str]]:

@@ -121,7 +121,8 @@ def _entry(workspace: Workspace, privacy: Privacy, root: str, path: str, paths: 
     )
 
 
-def update(workspace: Workspace, past: PastFile, privacy: Privacy, kept_out: KeptOut) -> None:
+def update(workspace: Workspace, past: PastFile, privacy: Privacy, kept_out: KeptOut) -> list[str]:
+    """Returns the documents' files."""
     found, read = _found(workspace, privacy, kept_out), past.versions("document")
     for path in sorted(read.keys() | found.keys()):
         root, version = found.get(path, ("", None))
@@ -133,3 +134,4 @@ def update(workspace: Workspace, past: PastFile, privacy: Privacy, kept_out: Kep
                 except (InvalidInput, OSError) as error:
                     workspace.tell(f"skipped a decision document: {error}")
                 past.mark_read("document", path, version)
+    return [os.path.join(root, path) for path, (root, _) in found.items()]

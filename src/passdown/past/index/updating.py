@@ -15,7 +15,7 @@ from passdown.base.git import GitError
 from passdown.base.values import encode, plain
 from passdown.code.tips import tips
 from passdown.memory.workspace import Workspace
-from passdown.past import access, talk
+from passdown.past import access, freshness, talk
 from passdown.past.index import conversations, documents, erasing, mending
 from passdown.past.index.commits import Commits
 from passdown.past.outline import Branch, Outline
@@ -59,6 +59,7 @@ def conform(workspace: Workspace, policy: Policy, wait: float) -> None:
 
 
 def _conform(workspace: Workspace, policy: Policy, wait: float) -> None:
+    freshness.unknown(workspace.project)
     with closing(PastFile(workspace.project.file(INDEX), wait)) as past:
         erasing.conform(workspace.project, past, policy)
         if past.get("outline") is None:
@@ -117,12 +118,14 @@ def _pass(
 ) -> bool:
     """False if time ran out, or the policy changed."""
     project, changes, commits = workspace.project, past.db.changes(), None
+    freshness.unknown(project)
+    seen, read = freshness.Seen.now(project) if with_talks else None, list[str]()
     erasing.conform(project, past, policy)
     privacy = policy.privacy(
         next((root for root in project.worktrees() if not policy.privacy(root).hides("")), project.root)
     )
     try:
-        documents.update(workspace, past, privacy, policy.kept_out)
+        read = documents.update(workspace, past, privacy, policy.kept_out)
         if project.git:
             commits = Commits(project, past, privacy, policy.kept_out)
     except GitError as error:
@@ -148,6 +151,8 @@ def _pass(
     if past.db.changes() != changes or past.get("waiting") != "0":
         summarize(workspace, past, left)
     erasing.scrub(project, past)
+    if seen and talks and not left:
+        seen.save(project, [*read, *talks.latest_files(_RECENT)])
     return not left
 
 
