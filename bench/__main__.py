@@ -11,6 +11,8 @@ NAMES = (
     "hooks",
     "waiting",
     "server",
+    "page",
+    "growing",
     "search",
     "writers",
     "sync",

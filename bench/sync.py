@@ -2,7 +2,8 @@
 
 from statistics import median
 
-from bench.kit import at_most, timed
+from bench.kit import at_most, megabytes, timed
+from testbed.places import PASSDOWN
 from testbed.project import Repo, git
 
 
@@ -12,8 +13,10 @@ def run(workshop):
         sender, receiver = workshop.store(size), Repo(workshop.folder / f"receiver-{size}")
         git(workshop.folder, "init", "-q", "--bare", remote := workshop.folder / f"remote-{size}.git")
         pairs[size] = sender, receiver, remote
-        for repo in (sender, receiver):
-            repo.run("sync", remote)
+        sender.run("sync", remote)
+        peak = megabytes([PASSDOWN, "sync", remote], cwd=receiver.path)
+        assert receiver.json("verify")["events"] > size
+    yield at_most("receiving 100,000 events, peak memory", peak, 200, " MB")
     for round in range(9):
         for size, (sender, receiver, remote) in pairs.items():
             with sender.open() as memory:

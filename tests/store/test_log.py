@@ -294,3 +294,20 @@ def test_an_emptied_history_does_not_pass_for_a_new_one(repo, side_files_remain)
     (repo.store / "history.db").unlink()
     repo.run("import", "kept.db")
     assert [note["text"] for note in repo.json("notes")] == ["Worth keeping"]
+
+
+def test_a_sync_of_many_batches_is_checked_as_a_whole(repo, tmp_path, monkeypatch):
+    from passdown.store import arrivals
+    from testbed.project import Repo, git
+
+    monkeypatch.setattr(arrivals, "_BATCH", 2)
+    git(tmp_path, "init", "-q", "--bare", remote := str(tmp_path / "remote.git"))
+    with repo.open() as memory:
+        notes = [memory.notes.add("fact", f"Fact {n}") for n in range(7)]
+        memory.forget(notes[0].id)
+        memory.notes.resolve(notes[1].id)
+    repo.run("sync", remote)
+    with (other := Repo(tmp_path / "other")).open() as memory:
+        assert memory.storage.sync(remote).problems == []
+    assert other.texts() == repo.texts() == [f"Fact {n}" for n in range(2, 7)] and not other.holds("Fact 0")
+    other.run("verify")

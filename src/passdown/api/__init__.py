@@ -365,12 +365,15 @@ class Passdown:
         self._say_if_unfetched()
         return overview(self._workspace, self.conversations.list(limit), limit)
 
-    def review(self, limit: int = 50) -> list[Concern]:
-        """Stale, conflicting, duplicate, long-open, idle and unheeded notes, and pins that no longer fit."""
+    def review(self, limit: int = 50, *, patient: bool = True) -> list[Concern]:
+        """Stale, conflicting, duplicate, long-open, idle and unheeded notes, and pins that no longer fit.
+
+        Unless `patient`, many new notes are compared in the background, and a notice says so.
+        """
         from passdown.brief.make import unshown_pins
         from passdown.display.review import review
 
-        return review(self._workspace, limit, unshown_pins(self._workspace, self._personal))
+        return review(self._workspace, limit, unshown_pins(self._workspace, self._personal), patient=patient)
 
     def check(
         self,

@@ -1,18 +1,19 @@
 """Notes that someone should look at again."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import islice
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
-from passdown.base.clock import DAY, epoch, stamp
+from passdown.base.clock import DAY, epoch
 from passdown.base.strings import clip, count
 from passdown.brief.rule_files import RuleFiles
 from passdown.check.overruling import overruled_in
 from passdown.check.rules import OWN, TEAM, as_notes, in_force
+from passdown.display.suspects import left_to_background, suspects, wording
 from passdown.memory.branches import Branches
-from passdown.memory.note import Note, both_hold, from_view
+from passdown.memory.note import KINDS, Note, both_hold, from_view
 from passdown.memory.notes import usage
 from passdown.memory.notes.account import rules_file
 from passdown.memory.notes.staleness import Tree
@@ -21,7 +22,7 @@ from passdown.memory.trigger import fault_of
 from passdown.memory.workspace import Workspace
 from passdown.search import contradictions
 from passdown.store import notes as view
-from passdown.text import words
+from passdown.store.sqlite import Database
 
 _PASSING_KINDS = ("failure", "risk", "handoff")  # these are meant to end; a decision may stand for years
 _RULES = ("constraint", "exclusion", "scope")
@@ -67,39 +68,39 @@ class Concern(NamedTuple):
         return special.get(self.reason, ["confirm", "resolve"])
 
 
-def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note]) -> list[Concern]:
+def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note], *, patient: bool = True) -> list[Concern]:
     """Up to `limit` concerns of each sort."""
-    db, tree = workspace.current.db, Tree.of(workspace)
-    newest = [from_view(row[2]) for row in view.select(db, view.filters(open_only=True), None, 0)]
-    changed, files = (
-        islice((note for note in newest if note.anchors and tree.change(note)), limit),
-        RuleFiles(workspace),
-    )
+    patient = patient or not left_to_background(workspace)
+    tree, files = Tree.of(workspace), RuleFiles(workspace)
+    disagreements = (
+        list(islice(_disagreements(workspace), limit)) if patient else []
+    )  # the slow part, so it comes first
+    db, notes = workspace.current.db, suspects(workspace, patient=patient)
+    changed = islice((note for note in notes if note.anchors and tree.change(note)), limit)
     stale = [Concern(note.id, "stale", tree.staleness(note, with_commit=True) or "", note) for note in changed]
-    stale += (Concern(note.id, "stale", why, note) for note in newest if (why := files.dropped(note)))
-    old, before = [], time.time() - _LONG_OPEN
-    for kind in _PASSING_KINDS:
-        for note in (from_view(row[2]) for row in view.open_before(db, kind, before)):
-            if (
-                not (note.pinned or note.is_dead_end)
-                and (since := epoch(note.confirmed_at or note.updated_at)) < before
-            ):
-                old.append(Concern(note.id, "long_open", f"open for {(time.time() - since) / DAY:.0f} days", note))
+    stale += (Concern(note.id, "stale", why, note) for note in notes if (why := files.dropped(note)))
     crowded = [Concern(note.id, "crowded", "pinned, but no longer fits in a brief", note) for note in unshown_pins]
-    ended = _of_ended_branches(workspace, newest)
-    old = [concern for concern in old if concern.id not in {each.id for each in ended}]
-    sorts = (
+    ended = _of_ended_branches(workspace, notes)
+    sorts: Sequence[Iterable[Concern]] = (
         _silent(workspace),
         crowded,
         stale,
-        _conflicts(newest),
-        _disagreements(workspace, newest),
-        _duplicates(newest),
+        _conflicts(notes),
+        disagreements,
+        _duplicates(notes),
         ended,
-        old,
-        *_fading(workspace, newest),
+        _long_open(db, {each.id for each in ended}),
+        *_fading(workspace),
     )
-    return [concern for sort in sorts for concern in sort[:limit]]
+    return [concern for sort in sorts for concern in islice(sort, limit)]
+
+
+def _long_open(db: Database, but: set[str]) -> Iterator[Concern]:
+    before = time.time() - _LONG_OPEN
+    for note in (from_view(row[2]) for kind in _PASSING_KINDS for row in view.open_before(db, kind, before)):
+        since = epoch(note.confirmed_at or note.updated_at)
+        if since < before and not (note.pinned or note.is_dead_end or note.id in but):
+            yield Concern(note.id, "long_open", f"open for {(time.time() - since) / DAY:.0f} days", note)
 
 
 def _silent(workspace: Workspace) -> list[Concern]:
@@ -132,32 +133,40 @@ def _of_ended_branches(workspace: Workspace, notes: list[Note]) -> list[Concern]
     return found
 
 
-def _disagreements(workspace: Workspace, notes: list[Note]) -> list[Concern]:
-    """Each pair once."""
-    rules = {note.id: note for note in notes if note.kind in contradictions.KINDS}
-    found: dict[frozenset[str], Concern] = {}
-    for id, others in contradictions.disagreeing(workspace, list(rules.values())[:_COMPARED]).items():
-        for other in others:
-            detail = f'with {other[:8]} "{clip(rules[other].text, 100)}"'
-            found.setdefault(frozenset((id, other)), Concern(id, "disagrees", detail, rules[id], rival=other))
-    return list(found.values())
+def _disagreements(workspace: Workspace) -> Iterator[Concern]:
+    """Each pair once, under its newer note."""
+    for note, other in contradictions.among_newest(workspace, _COMPARED):
+        yield Concern(note.id, "disagrees", f'with {other.short_id} "{clip(other.text, 100)}"', note, rival=other.id)
 
 
-def _fading(workspace: Workspace, notes: list[Note]) -> tuple[list[Concern], list[Concern]]:
+def _fading(workspace: Workspace) -> tuple[list[Concern], Iterator[Concern]]:
     """Rules that did not hold, and notes that took room for nothing. Only this machine's use is known."""
-    uses, since = usage.read(workspace.project)
-    repeated, idle = [], []
-    before = stamp(time.time() - _LONG_OPEN)
-    watched = stamp(since) < before and uses.get(usage.BRIEFS, Usage()).shown >= _BRIEFS
-    for note in notes:
-        used = uses.get(note.id, Usage())
-        if used.ignored > used.settled:
-            detail = f"the user had to say it again {count(used.ignored, 'time')}, though the agent had been shown it"
-            repeated.append(Concern(note.id, "repeated", detail, note))
-        elif watched and note.created_at < before and _is_idle(note, used):
-            detail = f"in {count(used.shown, 'brief')} here, and it never bore on a prompt, file or search"
-            idle.append((used.shown, Concern(note.id, "idle", detail, note)))
-    return repeated, [concern for _, concern in sorted(idle, key=lambda entry: -entry[0])]
+    db, (uses, since), before = workspace.log.db, usage.read(workspace.project), time.time() - _LONG_OPEN
+    repeated = []
+    for row in view.select(
+        db, view.open_among(id for id, used in uses.items() if used.ignored > used.settled), None, 0
+    ):
+        times = count(uses[(note := from_view(row[2])).id].ignored, "time")
+        detail = f"the user had to say it again {times}, though the agent had been shown it"
+        repeated.append(Concern(note.id, "repeated", detail, note))
+
+    def idle() -> Iterator[Concern]:
+        """The most shown first."""
+        if since >= before or uses.get(usage.BRIEFS, Usage()).shown < _BRIEFS:
+            return
+        shown = sorted((id for id, used in uses.items() if used.shown), key=lambda id: -uses[id].shown)
+        others = (
+            row for at in range(0, 10_000, 200) for row in view.select(db, view.open_of([*KINDS], before), 200, at)
+        )
+        seen = {each.id for each in repeated}
+        for row in chain(filter(None, (view.get(db, id) for id in shown)), others):
+            used = uses.get((note := from_view(row[2])).id, Usage())
+            if note.is_open and row[1] < before and note.id not in seen and _is_idle(note, used):
+                seen.add(note.id)
+                detail = f"in {count(used.shown, 'brief')} here, and it never bore on a prompt, file or search"
+                yield Concern(note.id, "idle", detail, note)
+
+    return repeated, idle()
 
 
 def _is_idle(note: Note, used: Usage) -> bool:
@@ -177,12 +186,10 @@ def _conflicts(notes: list[Note]) -> list[Concern]:
 
 
 def _duplicates(notes: list[Note]) -> list[Concern]:
-    """Only where the words surely say the same. A merge keeps the reasons and files of both."""
+    """A merge keeps the reasons and files of both."""
     first: dict[object, Note] = {}
     return [
         Concern(note.id, "duplicate", f"says the same as {newer.short_id}", note, newer.id)
         for note in notes
-        if (newer := first.setdefault((note.kind, note.task, note.to, note.command, words.wording(note.text)), note))
-        is not note
-        and not both_hold(note, newer)
+        if (newer := first.setdefault(wording(note), note)) is not note and not both_hold(note, newer)
     ]

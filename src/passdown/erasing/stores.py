@@ -28,7 +28,8 @@ from passdown.reflect.cache import Cache, folder_of
 from passdown.store import spool
 from passdown.store.past import INDEX, PastFile
 from passdown.store.rules import RULES
-from passdown.store.sqlite import WAIT_SECONDS, DamagedStore
+from passdown.store.sieve import SIEVE
+from passdown.store.sqlite import WAIT_SECONDS, DamagedStore, delete_database
 from passdown.store.vectors import NOTE_VECTORS, Vectors
 
 _QUICK_BYTES, _QUICK_SUMMARIES = 1 << 20, 100
@@ -80,6 +81,10 @@ def _rule_files(workspace: Workspace, policy: Policy, wait: float) -> None:
         os.remove(workspace.project.file(RULE_FILES))
 
 
+def _sieve(workspace: Workspace, policy: Policy, wait: float) -> None:
+    delete_database(workspace.project.file(SIEVE))
+
+
 def _committed_files(workspace: Workspace, policy: Policy, wait: float) -> None:
     """In this work tree. What has been committed stays in git's history."""
     try:
@@ -106,6 +111,7 @@ STORES: dict[tuple[str, ...], Store] = {
     (SPOOL,): _spool,
     (RULES, IN_FORCE): _rules,
     (RULE_FILES,): _rule_files,
+    (SIEVE,): _sieve,
     (EXPORTED_RULES, OUTBOX): _committed_files,
     (reviews.REVIEWS,): _reviews,
     (faults.FAULTS,): _faults,

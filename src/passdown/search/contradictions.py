@@ -1,6 +1,6 @@
 """Open decisions and rules that disagree. Each is compared with its nearest once; a new one marks the old as well."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from passdown.base import memo
 from passdown.base.values import as_list
@@ -70,6 +70,24 @@ def disagreeing(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[s
         memo.save(path, dict(list(kept.items())[-_KEPT:]))
     pairs = [(id, other) for id, others in kept.items() if others for other in as_list(others)]
     return linked | _in_force(db, [*pairs, *((b, a) for a, b in pairs)], {note.id: note for note in own})
+
+
+def among_newest(workspace: Workspace, most: int) -> Iterator[tuple[Note, Note]]:
+    """Each pair that disagrees, of which one is among so many of the newest. Notes are read only as they are needed."""
+    db, path = workspace.current.db, workspace.project.file(_FILE)
+    kept, ids = memo.load(path), view.newest_ids(db, KINDS, most)
+
+    def read(id: str) -> Note | None:
+        return from_view(row[2]) if (row := view.get(db, id)) and view.kinds_in_force(db, [row[0]]) else None
+
+    if due := [id for id in reversed(ids) if id not in kept]:
+        kept |= {id: [other.id for other in contradicting(db, note)] if (note := read(id)) else [] for id in due}
+        memo.save(path, {id: kept[id] for id in [*dict.fromkeys([*ids, *reversed(kept)])][:_KEPT][::-1]})
+    place = {id: at for at, id in enumerate(ids)}
+    pairs = {frozenset((id, other)) for id, others in kept.items() if others for other in as_list(others)}
+    for first, second in sorted(sorted((place.get(id, most), id) for id in pair) for pair in pairs):
+        if first[0] < most and (one := read(first[1])) and (other := read(second[1])) and not both_hold(one, other):
+            yield one, other
 
 
 def _in_force(db: Database, pairs: Iterable[tuple[str, str]], wanted: Mapping[str, Note]) -> dict[str, list[str]]:

@@ -40,7 +40,9 @@ def weigh(query: str) -> dict[str, int]:
 def _chosen(db: Database, weights: dict[str, int], effort: int) -> tuple[list[str], int | None]:
     """The terms to search for and, where even the rarest is too common, the position to start from."""
     last, quick = view.last_position(db), effort <= QUICK
-    considered = sorted(weights, key=lambda term: -weights[term])[: _MAX_TERMS // 2 if effort <= GLANCE else _MAX_TERMS * 4]
+    considered = sorted(weights, key=lambda term: -weights[term])[
+        : _MAX_TERMS // 2 if effort <= GLANCE else _MAX_TERMS * 4
+    ]
     rare = sorted((frequency, term) for term in considered if (frequency := index.frequency(db, term, last)))
     chosen, spent = list[str](), 0
     for taken, (frequency, term) in enumerate(rare[:_MAX_TERMS]):
@@ -104,7 +106,9 @@ def matching_notes(
     return _matches(db, rank(db, query, limit, effort, view.in_force(kinds))[:limit])
 
 
-def matching_each(db: Database, query: str, limit: int, groups: Sequence[Sequence[str]], effort: int = QUICK) -> list[list[Match]]:
+def matching_each(
+    db: Database, query: str, limit: int, groups: Sequence[Sequence[str]], effort: int = QUICK
+) -> list[list[Match]]:
     """For each group of kinds, its best notes in force, so that no group crowds another out. One quick pass."""
     weights = weigh(whole(query[:MAX_QUERY]))
     terms, after = _chosen(db, weights, effort)

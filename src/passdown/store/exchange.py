@@ -7,13 +7,15 @@ sync costs what is new. Only `forget` rewrites a ref.
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput
 from passdown.base.git import GitError
 from passdown.base.values import encode, key_of
 from passdown.store import wire
+from passdown.store.arrivals import Arrivals
 from passdown.store.event import FORGOTTEN, Event, Stored, unseal
 from passdown.store.log import MAX_EVENT, Log
 from passdown.store.sync_repository import BRANCHES, PREFIX, REMOTE, SyncRepository
@@ -76,20 +78,24 @@ class Exchange:
             prefix = BRANCHES if not takes_refs and (tips or refs_refused) else PREFIX
             if (lost := self._fetch(tips, done.tips)) or prefix != done.prefix:
                 done = _Progress(prefix=prefix, repository=done.repository)
-            incoming, problems = self._read_new(tips, done.tips)
-            with self._log.write():
-                incoming = self._sound(incoming, problems)
-                held = {event.hash for ref, events in incoming.items() if ref.startswith(prefix) for event, _ in events}
-                received += self._log.receive(pair for events in incoming.values() for pair in events)
-                unsent = [stored for stored in self._log.stored(done.position) if stored.hash not in held]
-                position = self._log.last_seq()
-            erase = lost or any(event.type == FORGOTTEN for events in incoming.values() for event, _ in events)
+            with closing(Arrivals()) as incoming:
+                problems = self._read_new(tips, done.tips, incoming)
+                with self._log.write():
+                    while faults := incoming.faults(self._log):  # dropping a ref can leave another without its past
+                        for ref, fault in faults.items():
+                            problems[ref] = f"{ref}: {fault}. Nothing new was taken from it"
+                            incoming.drop(ref)
+                    received += incoming.enter(self._log)
+                    held = incoming.hashes(prefix)
+                    unsent = [stored for stored in self._log.stored(done.position) if stored.hash not in held]
+                    position = self._log.last_seq()
+                erase, unerased = lost or bool(incoming.buried()), incoming.with_text(self._log.forgotten())
             if not send:
                 self._git.tidy(tips, erase=erase)
                 return Synced(self.address, received, 0, 0, list(problems.values()))
             sound = {ref: commit for ref, commit in tips.items() if ref not in problems}
             try:
-                moved, rewritten = self._push(prefix, tips, sound, incoming, unsent)
+                moved, rewritten = self._push(prefix, tips, sound, unerased, unsent)
             except GitError as error:
                 refusal, before = error, tips
                 continue
@@ -128,19 +134,18 @@ class Exchange:
             ref in read and not self._follows(read[ref], tips[ref]) for ref in changed
         )
 
-    def _read_new(
-        self, tips: dict[str, str], read: dict[str, str]
-    ) -> tuple[dict[str, list[wire.Checked]], dict[str, str]]:
-        incoming, problems = {}, {}
+    def _read_new(self, tips: dict[str, str], read: dict[str, str], incoming: Arrivals) -> dict[str, str]:
+        """Returns what is wrong with each ref that was left out."""
+        problems = {}
         for ref, commit in tips.items():
             if read.get(ref) != commit:
                 try:
-                    incoming[ref] = self._read(ref, commit, read.get(ref))
+                    incoming.add(ref, self._read(ref, commit, read.get(ref)))
                 except (InvalidInput, GitError) as error:
                     problems[ref] = f"{error}. Nothing new was taken from {ref}"
-        return incoming, problems
+        return problems
 
-    def _read(self, ref: str, commit: str, since: str | None) -> list[wire.Checked]:
+    def _read(self, ref: str, commit: str, since: str | None) -> Iterator[wire.Checked]:
         span = [commit, f"^{since}"] if since else [commit]
         objects = self._git.run("rev-list", "--objects", "--no-object-names", *span)
         listed = [line.split() for line in self._git.text("cat-file", "--batch-check", feed=objects).splitlines()]
@@ -149,40 +154,29 @@ class Exchange:
             raise InvalidInput(
                 f"{ref} is over the limit of {MAX_SEGMENT >> 20} MB a segment or {MAX_INCOMING >> 30} GB a sync"
             )
-        output = self._git.run("cat-file", "--batch", feed="".join(f"{name}\n" for name in blobs).encode())
-        events, start = [], 0
-        for name, size in blobs.items():
-            start = output.index(b"\n", start) + 1
-            events += wire.read_lines(
-                enumerate(output[start : start + size].split(b"\n"), 1), f"{ref}, segment {name[:10]}", self._validate
-            )
-            start += size + 1
-        return events
-
-    def _sound(
-        self, incoming: dict[str, list[wire.Checked]], problems: dict[str, str]
-    ) -> dict[str, list[wire.Checked]]:
-        """Without the refs whose events do not fit the rest. Dropping one can leave another without its past."""
-        while faults := wire.faults_between(self._log, [pair for events in incoming.values() for pair in events]):
-            for ref, events in incoming.items():
-                if fault := next((faults[event.hash] for event, _ in events if event.hash in faults), None):
-                    problems[ref] = f"{ref}: {fault}. Nothing new was taken from it"
-            incoming = {ref: events for ref, events in incoming.items() if ref not in problems}
-        return incoming
+        totals = zip(blobs, accumulate(blobs.values()), strict=True)
+        for _, group in groupby(totals, lambda each: each[1] // _SEGMENT):  # a few megabytes at a time
+            names, start = [name for name, _ in group], 0
+            output = self._git.run("cat-file", "--batch", feed="".join(f"{name}\n" for name in names).encode())
+            for name in names:
+                start = output.index(b"\n", start) + 1
+                lines = enumerate(output[start : start + blobs[name]].split(b"\n"), 1)
+                yield from wire.read_lines(lines, f"{ref}, segment {name[:10]}", self._validate)
+                start += blobs[name] + 1
 
     def _push(
         self,
         prefix: str,
         tips: dict[str, str],
         sound: dict[str, str],
-        incoming: dict[str, list[wire.Checked]],
+        unerased: set[str],
         unsent: list[Stored],
     ) -> tuple[dict[str, str], int]:
         burying = any(FORGOTTEN in stored.body and unseal(stored).type == FORGOTTEN for stored in unsent)
         moved = {}
         for ref, commit in sound.items():
-            if burying or self._holds_forgotten(incoming.get(ref, [])):
-                events = self._read(ref, commit, None)
+            if burying or ref in unerased:
+                events = list(self._read(ref, commit, None))
                 if self._holds_forgotten(events):
                     moved[ref] = self._commit(ref, (s for _, s in sorted(events, key=lambda pair: pair[0].order)), None)
         rewritten = len(moved)

@@ -269,6 +269,9 @@ class Log:
     def is_forgotten(self, subject: str) -> bool:
         return bool(self.db.rows("SELECT 1 FROM forgotten WHERE subject = ?", subject))
 
+    def forgotten(self) -> list[str]:
+        return self.db.column("SELECT subject FROM forgotten")
+
     def marks(self) -> frozenset[str]:
         """What forgotten texts are recognised by."""
         return frozenset(self.db.column("SELECT mark FROM forgotten WHERE mark IS NOT NULL"))

@@ -1,6 +1,6 @@
 """The notes view: rows in, rows out. What a note means is decided above."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Final, NamedTuple
 
 from passdown.base.globs import is_glob
@@ -179,6 +179,15 @@ def filters(
     return " AND ".join(f"{name} = ?" for name in chosen) or "1", list(chosen.values())
 
 
+def open_among(ids: Iterable[str]) -> tuple[str, list[Any]]:
+    return f"id {_AMONG} AND +{_IS_OPEN}", [encode(list(ids))]
+
+
+def open_of(kinds: Sequence[str], before: float = float("inf")) -> tuple[str, list[Any]]:
+    """For going through the newest first, without sorting them all."""
+    return f"+kind {_AMONG} AND +{_IS_OPEN} AND at < ?", [encode(kinds), before]
+
+
 def paths(db: Database) -> list[str]:
     return db.column("SELECT DISTINCT path FROM note_files")
 
@@ -193,6 +202,11 @@ def select(db: Database, where: tuple[str, list[Any]], limit: int | None, offset
     return db.rows(f"{_SELECT} WHERE {where[0]} ORDER BY clock DESC LIMIT ? OFFSET ?", *where[1], limit or -1, offset)
 
 
+def newest_ids(db: Database, kinds: Sequence[str], limit: int) -> list[str]:
+    where, values = open_of(kinds)
+    return db.column(f"SELECT id FROM notes WHERE {where} ORDER BY clock DESC LIMIT ?", *values, limit)
+
+
 def by_role(db: Database) -> list[str]:
     return db.column(f"SELECT DISTINCT role FROM notes WHERE role IS NOT NULL AND {_IS_OPEN}")
 
@@ -201,8 +215,10 @@ def last_position(db: Database) -> int:
     return int(db.value("SELECT max(n) FROM notes") or 0)
 
 
-def open_before(db: Database, kind: str, before: float) -> list[Found]:
-    return db.rows(f"{_SELECT} WHERE {_IS_OPEN} AND kind = ? AND at < ? ORDER BY at", kind, before)
+def open_before(db: Database, kind: str, before: float) -> Iterator[Found]:
+    """The oldest first, read as they are needed."""
+    positions = db.column(f"SELECT n FROM notes WHERE {_IS_OPEN} AND kind = ? AND at < ? ORDER BY at", kind, before)
+    return (row for n in positions for row in at_positions(db, [n]))
 
 
 def positions(db: Database) -> dict[str, int]:

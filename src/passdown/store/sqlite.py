@@ -14,7 +14,7 @@ from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
 from passdown.base.values import whole
 
 WAIT_SECONDS = 60.0
-_CACHE_KB = 200_000  # a ceiling that only a large import reaches
+_CACHE_KB = 48_000  # a ceiling that only a large import or sync reaches
 _LARGE_WAL, _WAL_HEADER = 256 << 10, 32
 
 

@@ -90,12 +90,15 @@ def read_lines(
     return events
 
 
-def faults_between(log: Log, events: Sequence[Checked]) -> dict[str, str]:
-    """What is wrong with sound events when taken together with the log, by event hash."""
-    buried = {event.subject for event, _ in events if event.type == FORGOTTEN}
+def faults_between(
+    log: Log, events: Sequence[Checked], buried: Iterable[str] = (), beside: Iterable[str] = ()
+) -> dict[str, str]:
+    """What is wrong with sound events when taken together with the log, by event hash. Of others that arrive with
+    them, `buried` are the tombstones' subjects, and `beside` the hashes."""
+    buried = {*buried, *(event.subject for event, _ in events if event.type == FORGOTTEN)}
     held = {event.id: log.hash_of(event.id) for event, _ in events}
     followed = {event.prev for event, _ in events if event.prev and held[event.id] is None}
-    missing = set(log.unknown_hashes(followed - {event.hash for event, _ in events}))
+    missing = set(log.unknown_hashes(followed - {*beside, *(event.hash for event, _ in events)}))
     faults = {}
     for event, stored in events:
         known, erased = held[event.id], event.digest and stored.payload is None and event.subject not in buried

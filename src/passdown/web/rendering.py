@@ -69,6 +69,12 @@ _templates.globals.update(
 )
 
 
+def prepare() -> None:
+    """So that no page's first visit waits for its template."""
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def version(memory: Passdown) -> str:
     """Changes with most of what a page shows.
 

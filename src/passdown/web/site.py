@@ -17,7 +17,7 @@ from passdown.web.addresses import address, is_own
 from passdown.web.guard import MAX_FORM
 from passdown.web.outcomes import Flash, Outcomes
 from passdown.web.pages import agents, notes, past, work
-from passdown.web.rendering import render, version
+from passdown.web.rendering import prepare, render, version
 
 Given = dict[str, str]
 Respond = Callable[[Passdown, Request, Given], Response]
@@ -51,6 +51,7 @@ def _failed(request: Request, given: Given, error: Exception, memory: Passdown |
 
 def routes(folder: str) -> list[Route]:
     outcomes = Outcomes()
+    prepare()
 
     def handler(respond: Respond) -> Callable[[Request], Awaitable[Response]]:
         def run(request: Request, given: Given) -> Response:

@@ -21,7 +21,7 @@ from passdown.text.reasons import Cues
 from passdown.transcripts.speakers import without_ours
 
 _MAX_TURN, _MAX_TALK = 12_000, 400_000  # characters
-_SHORT_CODE = 320
+_SHORT_CODE, _MAX_CHECKS = 320, 200
 _COMMITTED = r"(?m)^\[[^\]\n]+ [0-9a-f]{7,64}\] (.+)"  # as git reports it
 _NEAR = 12  # turns within which an error's solution is looked for
 
@@ -130,6 +130,8 @@ class Distiller:
         for check in (shell.check_in(activity.command) or "").split(" && "):
             if 0 < len(check) <= 60 and self._clean(check) == check and PRIVATE not in check:
                 self._checks[check] = not failed
+                if len(self._checks) > _MAX_CHECKS:
+                    del self._checks[next(iter(self._checks))]
 
     def talk(self, harness: str, branch: str) -> Talk:
         turns = self._turns

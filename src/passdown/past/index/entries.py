@@ -27,16 +27,17 @@ def entry(id: str, at: float, agent: str | None, talk: Talk) -> Entry:
         *(("", name) for name in mentions.names(text)),
     ]
     theirs = "\n".join(turn.text for turn in spoken if turn.who == "person")
-    weight = min(0.3 + 0.1 * Cues(theirs).rules + 0.05 * Cues(text).reasons, 1)
-    everything = "\n".join([*(turn.text for turn in talk.turns), *edited])
+    weight = 0.3 + 0.1 * Cues(theirs).rules
+    weight = min(weight + 0.05 * Cues(text).reasons, 1) if weight < 1 else 1
+    passages = sections.for_index(sections.of_turns(talk.turns))
     return Entry(
         Row(0, id, "conversation", at, title, talk.harness, round(weight, 3), len(edited), None, None, agent),
         to_body(talk),
-        (words.for_index(title), words.for_index(everything)),
+        (words.for_index(title), " ".join([*passages, words.for_index("\n".join(edited))])),
         touches[:_MAX_TOUCHES],
         links=[(links.MADE + title, False) for title in talk.commits],
         errors=talk.solved,
-        passages=sections.for_index(sections.of_turns(talk.turns)),
+        passages=passages,
         ending=EndingRow(
             agent, talk.harness, at, talk.branch, Progress.from_json(talk.work).is_work, encode(end._asdict())
         )

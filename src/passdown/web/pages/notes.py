@@ -54,7 +54,7 @@ def note(memory: Passdown, given: Given) -> Json:
 
 
 def review(memory: Passdown, given: Given) -> Json:
-    listing = paged(given, lambda limit, offset: memory.review(limit + offset)[offset : offset + limit])
+    listing = paged(given, lambda limit, offset: memory.review(limit + offset, patient=False)[offset : offset + limit])
     others = {id: memory.notes.get(id) for each in listing.rows if (id := each.other or each.rival)}
     return {"listing": listing, "others": others}
 
