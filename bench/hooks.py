@@ -44,7 +44,7 @@ def run(workshop):
         )
 
     cases = {
-        "start hook with its brief": (hook(large, start, True), 6),
+        "start hook with its brief": (hook(large, start, True), 5),
         "`passdown note`": (note(large), 6),
         "prompt hook": (hook(large, lambda n: payload("UserPromptSubmit", prompt=workshop.queries[n][:300])), 6),
         "hook that records an edit": (hook(large, tool("PostToolUse", "Edit", file_path="same.py")), 4),
@@ -81,7 +81,7 @@ def run(workshop):
         "`passdown note`, peak memory", megabytes([PASSDOWN, "note", "decision", "One more"], cwd=large.path), 60, " MB"
     )
     yield _globs(workshop)
-    yield _crowd(large)
+    yield from _crowd(large)
     yield _trail(Repo(workshop.folder / "trail"))
 
 
@@ -102,13 +102,20 @@ def _globs(workshop):
 
 
 def _crowd(repo):
-    def briefed(n):
-        return "<passdown>" in process(HOOK, cwd=repo.path, input=payload("SessionStart", f"crowd{n}"))
+    def briefs(n):
+        """At its start, and then at its prompt and its first call."""
+        later = [payload("UserPromptSubmit", f"crowd{n}", prompt="Go on")]
+        later += [payload("PreToolUse", f"crowd{n}", tool_name="Bash", tool_input={"command": "ls"})]
+        said = (process(HOOK, cwd=repo.path, input=each) for each in (payload("SessionStart", f"crowd{n}"), *later))
+        return ["Your team's memory" in each for each in said]
 
     with ThreadPoolExecutor(50) as pool:
-        return Row(
-            "of 50 start hooks at once, those that brief within their deadline", str(sum(pool.map(briefed, range(50))))
-        )
+        agents = list(pool.map(briefs, range(50)))
+    briefed = sum(map(any, agents))
+    how = f"{sum(each[0] for each in agents)} at the start, {sum(any(each[:2]) for each in agents)} by the prompt"
+    yield Row(
+        "of 50 agents that start at once, those briefed by their first call", f"{briefed} ({how})", "50", briefed == 50
+    )
 
 
 def _trail(repo):

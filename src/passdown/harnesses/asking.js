@@ -1,6 +1,6 @@
 // One child answers the conversation's hooks, a line for each. Where it fails, as that of an older Passdown does, a
 // process for the one hook stands in.
-const PATIENCE = 5000
+const PATIENCE = 9000
 const IDLE = 600_000
 let kept, mayKeep = true, queue = Promise.resolve()
 

@@ -26,9 +26,10 @@ PLUGIN = "-plugin"  # after the key, in the hooks of the marketplace's plugin
 LINES = "--lines"
 DEADLINE = 1.7  # seconds
 _SOONER_AT_END = 0.4  # Claude Code kills the hook that ends a conversation after 1.5 s
+_CROWDED, _PROGRESS = 6.5, 0.002  # seconds, of the ten that harnesses give a hook; and of the processor's time
 MAX_PAYLOAD = 64 << 20
 LOCK_WAIT = 1.0
-_FETCH = 5  # seconds, of the ten that harnesses give a hook
+_FETCH = 5  # seconds
 _WAKE = 2  # the status with which a hook in the background wakes an idle agent, the only one but 0
 
 
@@ -40,7 +41,7 @@ class _Run:
         self.key, self.folder, self.fallback = key.removesuffix(PLUGIN), folder, ""
         self._patient_until, self._wakes_with = 0.0, ""
         self._plugin_of = self.key if key.endswith(PLUGIN) else None
-        self._in_lines, self._is_last, self._has_arrived = in_lines, False, False
+        self._in_lines, self._is_last = in_lines, False
         self._unbriefed: Scratch | None = None  # of a start that has no brief yet
         self._ending, self._has_ended = threading.Lock(), threading.Event()
         threading.Thread(target=self._give_up, daemon=True).start()
@@ -69,14 +70,16 @@ class _Run:
                 os._exit(status)
 
     def _give_up(self) -> None:
-        began = time.monotonic()
-        if self._has_ended.wait(DEADLINE - _SOONER_AT_END) or self._has_ended.wait(
-            _SOONER_AT_END * (not self._is_last)
-        ):
-            return
-        while time.monotonic() < self._patient_until:
-            if self._has_ended.wait(0.05):
+        """On a crowded machine a hook gets little of the processor. While it is getting on, it is given longer."""
+        began, first = time.monotonic(), time.process_time()
+        self._has_ended.wait(DEADLINE - _SOONER_AT_END)
+        while not self._is_last:
+            used = time.process_time()
+            if self._has_ended.wait(_SOONER_AT_END):
                 return
+            is_getting_on = used + _PROGRESS < time.process_time() < first + DEADLINE - _SOONER_AT_END
+            if time.monotonic() > max(self._patient_until, (began + _CROWDED) * is_getting_on):
+                break
         self._end(self.fallback, f"gave up after {time.monotonic() - began:.1f} s", is_stuck=True)
 
     def take(self, raw: bytes) -> None:
@@ -107,7 +110,7 @@ class _Run:
         """A cloud agent's first hook."""
         from passdown.api import Passdown
 
-        self._patient_until, self._has_arrived = time.monotonic() + _FETCH + DEADLINE, True
+        self._patient_until = time.monotonic() + _FETCH + DEADLINE
         with Passdown(project, wait=_FETCH, in_hook=True) as memory:
             memory.setup.arrive(_FETCH)
 
@@ -119,7 +122,6 @@ class _Run:
         return gives_way(project, self._plugin_of, starting=payload.get("hook_event_name") == "SessionStart")
 
     def answer(self, payload: Json) -> str:
-        self._patient_until = time.monotonic() + 2 * DEADLINE  # however crowded, a start gets as far as owing its brief
         if (harness := calling.caller(self.key, payload)) is None or (self._is_waking and harness.key != self.key):
             return ""
         self.key = harness.key
@@ -146,7 +148,6 @@ class _Run:
             activity = activity._replace(source=WAKING)
         if activity.kind == "start" and isinstance(project, Project):
             self._unbriefed = Scratch(project, activity)
-        self._patient_until *= self._has_arrived
         from passdown.api import Passdown
         from passdown.live.responder import excuse
 

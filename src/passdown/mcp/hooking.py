@@ -12,7 +12,7 @@ from contextlib import suppress
 from passdown.base.values import as_text, encode
 from passdown.harnesses import served
 
-_PATIENCE = 8  # seconds, of the ten that Claude Code allows. The child has its own, shorter deadline
+_PATIENCE = 9  # seconds, of the ten that Claude Code allows. The child has its own, shorter deadline
 _MAX_ANSWER = 16 << 20
 
 

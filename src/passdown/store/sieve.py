@@ -42,7 +42,9 @@ class Sieve:
     def update(self, place: tuple[int, str], changed: Sequence[str] | None, notes: Sequence[Sifted]) -> None:
         """The notes stand for those that `changed`, or with None for all."""
         with self.db.transaction():
-            self.db.run(f"DELETE FROM notes WHERE ? OR id {_AMONG}", changed is None, encode(changed or []))
+            if changed is None:
+                self.db.run("DELETE FROM notes")
+            self.db.run(f"DELETE FROM notes WHERE id {_AMONG}", encode(changed or []))
             self.db.many("INSERT OR REPLACE INTO notes VALUES(?, ?, ?, ?)", notes)
             twins = f"SELECT wording FROM notes WHERE wording {_AMONG} GROUP BY wording HAVING count(*) > 1"
             self.db.run(f"UPDATE notes SET watched = 1 WHERE wording IN ({twins})", encode([n.wording for n in notes]))

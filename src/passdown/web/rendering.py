@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 from functools import cache
+from importlib import import_module
 from urllib.parse import quote, urlencode
 
 from jinja2 import Environment, PackageLoader
@@ -70,7 +71,9 @@ _templates.globals.update(
 
 
 def prepare() -> None:
-    """So that no page's first visit waits for its template."""
+    """So that no page's first visit waits for its template, or for the code behind it."""
+    import_module("passdown.display.review")
+    import_module("passdown.brief.make")
     for name in _templates.list_templates():
         _templates.get_template(name)
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from passdown.past import talk
 from passdown.past.quotation import Said
 from passdown.past.recall import excerpt, passages
 from passdown.past.recall.passages import Passage
@@ -26,7 +27,10 @@ def rules_on(row: Row, body: str, name: str) -> bool:
         return True
     if name not in body:
         return False
-    parts = passages.of_item(row, body)
+    turns = talk.from_body(body).turns
+    named = {at for at, turn in enumerate(turns) if name in turn.text}
+    matter = named | {at for at, turn in enumerate(turns) if turn.who == "person" and {at - 1, at + 1} & named}
+    parts = passages.of_turns([turn if at in matter else turn._replace(text="") for at, turn in enumerate(turns)])
     naming = [part for part in _naming(parts, name) if part.who in ("person", "agent")]
     for part in (
         part for part in _scope(parts, name) if part.who == "person" and part.cues.firm and part.text[-1] != "?"
