@@ -46,12 +46,12 @@ class _Run:
         self._ending, self._has_ended = threading.Lock(), threading.Event()
         threading.Thread(target=self._give_up, daemon=True).start()
 
-    def _end(self, output: str, fault: str = "", *, is_stuck: bool = False) -> None:
+    def _end(self, output: str = "", fault: str = "", *, is_stuck: bool = False) -> None:
         with self._ending:  # one answer, whichever thread has it first
             if self._has_ended.is_set():
                 return
             self._has_ended.set()
-            status = 0
+            status, output = 0, self.fallback if fault else output
             if fault and self._unbriefed:
                 self._unbriefed.owe_brief()
             with suppress(BaseException):
@@ -80,7 +80,7 @@ class _Run:
             is_getting_on = used + _PROGRESS < time.process_time() < first + DEADLINE - _SOONER_AT_END
             if time.monotonic() > max(self._patient_until, (began + _CROWDED) * is_getting_on):
                 break
-        self._end(self.fallback, f"gave up after {time.monotonic() - began:.1f} s", is_stuck=True)
+        self._end(fault=f"gave up after {time.monotonic() - began:.1f} s", is_stuck=True)
 
     def take(self, raw: bytes) -> None:
         try:
@@ -89,7 +89,7 @@ class _Run:
                 self.answer(json.loads(raw.decode(errors="surrogateescape").removeprefix("\ufeff"))) if raw else ""
             )
         except BaseException as error:
-            self._end(self.fallback, f"{type(error).__name__}: {error}")
+            self._end(fault=f"{type(error).__name__}: {error}")
 
     def _invited(self, harness: Harness, payload: Json, project: Project) -> str:
         if as_text(payload.get("hook_event_name")).lower() != "sessionstart" or project.off_because:
@@ -161,7 +161,8 @@ class _Run:
             if reply.patience:
                 self._patient_until = time.monotonic() + reply.patience + DEADLINE
             else:
-                self.fallback, self._unbriefed = worded(reply), None
+                with self._ending:
+                    self.fallback, self._unbriefed = worded(reply), None
 
         if isinstance(project, LostRepository):
             return worded(excuse(activity, project))
