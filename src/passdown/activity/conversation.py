@@ -44,6 +44,12 @@ class Conversation(NamedTuple):
     failure: Sequence[str] = ()
     afterwards: str | None = None
     cut_short: bool = False
+    transcript_id: str | None = None  # its id in the past, once it is indexed
+
+    @property
+    def shown_id(self) -> str:
+        """The one that `search`, `show` and the page give too."""
+        return self.transcript_id or self.id
 
     @property
     def subject(self) -> str:

@@ -15,7 +15,7 @@ from passdown.live.calls import Calls
 from passdown.store.sqlite import WAIT_SECONDS
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Self
 
     from passdown.activity.activity import Activity, Reply
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from passdown.display.inquiry import Story, Why
     from passdown.display.overview import Overview
     from passdown.display.review import Concern
+    from passdown.display.rules import RuleRecord
     from passdown.install.setup import Setup
     from passdown.learn.inbox import Inbox
     from passdown.learn.learning import Learning
@@ -263,6 +264,24 @@ class Passdown:
 
         return rehearse(self._workspace, self._personal, self._calls, harness, prompt, Asked(role, task, query, budget))
 
+    def why_unbriefed(self, note: Note, harness: str) -> str | None:
+        """Why a new conversation in that harness would not be told an open note at its start, if it would not."""
+        from passdown.replay.rehearsal import unbriefed
+
+        return unbriefed(self._workspace, note, self.rehearse(harness))
+
+    def doubts(self, notes: Sequence[Note]) -> dict[str, list[str]]:
+        """For a list of notes, by id: marks on those that may be stale, or that disagree with another."""
+        from passdown.display.review import doubts
+
+        return doubts(self._workspace, notes)
+
+    def knows(self, id: str) -> bool:
+        """Whether `show` would find something by that id."""
+        from passdown.display.inquiry import knows
+
+        return knows(self._workspace, self.history, id)
+
     def look_up(
         self,
         query: str,
@@ -408,11 +427,17 @@ class Passdown:
 
         check_turn(self._workspace, conversation, entry)
 
-    def replay(self, days: int | None = None) -> Replay:
-        """What today's rules would have done in past conversations. It changes nothing."""
+    def rules(self, id: str | None = None) -> list[RuleRecord]:
+        """The rules that act, with their evidence and what they have done here. One whole `id` brings its firings."""
+        from passdown.display.rules import records
+
+        return records(self._workspace, id)
+
+    def replay(self, days: int | None = None, *, trial: Note | None = None) -> Replay:
+        """What today's rules, or one `trial` note, would have done in past conversations. It changes nothing."""
         from passdown.replay.replaying import replay
 
-        return replay(self._workspace, days)
+        return replay(self._workspace, days, trial)
 
     def whoami(self) -> Json:
         """The provenance that a write would get now, and how each dimension was resolved."""

@@ -19,3 +19,18 @@ def epoch(iso: str) -> float:
 
     moment = datetime.fromisoformat(iso)
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+
+
+def is_date(iso: str) -> bool:
+    """Whether it names a day and no moment, as a document's date does. No time zone moves that to another day."""
+    return epoch(iso) % DAY == 0
+
+
+def local(iso: str | None, *, day: bool = False) -> str:
+    """For people: to the minute or the day, in this machine's time zone."""
+    try:
+        if not iso or is_date(iso):
+            return (iso or "")[:10]
+        return time.strftime("%Y-%m-%d" if day else "%Y-%m-%d %H:%M", time.localtime(epoch(iso)))
+    except (ValueError, OverflowError, OSError):
+        return iso or ""

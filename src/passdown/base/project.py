@@ -133,6 +133,7 @@ class Project:
             raise InvalidInput(f"{os.fspath(path)} is not a folder")
         self.git: str | None = None
         self.common: str | None = None
+        self._head = ""
         override = None if other else os.environ.get("PASSDOWN_DIR")
         if found := _repository(self.start):
             self.root, self.git, self.common = _owner(found, override)
@@ -191,11 +192,18 @@ class Project:
 
     @property
     def branch(self) -> str | None:
-        head = _first_line(self.git, "HEAD") if self.git else ""
+        head = self._head or (_first_line(self.git, "HEAD") if self.git else "")
         if head == _IN_TABLES and (name := self._from_tables()[0]):
             return name
         ref = head[5:] if head.startswith("ref: ") and head != _IN_TABLES else self._interrupted()
         return ref[11:].encode(errors="replace").decode() if ref.startswith("refs/heads/") else None
+
+    def on_branch(self, name: str) -> "Project":
+        """As if that branch were checked out, for writing on its behalf."""
+        from copy import copy
+
+        vars(other := copy(self))["_head"] = f"ref: refs/heads/{name}"
+        return other
 
     def _interrupted(self) -> str:
         """A rebase or a bisection detaches HEAD, but the work is still that branch's."""
@@ -217,7 +225,7 @@ class Project:
     def commit(self) -> str | None:
         if not (self.git and self.common):
             return None
-        head = _first_line(self.git, "HEAD")
+        head = self._head or _first_line(self.git, "HEAD")
         if head == _IN_TABLES:
             return self._from_tables()[1]
         if not head.startswith("ref: "):

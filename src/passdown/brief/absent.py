@@ -43,5 +43,5 @@ class _Judge:
         if self._loaded.holds(note):
             return "the harness loads it by itself, from an instruction file"
         if note.role and role and note.role != role:
-            return f"no room in the budget; it is from the {note.role}, and the {role}'s own rank higher"
-        return "no room in the budget"
+            return f"{self._brief.no_room}; it is from the {note.role}, and the {role}'s own rank higher"
+        return self._brief.no_room

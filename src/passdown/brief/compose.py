@@ -9,7 +9,7 @@ from passdown.base.settings import MAX_BUDGET, MIN_BUDGET
 from passdown.base.strings import clip, count
 from passdown.brief import sections, stopped
 from passdown.brief.lines import ASIDE, ELSEWHERE, FILES_OF_RULES, PINNED, PROHIBITIONS, RULES, Line, fixed
-from passdown.brief.material import Brief, Choice, Linked, Material
+from passdown.brief.material import NO_ROOM, Brief, Choice, Linked, Material
 from passdown.brief.packing import Packer, size_of
 from passdown.brief.quoting import CLOSE, OPEN, file_of, inert, listed, note_line, rule_line
 from passdown.brief.ranking import Ranked, rank
@@ -194,6 +194,10 @@ def compose(material: Material, files: Collection[str], budget: int, max_bytes: 
         repeats.unconfirmed,
         material.waiting,
     )
+    if max_bytes * brief.tokens < budget * size_of(text):
+        brief = brief._replace(byte_limit=max_bytes)
+        told = (c._replace(reasons=[brief.no_room if r == NO_ROOM else r for r in c.reasons]) for c in brief.explain)
+        brief = brief._replace(explain=list(told))
     if is_alone:
         return brief
 
@@ -251,6 +255,6 @@ def _explain(material: Material, ranked: list[Ranked], repeats: Repeats) -> list
         if note.id in shown:
             chosen.append(Choice(note.id, True, round(entry.score, 2), entry.reasons, clip(note.text, 100)))
         elif len(missed) < _NEAR_MISSES:
-            reason = repeats.refused.get(note.id, "no room in the budget")
+            reason = repeats.refused.get(note.id, NO_ROOM)
             missed.append(Choice(note.id, False, round(entry.score, 2), [reason, *entry.reasons], clip(note.text, 100)))
     return chosen + missed

@@ -76,6 +76,9 @@ class Material(NamedTuple):
     linked: Linked = Linked()
 
 
+NO_ROOM = "no room in the budget"
+
+
 class Choice(NamedTuple):
     id: str
     included: bool
@@ -98,6 +101,12 @@ class Brief(NamedTuple):
     pins_left_out: int = 0
     unconfirmed: Sequence[str] = ()  # the proposals shown
     waiting: int = 0  # in the inbox
+    byte_limit: int | None = None  # of a hook's answer, where that is reached before the budget
+
+    @property
+    def no_room(self) -> str:
+        limit = f"no room: a hook may say {self.byte_limit or 0:,} bytes, whatever the budget"
+        return limit if self.byte_limit else NO_ROOM
 
     @property
     def crowding(self) -> str | None:

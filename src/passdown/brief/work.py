@@ -106,6 +106,10 @@ class Work:
         if not (moved or touched):
             return work
         from passdown.code.changes import commits_since, still_changed
+        from passdown.memory.branches import Branches
+
+        if root == project.root and Branches(self._workspace).standing(state.branch or None) == "unmerged":
+            return work  # its files have changed only because another branch is checked out
 
         deadline = self._workspace.git_deadline()
         kept = (

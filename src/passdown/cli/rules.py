@@ -95,18 +95,9 @@ def check(
 
 
 def replay_lines(replay: "Replay", examples: int = 2) -> Iterator[Line]:
-    from passdown.memory.notes.proposal import Backtest
-
     for rule in replay.rules:
-        did = [Backtest(rule.fired, rule.corrected).in_words()] * rule.trigger.has_patterns
-        did += [f"you have said it {count(rule.taught, 'time')}"] * bool(rule.taught)
         yield [(f"{rule.id[:8]}  ", "id"), clip(rule.text, 200)]
-        yield [
-            (
-                f"{'':<10}{'; '.join(did) or 'only a model can apply it, and none is asked here'}",
-                "good" if rule.corrected else "dim",
-            )
-        ]
+        yield (f"{'':<10}{rule.in_words()}", "good" if rule.corrected else "dim")
         for each in rule.examples[:examples]:
             yield (f"{'':<10}{each.at[:10]} {each.conversation[:8]}:{each.line}  {clip(each.what, 100)}", "dim")
             yield from [f'{"":<12}then you: "{clip(each.said, 100)}"'] * (each.corrected and bool(each.said))

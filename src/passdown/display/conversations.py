@@ -8,26 +8,29 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 
 from passdown.activity.conversation import Conversation, account
 from passdown.activity.exclusions import KeptOut
-from passdown.base.clock import DAY
-from passdown.base.errors import AmbiguousId, NotFound
+from passdown.base.clock import DAY, stamp
+from passdown.base.errors import AmbiguousId, NotFound, StoreError
 from passdown.base.ids import the_one
 from passdown.base.refs import MAIN_LINES
 from passdown.base.strings import clip, slug
 from passdown.brief.work import Known, Work
 from passdown.display.told import Told, told
 from passdown.harnesses import builtin, registry
+from passdown.memory.branches import Branches
 from passdown.memory.note import Note
 from passdown.memory.notes.proposal import Proposal
-from passdown.memory.notes.roles import Roles
 from passdown.memory.notes.writing import Notes
 from passdown.memory.task import Task
 from passdown.memory.tasks.writing import Tasks
 from passdown.memory.workspace import Workspace
+from passdown.past import access
 from passdown.past.archive import Archive
 from passdown.past.recall import item
+from passdown.past.recall.item import PastItem
 
 
 class Conversations:
@@ -40,7 +43,23 @@ class Conversations:
         if not self._workspace.may_recall():
             return []
         work = self._work(limit)
-        return work.described(self._all(work, limit) if all else work.latest())
+        return self._named(work.described(self._all(work, limit) if all else work.latest()))
+
+    def _named(self, found: builtins.list[Conversation]) -> builtins.list[Conversation]:
+        with suppress(StoreError), access.reading(self._workspace) as past:
+            rows = {each.id: row.id for each in found if past for row in past.of_instance(each.id)}
+            return [each._replace(transcript_id=rows.get(each.id)) for each in found]
+        return found
+
+    def older(self, limit: int = 20) -> builtins.list[PastItem]:
+        """Those that only the past has, the latest first, without their text."""
+        archive, recent = Archive(self._workspace), {id for id, _ in self._all(self._work(1000), 1000)}
+        with access.reading(self._workspace) as past:
+            rows = (row for row in (past.newest("conversation") if past else ()) if row.instance not in recent)
+            return [
+                PastItem(row.id, row.kind, row.title, stamp(max(row.at, 0)), row.author, None, "")
+                for row in islice(filter(archive.may_see, rows), limit)
+            ]
 
     @property
     def _since(self) -> float:
@@ -61,7 +80,8 @@ class Conversations:
         work, wanted = self._work(1000), self._instance(id) or id.lower()
         found = [known for known in self._all(work, 1000) if wanted and known[0].startswith(wanted)]
         missing = f"no recent conversation has the id {id!r}; `passdown resume` lists them"
-        return work.described([the_one(id, found, listed=(key[:12] for key, _ in found[:5]), missing=missing)])[0]
+        one = the_one(id, found, listed=(key[:12] for key, _ in found[:5]), missing=missing)
+        return self._named(work.described([one]))[0]
 
     def _instance(self, id: str) -> str | None:
         with suppress(AmbiguousId), Archive(self._workspace).reading() as past:
@@ -80,20 +100,47 @@ class Conversations:
 
         return told(self._workspace, self.get(id).id, cache(words_of))
 
-    def to_task(self, id: str, feature: str | None = None) -> Task:
-        """Share a conversation's state with the team, as a task whose exit criteria are what it left open."""
+    def _writing_for(self, work: Conversation) -> Workspace:
+        """On the conversation's own branch, unless that has ended."""
+        branches = Branches(self._workspace)
+        if work.branch and branches.standing(work.branch, work.last_active) in ("unmerged", "under", "unknown"):
+            return self._workspace.on_branch(branches.name_of(work.branch))
+        return self._workspace
+
+    def to_task(self, id: str, feature: str | None = None, *, goal: str | None = None) -> Task:
+        """Share a conversation's state with the team, as a task whose exit criteria are what it left open.
+
+        Doing so again brings that task up to date.
+        """
         work = self.get(id)
         failing = [*[work.command] * (work.passed is False), *work.also_failing]
         criteria = [*work.todos, *(f"`{check}` passes" for check in failing)]
         name = feature or slug(work.branch if work.branch and work.branch not in MAIN_LINES else "") or "resumed-work"
         files = [os.path.join(self._workspace.project.root, path) for path in work.files]
-        return Tasks(self._workspace).create(
-            name, f"Continue this work.\n{account(work)}", files=files, exit_criteria=criteria
-        )
+        tasks, source = Tasks(workspace := self._writing_for(work)), f"From conversation {work.id[:8]}."
+        about = f" on {clip(', '.join(work.files), 80)}" * bool(work.files)
+        with workspace.write():
+            made = next((task for task in tasks.list() if task.request.endswith(source)), None)
+            title = (goal or "").strip() or (made.title if made else f"Continue this work{about}.")
+            request = f"{title}\n{account(work)}\n{source}"
+            if made:
+                workspace.tell(f"it was made the task {made.id} before, so that one is brought up to date")
+                return tasks.update(made.id, request=request, files=files, exit_criteria=criteria)
+            return tasks.create(name, request, files=files, exit_criteria=criteria)
 
-    def to_handoff(self, id: str, to_role: str | None = None) -> Note:
+    def to_handoff(self, id: str, to_role: str | None = None, *, goal: str | None = None) -> Note:
+        """It replaces only an earlier handoff of the same conversation."""
         work = self.get(id)
-        return Roles(self._workspace).handoff(work.role, to_role, account(work))
+        notes, origin = Notes(workspace := self._writing_for(work)), f"conversation {work.id[:8]}"
+        text = "\n".join(filter(None, ((goal or "").strip(), account(work))))
+        Branches(workspace).look()  # a merge so far must not end this handoff
+        with workspace.write():
+            earlier = [note for note in notes.list(kind="handoff") if note.origin == origin]
+            note = notes.add("handoff", text, role=work.role or "", to=to_role or None, task="", origin=origin)
+            for old in (old for old in earlier if old.id != note.id):
+                notes.resolve(old.id, f"replaced by {note.short_id}")
+                workspace.tell(f"it replaces {old.short_id}, the earlier handoff of this conversation")
+        return note
 
     def memories(self) -> builtins.list[Note]:
         """The harnesses' own memories of this project. They stay personal until shared."""

@@ -148,7 +148,9 @@ def shortened(id: str, kind: str) -> str:
 
 def proposal_marks(proposal: "Proposal") -> list[str]:
     return marks(
-        proposal.status != "proposed"
+        f"note {(proposal.note or '')[:8]} says it already"
+        if proposal.was_said_already
+        else proposal.status != "proposed"
         and proposal.status + f" as note {(proposal.note or '')[:8]}" * bool(proposal.note),
         f"seen in {count(proposal.support, 'transcript')}"
         if proposal.basis == "reflection"

@@ -2,10 +2,12 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from passdown.base.errors import InvalidInput, NotFound
+from passdown.base.errors import AmbiguousId, InvalidInput, NotFound, StoreError
 from passdown.brief import timely
 from passdown.brief.compose import check_budget
 from passdown.memory import lookup
@@ -17,6 +19,7 @@ from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.task import Task
 from passdown.memory.workspace import Workspace
+from passdown.past import access
 from passdown.past.archive import Archive
 from passdown.past.quotation import short_id
 from passdown.past.recall import currency, item, why
@@ -26,6 +29,7 @@ from passdown.store.event import Event
 from passdown.text.tokens import estimate_tokens
 
 SHOW_BUDGET = 3000  # tokens
+_NOTES = 200
 
 
 class Story(NamedTuple):
@@ -62,7 +66,9 @@ def why_of(workspace: Workspace, given: str, limit: int) -> Why:
         place = why.place_of(
             project, workspace.accept.text(given, "the path"), lambda path: workspace.accept.paths([path])[0], had
         )
-        notes = timely.on_files(workspace.current.db, [place.path], moves(workspace))
+        notes = timely.on_files(workspace.current.db, [place.path], moves(workspace), each=_NOTES)
+        if max(Counter(note.kind for note in notes).values(), default=0) >= _NOTES:
+            workspace.tell(f"only the newest {_NOTES} notes of a kind are shown")
         items, more = why.behind(past, project, place, limit, archive.may_see) if past else ([], 0)
         if past and not items and place.function:
             items, more = why.behind(past, project, why.Place(place.path), limit, archive.may_see)
@@ -95,6 +101,15 @@ def story(workspace: Workspace, history: History, id: str, budget: int | None, *
     if asked and isinstance(told.subject, Note | Proposal):
         usage.count(workspace.project, "fetched", [told.subject.id])
     return told
+
+
+def knows(workspace: Workspace, history: History, id: str) -> bool:
+    with suppress(AmbiguousId, StoreError):
+        with suppress(NotFound):
+            return bool(history.locate(id))
+        with access.reading(workspace) as past:
+            return bool((past and item.lookup(past, id)) or proposals.named(workspace, id))
+    return False
 
 
 def _from_past(workspace: Workspace, id: str, budget: int | None) -> PastItem | None:

@@ -11,6 +11,7 @@ from passdown.base.strings import clip, count
 from passdown.brief.rule_files import RuleFiles
 from passdown.check.overruling import overruled_in
 from passdown.check.rules import OWN, TEAM, as_notes, in_force
+from passdown.display.rules import why_silent
 from passdown.display.suspects import left_to_background, suspects, wording
 from passdown.memory.branches import Branches
 from passdown.memory.note import KINDS, Note, both_hold, from_view
@@ -28,6 +29,7 @@ _PASSING_KINDS = ("failure", "risk", "handoff")  # these are meant to end; a dec
 _RULES = ("constraint", "exclusion", "scope")
 _LONG_OPEN = 30 * DAY
 _COMPARED = 1000  # of the newest decisions and constraints
+_MARKED = 200  # of one list
 _BRIEFS = 20  # before so many, nothing has had its chance
 Remedy = Literal["merge", "choose", "differ", "unpin", "reword", "confirm", "resolve"]
 
@@ -95,10 +97,23 @@ def review(workspace: Workspace, limit: int, unshown_pins: Sequence[Note], *, pa
     return [concern for sort in sorts for concern in islice(sort, limit)]
 
 
+def doubts(workspace: Workspace, notes: Sequence[Note]) -> dict[str, list[str]]:
+    """Marks for a list of notes, by id: which may be stale, and which disagree."""
+    tree, own = Tree.of(workspace), [note for note in notes[:_MARKED] if note.is_open and not note.personal]
+    rivals = contradictions.disagreeing(workspace, own)
+    return {
+        note.id: [
+            *["possibly stale"] * bool(note.anchors and tree.change(note)),
+            *(f"disagrees with {id[:8]}" for id in rivals.get(note.id, ())),
+        ]
+        for note in own
+    }
+
+
 def _long_open(db: Database, but: set[str]) -> Iterator[Concern]:
     before = time.time() - _LONG_OPEN
     for note in (from_view(row[2]) for kind in _PASSING_KINDS for row in view.open_before(db, kind, before)):
-        since = epoch(note.confirmed_at or note.updated_at)
+        since = epoch(note.updated_at)
         if since < before and not (note.pinned or note.is_dead_end or note.id in but):
             yield Concern(note.id, "long_open", f"open for {(time.time() - since) / DAY:.0f} days", note)
 
@@ -111,11 +126,8 @@ def _silent(workspace: Workspace) -> list[Concern]:
         for rule in rules:
             if fault := fault_of(rule.trigger):
                 found[rule.id] = "unusable", fault
-            elif file and (times := overruled_in(rule, file.firings(rule=rule.id))):
-                found[rule.id] = (
-                    "overruled",
-                    f"it has gone quiet: agents overruled it in {times} conversations in a row",
-                )
+            elif file and overruled_in(rule, firings := file.firings(rule=rule.id)):
+                found[rule.id] = "overruled", why_silent(workspace, rule, firings) or ""
     return [
         Concern(id, *found[id], note)
         for id, note in as_notes(workspace, [rule for rule in rules if rule.id in found]).items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -15,11 +15,13 @@ from passdown.base.git import git_answer
 from passdown.base.ids import the_one
 from passdown.base.strings import clip
 from passdown.learn.known import Known
+from passdown.memory import undoing
 from passdown.memory.note import Teacher
 from passdown.memory.notes import account, usage
 from passdown.memory.notes.proposal import Proposal
 from passdown.memory.notes.proposals import InboxStore, inbox_store, tidy, waiting
 from passdown.memory.notes.writing import Notes
+from passdown.memory.trigger import Trigger, checked
 from passdown.memory.workspace import Workspace
 from passdown.provenance.identity import Signals, author_of
 from passdown.text.quotes import needle, quotes
@@ -55,10 +57,7 @@ class Inbox:
                 note = Notes(self._workspace).get(note.id)
                 if (each.trigger or each.draft) and not note.trigger:
                     return each._replace(arms=note.id)
-                is_own = note.text == each.text and not each.arms  # its acceptance was cut short
-                return each._replace(
-                    status="accepted", note=note.id, arms=None if is_own else note.id, renewed_at=stamp()
-                )
+                return each._replace(status="accepted", note=note.id, renewed_at=stamp(), before=each.as_before())
             if each.arms:  # the rule has been retired
                 return None
             if each.replaces and not known.named(each.replaces):
@@ -110,9 +109,8 @@ class Inbox:
         if text is not None and len(found) > 1:
             raise InvalidInput("a new text is for one proposal at a time")
         worded = None if text is None else workspace.accept.text(text, "the note's text")
-        found = [each._replace(personal=False) if team and each.status != "accepted" else each for each in found]
         with workspace.write():  # the history first: after a kill between the two, the inbox sees the notes
-            done = [self._recorded(each, worded, replace, quote) for each in found]
+            done = [self._accepted(each, worded, replace, quote, team) for each in found]
         for each in self._saved(done):
             usage.move(workspace.project, each.id, each.note or "")
             with suppress(StoreError), account.rules_file(workspace.project) as file:
@@ -159,6 +157,15 @@ class Inbox:
         with inbox_store(self._workspace.project) as kept, kept.db.transaction():
             return [kept.save(each) for each in proposals]
 
+    def _accepted(self, proposal: Proposal, text: str | None, replace: bool, quote: bool, team: bool) -> Proposal:
+        before, is_again = proposal.as_before(), proposal.status == "accepted"
+        proposal = proposal._replace(personal=False) if team and not is_again else proposal
+        with undoing.recording(self._home(proposal)[0]) as events:
+            done = self._recorded(proposal, text, replace, quote)
+        if is_again and proposal.before is None:
+            return done
+        return done._replace(before=before._replace(events=[*before.events, *events]))
+
     def _recorded(self, proposal: Proposal, text: str | None, replace: bool, quote: bool) -> Proposal:
         (home, notes), taught = self._home(proposal), self._teachers(proposal, quote=quote)
         known = Known(home)
@@ -194,25 +201,43 @@ class Inbox:
     def _paths(self, proposal: Proposal) -> builtins.list[str]:
         return [os.path.join(self._workspace.project.root, path) for path in proposal.files]
 
+    def arm(self, id: str, trigger: Trigger | None, files: Iterable[str]) -> Proposal:
+        """Give one that waits this trigger, or none, and these files, in place of its own."""
+        (found,) = self._find([id])
+        if found.status != "proposed":
+            raise Conflict(f"{found.short_id} is {found.status}")
+        trigger, paths = trigger and checked(trigger), self._workspace.accept.paths(files)
+        return self._saved([found._replace(trigger=trigger, files=paths, draft=None, backtest=None)])[0]
+
     def reject(self, *ids: str) -> builtins.list[Proposal]:
         """Never propose them again. The note of one that had been accepted is resolved."""
         return self._saved([self._withdrawn(each)._replace(status="rejected") for each in self._find(ids)])
 
     def _withdrawn(self, proposal: Proposal) -> Proposal:
         home, notes = self._home(proposal)
-        if (
-            note := Known(home).named(proposal.note or "")
-        ) and proposal.arms:  # the note is not this proposal's to close
+        note = Known(home).named(proposal.note or "")
+        why = f"the {'lesson' if proposal.basis == 'reflection' else 'proposal'} was withdrawn"
+        if before := proposal.before:
+            undoing.undo(home, before.events, why)
+            if note and not Known(home).named(note.id):
+                self._workspace.tell(f"its note {note.short_id} is resolved")
+                with suppress(StoreError), account.rules_file(self._workspace.project) as file:
+                    file.move(note.id, proposal.id)
+            elif note:
+                self._workspace.tell(f"note {note.short_id} was there before, and is as it was")
+            proposal = proposal._replace(text=before.text, replaces=before.replaces, arms=before.arms)
+            return proposal._replace(personal=before.personal, note=None, before=None)
+        if note and proposal.arms:  # the note is not this proposal's to close
             if proposal.trigger and notes.get(note.id).trigger == proposal.trigger:
                 notes.arm(note.id, None)
                 self._workspace.tell(f"note {note.short_id} no longer acts")
         elif note:
-            notes.withdraw(note.id, f"the {'lesson' if proposal.basis == 'reflection' else 'proposal'} was withdrawn")
+            notes.withdraw(note.id, why)
             self._workspace.tell(f"its note {note.short_id} is resolved")
         return proposal._replace(note=None)
 
     def undo(self, *ids: str) -> builtins.list[Proposal]:
-        """Take verdicts back: they wait again. An accepted one's note is resolved, and what it replaced holds."""
+        """Take verdicts back: they wait again as they were, and so does whatever accepting them changed."""
         found = self._find(ids)
         if other := next((each for each in found if each.status == "proposed"), None):
             raise Conflict(f"{other.short_id} is neither accepted nor rejected")

@@ -1,6 +1,7 @@
 """Who did what, and why."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from passdown.base.dates import read_since
 from passdown.base.errors import NotFound
 from passdown.base.strings import clip
 from passdown.base.values import Json, as_dict, as_text, whole
-from passdown.memory import lookup
-from passdown.memory.note import Note, from_view
+from passdown.memory import lookup, undoing
+from passdown.memory.note import OPEN, Note, from_view
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.notes.writing import Notes
 from passdown.memory.task import Task
@@ -28,6 +29,25 @@ class Story(NamedTuple):
     subject: Note | Task
     events: list[Event]
     stale: str | None = None
+
+
+def _change_of(data: Json) -> str:
+    """What a change did to a note."""
+    fields, added, dropped = (as_dict(data.get(part)) for part in ("set", "put", "drop"))
+    merged = ", ".join(id[:8] for id in as_dict(added.get("supersedes")).values())
+    did = {
+        f"merged {merged} into": merged,
+        "reopened" if fields.get("status") == OPEN else "resolved": "status" in fields,
+        "restored": "superseded_by" in dropped,
+        "unmerged": "supersedes" in dropped,
+        "pinned" if fields.get("pinned") else "unpinned": "pinned" in fields,
+        "changed the trigger of" if fields.get("trigger") else "took the trigger from": "trigger" in fields,
+        "confirmed": fields.get("confirmed_at") or fields.get("checked_at"),
+        "changed the files of": "files" in added or "files" in dropped,
+        "changed the reason for": "why" in fields,
+        "taught again": "taught" in added,
+    }
+    return next((verb for verb, applies in did.items() if applies), "changed")
 
 
 class History:
@@ -137,7 +157,7 @@ class History:
         fields = {**as_dict(data.get("init")), **as_dict(data.get("set"))}
         verb = event.type.partition(".")[2]
         if kind == "note" and (note := self._note(name)):
-            why = as_text(fields.get("resolution"))
+            why, verb = as_text(fields.get("resolution")), _change_of(data) if verb == "changed" else verb
             return clip(
                 (
                     f"{'' if verb == 'added' else verb + ' '}{note.kind}: {clip(note.text, 120)}"
@@ -161,13 +181,26 @@ class History:
                     changes += [
                         f"step {number} {as_dict(step).get('status', 'reopened')}" for number, step in entries.items()
                     ]
-                elif collection not in ("imports", "spelling", "header"):
-                    changes.append(
-                        "exit criteria ticked"
-                        if collection == "done"
-                        else f"{sign}{collection.replace('_', ' ')} {', '.join(texts)}".strip()
+                elif collection == "done":
+                    criteria = self._workspace.state(event.subject).entries("criteria")
+                    changes += (
+                        f'{"ticked" if done is True else "unticked"} "{clip(criteria.get(key, "a criterion"), 80)}"'
+                        for key, done in entries.items()
                     )
+                elif collection not in ("imports", "spelling", "header"):
+                    changes.append(f"{sign}{collection.replace('_', ' ')} {', '.join(texts)}".strip())
         return clip("; ".join(changes) or event.type, 160)
+
+    def recording(self, *, personal: bool = False) -> AbstractContextManager[list[str]]:
+        """The block is one write. Afterwards the list holds what `undo` takes."""
+        return undoing.recording(self._personal if personal else self._workspace)
+
+    def undo(self, events: Sequence[str]) -> None:
+        """Take back what these events changed, but not what anyone has changed since."""
+        homes = [each for each in (self._workspace, self._personal) if any(map(each.current.subject_of, events))]
+        if not homes:
+            raise NotFound("there is no such change to undo")
+        undoing.undo(homes[0], events, "it was undone")
 
     def is_personal(self, id: str) -> bool:
         """Whether only the user's own store has such a note."""

@@ -20,7 +20,7 @@ class Intake:
         return str(self.masked(check_text(value, what), what, key))
 
     def optional(self, value: str | None, what: str) -> str | None:
-        return None if value is None or value == "" else self.text(value, what)
+        return None if value is None or (isinstance(value, str) and not value.strip()) else self.text(value, what)
 
     def texts(self, values: Iterable[object] | None, what: str, key: str = "") -> list[str]:
         items = (

@@ -118,6 +118,11 @@ class Workspace:
         parts = (self.project, self.settings, self.log, self.trail, self.index, self._call, self._followers)
         return Workspace(*parts, catches_up=False)
 
+    def on_branch(self, name: str) -> "Workspace":
+        """The same workspace, but what it writes is of that branch."""
+        parts = (self.settings, self.log, self.trail, self.index, self._call, self._followers)
+        return Workspace(self.project.on_branch(name), *parts, chores=self._chores)
+
     def on(self, log: Log, trail: Trail) -> "Workspace":
         """The same project and caller with another log or trail, which nothing follows."""
         copy = Workspace(self.project, self.settings, log, trail, self.index, self._call)

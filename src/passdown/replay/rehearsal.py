@@ -12,11 +12,13 @@ from passdown.activity.trail import Trail
 from passdown.brief.absent import explained
 from passdown.brief.make import make_brief
 from passdown.brief.material import Brief
+from passdown.check.rules import speaks_by_trigger
 from passdown.harnesses import registry
 from passdown.live import matching_notes, nudges, quotations
 from passdown.live.callers import Origin
 from passdown.live.calls import Calls
 from passdown.live.start import HOOK_BYTES
+from passdown.memory.note import Note
 from passdown.memory.workspace import Workspace
 
 
@@ -55,3 +57,16 @@ def _at_prompt(real: Workspace, brief: Brief, activity: Activity) -> str:
         past = quotations.remind(workspace, activity, ConversationState())
     nudge = nudges.nudge(activity.text) if real.settings.nudge else ""
     return "\n".join(filter(None, (reply.context, past, nudge)))
+
+
+def unbriefed(workspace: Workspace, note: Note, trial: Rehearsal) -> str | None:
+    """Why a new conversation would hear nothing of an open note at its start, and when it would instead."""
+    if trial.silent:
+        return f"agents are told nothing: {trial.silent}"
+    if note.trigger and not speaks_by_trigger(workspace, note.trigger):
+        return "it does not act, since no model may be asked: set `auto_check = true` in your settings"
+    if note.id in trial.brief.notes or note.trigger:
+        return None
+    reason = next((choice.reasons[0] for choice in trial.brief.explain if choice.id == note.id), trial.brief.no_room)
+    when = "a prompt is about it" + ", or its files are opened" * bool(note.files)
+    return f"a brief made here leaves it out ({reason})" + f". It is told when {when}" * (note.kind != "handoff")

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 from passdown.base.clock import DAY, stamp
 from passdown.base.errors import InvalidInput
+from passdown.base.strings import count
 from passdown.check import backtest, rules
 from passdown.check.backtest import Fired
+from passdown.memory.note import Note
+from passdown.memory.notes.proposal import Backtest
 from passdown.memory.notes.proposals import inbox_store
-from passdown.memory.trigger import Trigger
+from passdown.memory.trigger import Trigger, checked
 from passdown.memory.workspace import Workspace
 
 _EXAMPLES = 5
@@ -38,6 +41,11 @@ class Replayed(NamedTuple):
     taught: int
     examples: Sequence[Example]
 
+    def in_words(self) -> str:
+        did = [Backtest(self.fired, self.corrected).in_words()] * self.trigger.has_patterns
+        did += [f"you have said it {count(self.taught, 'time')}"] * bool(self.taught)
+        return "; ".join(did) or "only a model can apply it, and none is asked here"
+
 
 class Replay(NamedTuple):
     conversations: int
@@ -45,12 +53,16 @@ class Replay(NamedTuple):
     rules: Sequence[Replayed]
 
 
-def replay(workspace: Workspace, days: int | None) -> Replay:
+def replay(workspace: Workspace, days: int | None, trial: Note | None = None) -> Replay:
     if days is not None and days < 1:
         raise InvalidInput(f"the number of days must be at least 1, not {days}")
     workspace.log.catch_up()
     in_force, since = rules.in_force(workspace), stamp(max(time.time() - days * DAY, 0)) if days else ""
-    notes, tried = rules.as_notes(workspace, in_force), backtest.run(workspace, in_force, since)
+    if trial and not (trial.trigger and checked(trial.trigger)):
+        raise InvalidInput("there is no trigger to try: give a pattern, or a command that it needs")
+    in_force = rules.of_exported([trial]) if trial else in_force
+    notes = {trial.id: trial} if trial else rules.as_notes(workspace, in_force)
+    tried = backtest.run(workspace, in_force, since)
     with inbox_store(workspace.project) as kept:
         proposals = kept.taught() if workspace.may_recall() else []
     found = []

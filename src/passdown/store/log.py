@@ -280,6 +280,10 @@ class Log:
         found: str | None = self.db.value("SELECT hash FROM events WHERE id = ?", event_id)
         return found
 
+    def subject_of(self, event_id: str) -> str | None:
+        found: str | None = self.db.value("SELECT subject FROM events WHERE id = ?", event_id)
+        return found
+
     def unknown_hashes(self, hashes: Collection[str]) -> list[str]:
         """The event that an arriving one follows is usually recent, so the search starts at the end and stops early."""
         sql = "SELECT hash FROM events WHERE hash IN (SELECT value FROM json_each(?)) ORDER BY seq DESC LIMIT ?"

@@ -18,6 +18,7 @@ from passdown.memory.notes.writing import creation, resolution
 from passdown.memory.record import item_key, tag_of
 from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft
+from passdown.store.tasks import LATER
 
 _NOTES: dict[str, Kind] = {"comments": "fact", "notes": "fact", "learnings": "lesson"}
 _TEXTS = ("title", "description", "body", "status", "parent", "acceptance_criteria", "blocked_by")
@@ -127,7 +128,7 @@ class _Stream:
             return {}
         title, description, body, status, parent, criteria, _ = (as_text(self.item.get(name)) for name in _TEXTS)
         fields = {
-            "status": read_status(status) if status or first else "archived",
+            "status": LATER if status in ("open", "draft") else read_status(status) if status or first else "archived",
             "parent": parent if is_name(parent) else None,
         }
         if title or first:  # a deleted item keeps its last words

@@ -44,6 +44,16 @@ class Backtest(NamedTuple):
         )
 
 
+class Before(NamedTuple):
+    """How a proposal stood before it was accepted, and the events that accepting it wrote."""
+
+    text: str
+    replaces: str | None
+    arms: str | None
+    personal: bool
+    events: Sequence[str] = ()
+
+
 class Proposal(NamedTuple):
     """`basis` is whose words it rests on, and `support` how many turns or, for a lesson, transcripts bear it out.
     A finding is a reviewer's or CI's, which a person passed on; a review was read from a pull request.
@@ -77,6 +87,7 @@ class Proposal(NamedTuple):
     overturned: str | None = None  # by that commit, or at that line of a conversation
     heeded_at: str = ""
     kept_back: bool = False  # its acceptance was undone, so it is never shared unasked
+    before: Before | None = None  # None too for one that 1.1 accepted
 
     @property
     def short_id(self) -> str:
@@ -112,6 +123,14 @@ class Proposal(NamedTuple):
         return self.holds and self.basis == "person" and not (self.arms or self.rule_file)
 
     @property
+    def was_said_already(self) -> bool:
+        """It counts as accepted only because a note says the same, so there is no verdict to undo."""
+        return self.status == "accepted" and self.before is not None and not self.before.events
+
+    def as_before(self) -> Before:
+        return self.before or Before(self.text, self.replaces, self.arms, self.personal)
+
+    @property
     def is_teams(self) -> bool:
         """Whether it can be accepted among many, unread."""
         return self.holds and not (self.personal or self.replaces)
@@ -140,4 +159,5 @@ def from_body(body: str) -> Proposal:
         trigger=trigger_of(stored.get("trigger")),
         draft=trigger_of(stored.get("draft")),
         backtest=Backtest(**stored["backtest"]) if stored.get("backtest") else None,
+        before=Before(**stored["before"]) if stored.get("before") else None,
     )

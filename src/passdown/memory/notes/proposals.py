@@ -37,6 +37,8 @@ class InboxStore(InboxFile):
             old = held.pop(new.id, None)
             if old and "accepted" not in (old.status, new.status):  # whether it is accepted, its note says
                 new = new._replace(status=old.status, renewed_at=old.renewed_at)
+            elif old and old.status == new.status:
+                new = new._replace(before=old.before)
             if new != old:
                 self.save(new)
         if only:
@@ -141,6 +143,9 @@ def _allowed(proposal: Proposal, policy: "Policy", root: str, is_closed: Callabl
         patterns = "\n".join(str(part) for part in trigger or ())
         return None if policy.quotes(patterns) or privacy.scrubbed(patterns) != patterns else trigger
 
+    if before := kept.before:  # its first wording goes the way of its text
+        first = before.text if kept.text and not policy.quotes(before.text) else kept.text
+        kept = kept._replace(before=before._replace(text=privacy.scrubbed(first)))
     return kept._replace(
         text=privacy.scrubbed(kept.text),
         trigger=keepable(kept.trigger),

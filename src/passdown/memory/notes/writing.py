@@ -324,8 +324,11 @@ class Notes:
         """A pinned note is in every brief, ahead of all but the handoff, the task and exclusions."""
         return self._change(id, pinned=pinned)
 
-    def confirm(self, id: str, *, files: Iterable[str] | None = None) -> Note:
-        """Say that a note still holds for the code as it is now, or for these files in place of its own."""
+    def confirm(self, id: str, *, files: Iterable[str] | None = None, beside_others: bool = True) -> Note:
+        """Say that a note still holds for the code as it is now, or for these files in place of its own.
+
+        With `beside_others`, also that it holds beside the notes that it seems to repeat or to contradict.
+        """
         given, tied = (None, {}) if files is None else self._with_symbols(files)
         tree = Tree.of(workspace := self._workspace)
         with workspace.write():
@@ -335,13 +338,19 @@ class Notes:
             delta = Delta(workspace.state(f"note:{note.id}"))
             delta.replace("files", [*note.files])
             delta.set("anchors", tree.anchors(note, tied if given else dict.fromkeys(note.files, held)))
-            delta.set("confirmed_at", stamp())
+            # `both_hold` asks whether it was confirmed after the other was written, in older clones too.
+            delta.set("confirmed_at", stamp() if beside_others else note.confirmed_at or note.created_at)
+            delta.set("checked_at", None if beside_others else stamp())
             workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
             note = self.get(note.id)
         from passdown.memory.notes import usage
 
         usage.confirmed(self._workspace.project, note.id)
         return note
+
+    def keep_apart(self, id: str) -> Note:
+        """Say only that it holds beside the notes that it seems to repeat or to contradict."""
+        return self._change(id, confirmed_at=stamp())
 
     def merge(self, keep: str, *others: str) -> Note:
         """Let one open note supersede others that repeat it. It takes over their pins, reasons and files."""

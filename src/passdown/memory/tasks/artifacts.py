@@ -5,7 +5,7 @@ import os
 from typing import NamedTuple
 
 from passdown.base.errors import InvalidInput, NotFound
-from passdown.base.files import inside, write_file
+from passdown.base.files import encoding_of, inside, write_file
 from passdown.base.secrets import mask
 from passdown.base.strings import slug
 
@@ -90,7 +90,8 @@ def read_shown(full: str) -> str | None:
         return None
     with open(full, "rb") as file:
         content = file.read(_MAX_INDEXED)
-    return None if b"\0" in content else mask(content.decode("utf-8-sig", "replace"))[0]
+    text = content.decode(encoding_of(content), "replace")
+    return None if "\0" in text else mask(text)[0]
 
 
 def read_output(root: str, path: str) -> Output:
@@ -100,5 +101,5 @@ def read_output(root: str, path: str) -> Output:
     if not os.path.exists(full):
         raise NotFound(f"{path} is not in this work tree")
     if (text := read_shown(full)) is None:
-        raise InvalidInput(f"{path} is not a text file")
+        raise InvalidInput(f"{path} is not text, so it cannot be shown. It is at {full}")
     return Output(path, text, os.path.getsize(full) > _MAX_INDEXED)

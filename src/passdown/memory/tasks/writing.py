@@ -194,6 +194,8 @@ class Tasks:
         with self._changing(id) as (task_id, delta):
             delta.add("stages", [stage])
             for output in self._workspace.accept.texts(outputs, "an output"):
+                project = self._workspace.project  # an output need not be a file
+                output = project.relative(output) if os.path.isfile(os.path.join(project.start, output)) else output
                 delta.put("outputs", item_key(stage, output), [stage, output])
             delta.set("stage", self._workspace.accept.optional(next, "the next stage") or stage)
         return self.get(task_id)
