@@ -155,7 +155,7 @@ def test_the_hooks_and_plugin_that_its_init_wrote_still_work(kind, repo):
 @first_release
 def test_init_and_doctor_say_what_an_upgrade_has_left_to_do(repo, release):
     ReleasedRepo(repo.path, release).run("init", "--harness=claude", "--shared")
-    assert "are not indexed" in repo.run("doctor", status=1).stdout
+    assert all(words in repo.run("doctor").stdout for words in ("are not indexed", "works, but this version"))
     assert "init --shared --harness claude" in repo.run("init", "--harness=claude").stdout
     repo.run("init", "--harness=claude", "--shared")
     assert "out of date" not in repo.run("init", "--harness=claude").stdout
@@ -163,6 +163,7 @@ def test_init_and_doctor_say_what_an_upgrade_has_left_to_do(repo, release):
 
 def test_init_replaces_its_set_up_and_uninstall_removes_it(repo, home):
     set_up_by_the_release(repo)
+    assert "problem" not in [each["status"] for each in repo.json("doctor")]
     repo.run("init", *(f"--harness={kind.key}" for kind in AGENTS))
     for file in (repo.path / ".claude/settings.local.json", home / ".codex/hooks.json", home / ".gemini/settings.json"):
         for entries in json.loads(file.read_text())["hooks"].values():

@@ -62,9 +62,9 @@ def test_saving_gives_the_notice_and_review_shows_both(page, memory):
     save("fact", "The password=hunter2hunter2", "asked")
     save("constraint", "Never run migrations before deploy", "Disagrees with the open constraint")
     page.locator(".flash").get_by_role("link", name=first.short_id).click()
-    page.get_by_text("Supersede").click()
+    page.get_by_text("Correct it").click()
     page.get_by_label("Text").fill("Always run the migrations before deploy")
-    page.get_by_role("button", name="Save the replacement").click()
+    page.get_by_role("button", name="Save the correction").click()
     expect(page.locator(".large")).to_contain_text("run the migrations")
     corrected = memory.notes.list()[0]
     assert (corrected.why, corrected.files, corrected.supersedes) == ("One\nTwo", ["db/{a,b}.sql"], [first.id])
@@ -74,7 +74,7 @@ def test_saving_gives_the_notice_and_review_shows_both(page, memory):
     page.goto("/review")
     page.locator(".pair > div", has_text="Never run").get_by_role("button", name="Keep this one").click()
     page.locator(".pair > div", has_text=re.compile("The cache is warm")).get_by_role("button").click()
-    page.locator("li", has_text="rotate").get_by_role("button", name="These differ").click()
+    page.locator("li", has_text="rotate").get_by_role("button", name="Both hold").click()
     expect(page.locator("li", has_text=re.compile("rotate|warm|migrations"))).to_have_count(0)
     held = {note.text for note in memory.notes.list()}
     assert {"Never run migrations before deploy", "The cache is warm", "Logs rotate daily", "logs rotate daily."} < held

@@ -12,6 +12,7 @@ from tests.support.transcripts import EDIT, lines_of, linting, save
 HOSTILE = "<img src=x onerror=document.title='owned'><script>document.title='owned'</script> {{7*7}}"
 PAGES = (
     "/",
+    "/rules",
     "/tasks",
     "/notes",
     "/review",
@@ -66,9 +67,9 @@ def test_a_note_is_added_superseded_pinned_resolved_and_forgotten(page, repo):
     page.get_by_text("Add a note").click()
     page.get_by_label("Text").fill("Use\nmemcached")
     page.get_by_role("button", name="Save the note").click()
-    page.get_by_text("Supersede").click()
+    page.get_by_text("Correct it").click()
     page.get_by_label("Text").fill("Use zanzibarqux")
-    page.get_by_role("button", name="Save the replacement").click()
+    page.get_by_role("button", name="Save the correction").click()
     page.get_by_role("button", name="Pin").click()
     page.get_by_role("button", name="Unpin").wait_for()
     page.get_by_role("button", name="Resolve").click()
@@ -103,6 +104,7 @@ def test_stored_text_is_text_and_fits_a_phone_in_both_themes(page, repo, memory,
         f"/tasks/{task.id}",
         f"/tasks/{memory.workflows.status().id}",
         f"/notes/{note.id}",
+        f"/rules/{note.id}",
         f"/conversations/{said}",
         f"/commits/{repo.git('rev-parse', 'HEAD')}",
         f"/search?{urlencode({'q': 'x', 'task': HOSTILE})}",

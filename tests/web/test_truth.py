@@ -128,3 +128,24 @@ def test_a_link_from_another_site_opens_and_its_form_does_not(page, address, rep
         visitor.close()
         other.shutdown()
     assert repo.json("notes") == []
+
+
+def test_the_terminal_gives_local_times_and_leaves_dates_alone(repo):
+    notes = [{"text": "Timed", "created_at": "2026-03-14T02:30:00Z"}, {"text": "Dated", "created_at": "2026-03-14"}]
+    repo.run("import", repo.write("old.jsonl", "\n".join(map(json.dumps, notes))))
+    west = {"TZ": "PST8"}
+    assert "2026-03-13 18:30" in repo.start("log", env=west).communicate()[0]
+    assert {"Timed  (2026-03-13)", "Dated  (2026-03-14)"} == set(
+        re.findall(r"\w+  \(.*", repo.start("notes", env=west).communicate()[0])
+    )
+
+
+def test_a_budget_beyond_what_a_hook_may_say(page, repo, memory):
+    repo.run("init", "--harness", "gemini")
+    many = "".join(
+        json.dumps({"kind": "decision", "text": f"Widget {n} is numbered {n * 7} " * 3}) + "\n" for n in range(300)
+    )
+    memory.storage.import_files(repo.write("many.jsonl", many))
+    page.goto("/brief?harness=gemini&budget=50000")
+    expect(page.locator("#out li").first).to_contain_text("9,000 bytes")
+    expect(page.locator("main")).not_to_contain_text("no room in the budget")

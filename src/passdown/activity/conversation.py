@@ -102,21 +102,21 @@ def facts(work: Conversation, *, private: bool = False) -> list[Fact]:
     """
     asked = given(
         Fact("Goal", work.goal),
-        Fact("The agent had said", work.offer),
+        Fact("The agent had said", work.offer, "prose"),
         Fact("Latest request", work.request),
         Fact("Ruled out", work.ruled_out),
-        Fact("Plan", work.plan),
+        Fact("Plan", work.plan, "prose"),
     )
     return given(
         *(asked if private else ()),
-        Fact("Before its latest edits it said" * work.message_outdated, work.message),
+        Fact("Before its latest edits it said" * work.message_outdated, work.message, "prose"),
         Fact("Afterwards", work.afterwards if private else None),
         Fact(f"Edited{', then committed' * work.committed}", work.files, "file"),
         Fact("Last check", work.command and f"{work.command} ({result(work)})"),
         Fact("It failed with", work.failure if private else None, "trouble"),
         Fact("Also failed when last run", work.also_failing, "trouble"),
         Fact("To do", work.todos, "todo"),
-        Fact("Summary at its last compaction", work.summary),
+        Fact("Summary at its last compaction", work.summary, "prose"),
     )
 
 

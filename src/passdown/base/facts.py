@@ -9,7 +9,7 @@ class Fact(NamedTuple):
 
     label: str
     value: str | Sequence[str] | None
-    of: Literal["text", "task", "note", "file", "output", "time", "todo", "trouble"] = "text"
+    of: Literal["text", "prose", "task", "note", "file", "output", "time", "todo", "trouble"] = "text"
 
     @property
     def values(self) -> Sequence[str]:

@@ -10,15 +10,16 @@ from passdown import __version__
 from passdown.base.errors import PassdownError
 from passdown.cli.kit import COMMON, Group, discard_output, warn
 
-# The help's headings, and the commands under each.
-_COMMANDS = {
-    "Every day": "status note search why show brief task handoff inbox ui",
-    "Rules that act": "check replay",
-    "Set up": "init doctor on off uninstall import link unlink completion",
+FIRST = "init note learn ui sync"
+# The help's headings, and the other commands under each.
+MORE = {
+    "Look things up": "status search why show brief resume",
+    "Rules": "inbox accept reject check replay",
     "Notes": "notes resolve pin review confirm merge forget",
-    "Work": "claim release focus resume role workflow",
-    "Learn from the past": "learn accept reject past reflect lesson judge prune memories semantic",
-    "Share and keep": "sync export move backup verify rebuild",
+    "Tasks and roles": "task handoff claim release focus role workflow",
+    "The past": "past reflect lesson judge prune memories semantic",
+    "Set up": "doctor on off uninstall import link unlink completion",
+    "Keep": "export move backup verify rebuild",
     "Who wrote what": "log episodes coverage whoami",
     "For harnesses": "mcp hook",
 }
@@ -58,10 +59,15 @@ class _App(Group):
         )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in _COMMANDS.items():
-            commands = (self.get_command(ctx, name) for name in names.split())
-            with formatter.section(heading):
-                formatter.write_dl([(c.name or "", c.get_short_help_str(70)) for c in commands if c])
+        commands = (self.get_command(ctx, name) for name in FIRST.split())
+        with formatter.section("Start here"):
+            formatter.write_dl([(c.name or "", c.get_short_help_str(90)) for c in commands if c])
+        with formatter.section("More (passdown COMMAND --help)"):
+            formatter.write_dl([(heading, names.replace(" ", ", ")) for heading, names in MORE.items()])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
 
 @click.group(
@@ -69,18 +75,12 @@ class _App(Group):
     params=list(COMMON),
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog=(
-        '\b\nExample:\n  passdown init\n  passdown note decision "Sign with RS256" --why "Other services verify the '
-        'tokens"'
-    ),
+    epilog='\b\nExample:\n  passdown init\n  passdown note rule "Use pnpm, never npm" --if-command "^npm "',
 )
 @click.version_option(__version__, message="passdown %(version)s")
 @click.pass_context
 def app(ctx: click.Context) -> None:
-    """Shared memory for teams of AI coding agents: record, brief, reflect.
-
-    Any write takes --author, --agent-role, --agent-model, --agent-effort, --agent-topic and --agent-episode.
-    """
+    """Shared memory for teams of AI coding agents. Correct one agent, and the next is stopped."""
     if ctx.invoked_subcommand is None:
         from passdown.cli.recall import status
 

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.activity.conversation import Conversation, account, verdict
+from passdown.base.clock import local
 from passdown.base.errors import NotFound
 from passdown.base.strings import clip
 from passdown.cli.kit import Call, Line, command
 from passdown.cli.lines import aside, note_line, task_line
+from passdown.display.facts import shortened
 from passdown.memory.note import KINDS
 
 if TYPE_CHECKING:
@@ -19,16 +21,16 @@ if TYPE_CHECKING:
 def conversation_line(work: Conversation) -> Line:
     failing = "the last check failed" if work.passed is False else "a check failed"
     return [
-        (work.id[:8], "id"),
+        (shortened(work.shown_id, "conversation"), "id"),
         f"  {clip(work.subject, 70)}",
         (f"; {failing}" * (verdict(work) == "failing"), "bad"),
-        aside((work.harness, work.branch, work.last_active[:16].replace("T", " "), work.state)),
+        aside((work.harness, work.branch, local(work.last_active), work.state)),
     ]
 
 
 def _told_lines(told: list["Told"]) -> Iterator[Line]:
     for each in told:
-        yield (f"\n{each.at[:19].replace('T', ' ')} UTC, {each.moment}", "bold")
+        yield (f"\n{local(each.at)}, {each.moment}", "bold")
         yield from (line.text for line in each.lines)
         yield from [("(the rest went when something was forgotten)", "dim")] * (not each.is_whole)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from passdown.base.clock import local
 from passdown.base.strings import count
 from passdown.base.values import Json, as_dict, encode
 from passdown.cli.kit import Call, Line, command, fields, print_encoded
@@ -56,7 +57,7 @@ def episodes(call: Call) -> None:
             "   " * min(depth - 1, _INDENTS) + "└─ " * (depth > 0),
             (e.id, "id"),
             f"  {e.label}" if e.label else "",
-            (f"  ({count(len(e.entries), 'event')}, from {e.started_at[:16]})", "dim"),
+            (f"  ({count(len(e.entries), 'event')}, from {local(e.started_at)})", "dim"),
         ]
         for depth, e in walk(roots)
     )

@@ -106,7 +106,7 @@ def learn(
     background: bool,
     if_urgent: bool,
 ) -> None:
-    """Have your own agent find what you taught it, and propose rules that act."""
+    """Find what you have taught your agents, and propose rules that act."""
     if packet + (answer is not None) + bool(harness or model or dry_run) > 1:
         raise click.UsageError("--packet and --answer are two steps, and neither runs a harness")
     learning = call.memory.learning

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from passdown.base.clock import local
 from passdown.base.facts import Fact
 from passdown.base.strings import clip
 from passdown.cli.kit import Line, Part, fields
@@ -19,13 +20,14 @@ def aside(marks: Iterable[str | None]) -> Part:
 
 
 def _fact_lines(facts: Iterable[Fact]) -> Iterator[Line]:
-    return (line for fact in facts for line in fields({fact.label: fact.value}))
+    shown = ({fact.label: local(fact.values[0]) if fact.of == "time" else fact.value} for fact in facts)
+    return (line for each in shown for line in fields(each))
 
 
-def note_line(note: "Note", length: int = 200) -> Line:
+def note_line(note: "Note", length: int = 200, doubts: Sequence[str] = ()) -> Line:
     broken = note.kind == "failure" and note.is_open and not note.is_dead_end
     kind = (f"{facts.kind_of(note):<11}", "bad" if broken else "bold")
-    about = aside([note.created_at[:10], *facts.note_marks(note)])
+    about = aside([local(note.created_at, day=True), *facts.note_marks(note), *doubts])
     return [(note.short_id, "id"), "  ", kind, clip(note.text, length), about]
 
 
@@ -53,7 +55,7 @@ def task_lines(task: "Task", children: Sequence["Task"] = ()) -> Iterator[Line]:
 
 
 def hit_line(hit: "Hit") -> Line:
-    about = aside([hit.created_at and hit.created_at[:10], *facts.hit_marks(hit)])
+    about = aside([local(hit.created_at, day=True), *facts.hit_marks(hit)])
     id = shortened(hit.id, hit.kind) + f":{hit.line}" * bool(hit.line)
     return [(id, "id"), (f"  {hit.kind:<10} ", "bold"), hit.snippet, about]
 
@@ -61,7 +63,7 @@ def hit_line(hit: "Hit") -> Line:
 def event_line(event: "Event", described: str) -> Line:
     kind, _, name = event.subject.partition(":")
     return [
-        (f"{event.occurred_at[:16].replace('T', ' ')}  ", "dim"),
+        (f"{local(event.occurred_at)}  ", "dim"),
         (name[:8] if kind == "note" else name, "id"),
         f"  {described}",
         aside(facts.event_marks(event)),
@@ -72,7 +74,7 @@ def item_lines(item: "PastItem", *, short: bool = False) -> Iterator[Line]:
     yield [
         (shortened(item.id, item.kind) if short else item.id, "id"),
         (f"  {item.kind}", "bold"),
-        aside((item.created_at[:10], item.author)),
+        aside((local(item.created_at, day=True), item.author)),
         (f"  {item.status}" if item.status else "", "warn"),
     ]
     yield from [(f"{'  ' * short}Possibly stale: {item.stale}", "warn")] * bool(item.stale)
@@ -89,7 +91,7 @@ def proposal_lines(proposal: "Proposal", quotes: int = 1) -> Iterator[Line]:
     details = [proposal.why and f"why: {proposal.why}", proposal.files and f"files: {', '.join(proposal.files)}"]
     details += [f"{fact.label.lower()}: {fact.value}" for fact in facts.proposal_facts(proposal)]
     for each in proposal.evidence[::-1][:quotes]:
-        place = f"{shortened(each.conversation, 'conversation')}:{each.line}, {each.at[:10]}"
+        place = f"{shortened(each.conversation, 'conversation')}:{each.line}, {local(each.at, day=True)}"
         details.append(f'{each.speaker}: "{clip(each.quote, 200)}" ({place})')
     yield from ((f"          {detail}", "dim") for detail in details if detail)
     if said := facts.replacing(proposal):

@@ -64,7 +64,7 @@ def note(
     judged: bool,
     **patterns: str | None,
 ) -> None:
-    """Record one thing worth remembering.
+    """Record a rule, a decision or a fact.
 
     KIND is decision, failure, dead_end, risk, constraint, scope, exclusion, lesson, handoff or fact,
     or an everyday word such as preference or gotcha.
@@ -117,7 +117,8 @@ def notes(
         if linked
         else own.list(kind=kind, task=task, role=role, all=all, limit=limit)
     )
-    call.show(found, map(note_line, found))
+    doubts = {} if call.json else call.memory.doubts(found)
+    call.show(found, (note_line(note, doubts=doubts.get(note.id, ())) for note in found))
 
 
 @command('resolve 3f9a --why "Fixed by clearing the cookie"')

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown.base import faults
+from passdown.base.clock import local
 from passdown.base.errors import PassdownError
 from passdown.base.strings import count
 from passdown.brief.past import holdings
@@ -35,7 +36,7 @@ def progress_bar() -> Iterator["Progress | None"]:
 def status_line(status: "PastStatus") -> str:
     if status.off:
         return f"The past is not indexed: {status.off}."
-    since = f", back to {status.oldest[:10]}" if status.oldest else ""
+    since = f", back to {local(status.oldest, day=True)}" if status.oldest else ""
     rest = (
         f" {status.waiting:,} more follow in the background; `passdown past` waits for them." if status.waiting else ""
     )

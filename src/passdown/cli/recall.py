@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from passdown.base.clock import local
 from passdown.base.strings import clip, count
 from passdown.base.values import plain
 from passdown.cli.conversations import conversation_line
@@ -35,8 +36,10 @@ def _status_lines(now: "Overview") -> Iterator[Line]:
     yield [
         (now.project, "bold"),
         f" on {now.branch}" if now.branch else "",
-        f": {count(now.open_tasks, 'open task')}" + f" ({now.backlog:,} in the backlog)" * bool(now.backlog),
-        f", {count(sum(now.open_notes.values()), 'open note')}",
+        ": ",
+        (f"{count(now.open_tasks, 'open task')}{f' ({now.backlog:,} in the backlog)' * bool(now.backlog)}, ")
+        * bool(now.open_tasks),
+        count(sum(now.open_notes.values()), "open note"),
         f", {count(now.inbox, 'proposal')} in the inbox" * bool(now.inbox),
     ]
     groups = {
@@ -79,7 +82,10 @@ def brief(call: Call, explain: bool, harness: str | None, prompt: str | None, qu
         call.memory.notices += [f"a real conversation is told nothing: {trial.silent}"] * bool(trial.silent)
     else:
         made = call.memory.brief(query=query, explain=explain, **asked)
-    reasons: list[Line] = [f"\n{made.tokens} of {made.budget} tokens"]
+    reasons: list[Line] = [
+        f"\n{made.tokens} of {made.budget} tokens"
+        + f"; a hook may say {made.byte_limit or 0:,} bytes" * bool(made.byte_limit)
+    ]
     for choice in made.explain:
         reasons.append(
             [
@@ -161,6 +167,9 @@ def show(call: Call, id: str, budget: int | None) -> None:
         else task_lines(subject, call.memory.tasks.children(subject.id))
     )
     warning: list[Line] = [(f"Possibly stale: {stale}", "warn")] if stale else []
+    for rule in call.memory.rules(subject.id) if isinstance(subject, Note) and subject.trigger else ():
+        warning += [(", ".join(filter(None, [*rule.marks, rule.silent])), "dim")]
+        warning += (f"  {local(each.at)}  {each.in_words()} ({each.conversation[:8]})" for each in rule.firings)
     story = (event_line(event, call.memory.history.describe(event)) for event in events)
     call.show(
         {**plain(subject), "stale": stale, "events": events}, chain(head, warning, [("\nHistory", "bold")], story)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from passdown import __version__
+from passdown.base.clock import local
 from passdown.base.errors import PassdownError
 from passdown.base.strings import clip, count
 from passdown.cli.kit import Call, Line, command, ending_cleanly, input_in, print_encoded, print_file, warn
@@ -99,7 +100,10 @@ def replay_lines(replay: "Replay", examples: int = 2) -> Iterator[Line]:
         yield [(f"{rule.id[:8]}  ", "id"), clip(rule.text, 200)]
         yield (f"{'':<10}{rule.in_words()}", "good" if rule.corrected else "dim")
         for each in rule.examples[:examples]:
-            yield (f"{'':<10}{each.at[:10]} {each.conversation[:8]}:{each.line}  {clip(each.what, 100)}", "dim")
+            yield (
+                f"{'':<10}{local(each.at, day=True)} {each.conversation[:8]}:{each.line}  {clip(each.what, 100)}",
+                "dim",
+            )
             yield from [f'{"":<12}then you: "{clip(each.said, 100)}"'] * (each.corrected and bool(each.said))
 
 

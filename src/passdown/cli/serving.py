@@ -22,7 +22,7 @@ def mcp(call: Call, plugin: str | None) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free port.")
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def ui(call: Call, port: int, no_open: bool) -> None:
-    """See and correct the memory in your browser."""
+    """See what it has caught and what needs you, in your browser."""
     try:
         from passdown.web import serve
     except ImportError as error:

@@ -136,7 +136,7 @@ def _offers(call: Call, yes: bool, dry_run: bool) -> Json:
 def init(
     call: Call, names: tuple[str, ...], shared: bool, team: bool, plugin: bool, yes: bool, dry_run: bool, cloud: bool
 ) -> None:
-    """Make the store, wire up the harnesses and index the past. Safe to repeat."""
+    """Set Passdown up in this repository, for your agents. Safe to repeat."""
     with progress_bar() as indexing:
         done = call.memory.setup.init(
             names, shared=shared, team=team, dry_run=dry_run, progress=indexing, plugin=plugin, cloud=cloud

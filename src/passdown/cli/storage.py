@@ -18,7 +18,10 @@ from passdown.cli.links import link_lines
 @click.option("--background", is_flag=True, hidden=True)
 @click.option("--chores", is_flag=True, hidden=True)
 def sync(call: Call, remote: str | None, fetch_only: bool, only_links: bool, background: bool, chores: bool) -> None:
-    """Exchange the memory with other clones, and refresh the links."""
+    """Share the memory with your team, through git.
+
+    It also refreshes linked memories.
+    """
     if chores:
         call.memory.storage.catch_up()
         return

@@ -6,6 +6,7 @@ Pure.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from passdown.base.clock import local
 from passdown.base.facts import Fact, given, marks
 from passdown.base.strings import clip, count
 from passdown.base.values import as_dict
@@ -53,7 +54,8 @@ def note_facts(note: "Note") -> list[Fact]:
         Fact(
             "Taught by",
             [
-                f"{who.name}, {count(who.times, 'time')} since {who.at[:10]}" + f': "{who.quote}"' * bool(who.quote)
+                f"{who.name}, {count(who.times, 'time')} since {local(who.at, day=True)}"
+                + f': "{who.quote}"' * bool(who.quote)
                 for who in note.taught
             ],
         ),

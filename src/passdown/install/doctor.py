@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ from passdown.base.strings import clip, count
 from passdown.base.values import Json
 from passdown.check.rules import in_force
 from passdown.harnesses import builtin, registry
+from passdown.harnesses.plan import JsonEntry, TomlServer
 from passdown.install import installer
 from passdown.install.plugin import has_run
 from passdown.memory.clock_skew import clock_warning
@@ -158,18 +160,28 @@ def _links(links: Links) -> Iterator[Finding]:
 def _harness(project: Project, worker: installer.Installer, key: str, *, shared: bool) -> Iterator[Finding]:
     again = f"passdown init --harness {key}{' --shared' * shared}"
     drift = [change for change in worker.install(key, shared=shared, team=False) if change.action != "kept"]
-    for change in drift[:3]:
-        yield Finding(
-            key, "problem", f"{change.path}: {change.reason or 'Passdown is missing from it, or out of date'}", again
-        )
     plan = installer.plan(key, project, shared=shared, team=False)
+    program = "passdown" if shared else installer.program()[0]
+    needed = {edit.path for edit in plan.edits if isinstance(edit, JsonEntry | TomlServer) or edit is plan.edits[0]}
+    broken = [each for each in drift if each.reason or (each.path in needed and not _names(each.path, program))]
+    for change in broken[:3]:
+        detail = change.reason or "Passdown is missing from it, or it names another installation"
+        yield Finding(key, "problem", f"{change.path}: {detail}", again)
+    if drift and not broken:
+        yield Finding(key, "advice", f"{drift[0].path} works, but this version would set it up otherwise", again)
     samples = registry.get(key).samples
     if fault := _run_hooks(project, plan.hook, samples):
         yield Finding(key, "problem", fault, f"make sure that `passdown` runs in a shell, then: {again}")
-    elif not drift:
+    elif not broken:
         yield Finding(key, "ok", f"{count(len(samples('')), 'hook')} ran, and the first gave a brief")
     for step in plan.left_to_user:
         yield Finding(key, "advice", "a step that only you can take", step)
+
+
+def _names(path: str, program: str) -> bool:
+    """However the file quotes it. What a released `init` wrote for this installation goes on working."""
+    names = (re.escape(name) for name in re.findall(r"[\w.-]+", program, re.ASCII))
+    return re.search(r"(?:\\u\w{4}|\W)+".join(names), builtin.read(path), re.ASCII) is not None
 
 
 def _as_a_harness_would(command: str | Sequence[str]) -> Sequence[str]:

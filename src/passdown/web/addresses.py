@@ -2,7 +2,13 @@
 
 from urllib.parse import quote, urlencode
 
-_FOLDERS = {"task": "tasks", "commit": "commits", "conversation": "conversations", "document": "documents"}
+_FOLDERS = {
+    "task": "tasks",
+    "commit": "commits",
+    "conversation": "conversations",
+    "document": "documents",
+    "rule": "rules",
+}
 
 
 def address(kind: str, id: str, path: str | None = None) -> str:

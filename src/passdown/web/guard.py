@@ -1,6 +1,7 @@
 """Lets in only the person who started the page: other sites and other local users can reach loopback too."""
 
 import secrets
+from collections.abc import Mapping
 
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
@@ -14,6 +15,16 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_TYPED = ("text", "why", "goal", "paths", "pattern", "unless", "needs", "feature", "to")
+_KEPT = "What you typed is kept here:"
+
+
+def typed_in(form: Mapping[str, object]) -> list[str]:
+    return [said for name in _TYPED if isinstance(said := form.get(name), str) and said.strip()]
+
+
+def _fits(request: Request) -> bool:
+    return (length := request.headers.get("content-length", "")).isdecimal() and int(length) <= MAX_FORM
 
 
 class Guard(BaseHTTPMiddleware):
@@ -35,10 +46,11 @@ class Guard(BaseHTTPMiddleware):
             return PlainTextResponse("This request came from another site.", 403)
         by_address = self._is_token(request.query_params.get("token"))
         if not (by_address or self._is_token(request.cookies.get(self._cookie))):
-            return PlainTextResponse("Open the address that `passdown ui` printed: it holds this launch's token.", 403)
-        if not reads and not (
-            (length := request.headers.get("content-length", "")).isdecimal() and int(length) <= MAX_FORM
-        ):
+            said = "Open the address that `passdown ui` printed: it holds this launch's token."
+            if not reads and _fits(request) and (typed := typed_in(await request.form(max_part_size=MAX_FORM))):
+                said = "\n\n".join([f"Nothing was saved, since Passdown has been restarted. {said}", _KEPT, *typed])
+            return PlainTextResponse(said, 403, _HEADERS)
+        if not (reads or _fits(request)):
             return PlainTextResponse(f"A form may hold at most {MAX_FORM >> 20} MB.", 413)
         response = await call_next(request)
         response.headers.update(_HEADERS)

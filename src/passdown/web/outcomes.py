@@ -16,6 +16,7 @@ class Flash(NamedTuple):
     said: str
     notices: Sequence[str] = ()
     undo: str | None = None
+    came_from: str = "/"  # where undoing leads back to
 
 
 class Outcomes:

@@ -14,9 +14,9 @@ from passdown.base.values import Json
 from passdown.live.callers import Origin
 from passdown.web import actions
 from passdown.web.addresses import address, is_own
-from passdown.web.guard import MAX_FORM
+from passdown.web.guard import MAX_FORM, typed_in
 from passdown.web.outcomes import Flash, Outcomes
-from passdown.web.pages import agents, notes, past, work
+from passdown.web.pages import agents, notes, past, rules, work
 from passdown.web.rendering import prepare, render, version
 
 Given = dict[str, str]
@@ -32,19 +32,26 @@ def _show(memory: Passdown, request: Request, given: Given) -> Response:
     if isinstance(found, Proposal):
         return RedirectResponse(address("note", found.note) if found.note else notes.place_of(memory, found), 303)
     kind = found.kind if isinstance(found, PastItem) else "task" if isinstance(found, Task) else "note"
-    return RedirectResponse(address(kind, found.id), 303)
+    line = given["id"].rpartition(":")[2] if isinstance(found, PastItem) else ""
+    return RedirectResponse(
+        address(kind, found.id) + f"?from={line}#turns" * (":" in given["id"] and line.isdecimal()), 303
+    )
 
 
 def _lost(memory: Passdown, request: Request, given: Given) -> Response:
     raise NotFound("no page has this address")
 
 
+def _came_from(request: Request) -> str:
+    path = request.headers.get("referer", "").removeprefix(str(request.base_url).rstrip("/")).removesuffix("/try")
+    return path if is_own(path) else "/"
+
+
 def _failed(request: Request, given: Given, error: Exception, memory: Passdown | None) -> Response:
-    came_from = request.headers.get("referer", "").removeprefix(str(request.base_url).rstrip("/"))
     values = {
         "message": str(error),
-        "typed": [given[name] for name in ("text", "why", "paths") if given.get(name)],
-        "back": came_from if is_own(came_from) else "/",
+        "typed": typed_in(given) if request.method == "POST" else [],
+        "back": _came_from(request),
     }
     return HTMLResponse(render(memory, request, "error.html", values), 404 if isinstance(error, NotFound) else 400)
 
@@ -69,20 +76,20 @@ def routes(folder: str) -> list[Route]:
 
         return endpoint
 
-    def page(path: str, make: Callable[[Passdown, Given], Json]) -> Route:
+    def page(path: str, make: Callable[[Passdown, Given], Json], method: str = "GET") -> Route:
         def respond(memory: Passdown, request: Request, given: Given) -> Response:
             values = {"version": version(memory), "flash": outcomes.flash(given.get("done", "")), **make(memory, given)}
             values |= {"waiting": memory.inbox.count(), "notices": memory.notices}
             return HTMLResponse(render(memory, request, f"{make.__name__}.html", values))
 
-        return Route(path, handler(respond))
+        return Route(path, handler(respond), methods=[method])
 
     def action(path: str, act: Callable[[Passdown, Given], actions.Done]) -> Route:
         def respond(memory: Passdown, request: Request, given: Given) -> Response:
             def do() -> tuple[str, Flash]:
                 done = act(memory, given)
                 to = given["back"] if is_own(given.get("back", "")) else done.to
-                return to, Flash(done.said, [*memory.notices], done.undo)
+                return to, Flash(done.said, [*memory.notices], done.undo, _came_from(request))
 
             return RedirectResponse(outcomes.after(given.get("once") and (path, given), do), 303)
 
@@ -96,6 +103,9 @@ def routes(folder: str) -> list[Route]:
         page("/tasks/{id}/output", work.output),
         page("/notes", notes.notes),
         page("/notes/{id}", notes.note),
+        page("/rules", rules.rules),
+        page("/rules/{id}", rules.rule),
+        page("/rules/{id}/try", rules.rule, "POST"),
         page("/review", notes.review),
         page("/inbox", notes.inbox),
         page("/search", notes.search),
@@ -112,6 +122,9 @@ def routes(folder: str) -> list[Route]:
         action("/inbox/{id}/{action}", actions.judge),
         action("/tasks/{id}/{action}", actions.change_task),
         action("/conversations/{id}/{action}", actions.pass_on),
+        action("/rules/{id}", actions.arm),
+        action("/undo/{events}", actions.undo),
+        action("/forget", actions.forget),
         action("/quotations", actions.mark),
         Route("/show/{id:path}", handler(_show)),
         Route("/version", handler(lambda memory, *_: PlainTextResponse(version(memory)))),

@@ -28,7 +28,7 @@ class Week(NamedTuple):
 
     def in_words(self) -> str:
         return (
-            f"{self.said_again} said again; rules heeded {self.heeded}, overruled {self.overruled}; "
+            f"{self.heeded} caught, {self.said_again} said again, {self.overruled} overruled; "
             f"about {self.told:,} tokens told, {self.spent:,} spent"
         )
 

@@ -92,10 +92,12 @@ def behind(
             ]
     own += [talk for row in own[:3] for talk in links.made_in(past, row) if may_see(talk) and talk not in own][:1]
     rows = places.touching(past, place.path, place.function or "", _LOOKED_AT)
+    every = [] if place.function else past.positions_under(place.path, float("inf"))
     if place.path == ".":
         rows = past.newest("commit", _LOOKED_AT)
-    elif not rows and not place.function:
-        rows = past.at_positions(past.positions_under(place.path, float("inf"))[:_LOOKED_AT])
+    elif not rows:
+        rows = past.at_positions(every[:_LOOKED_AT])
+    unread = max((past.span("commit")[0] if place.path == "." else len(every)) - max(len(rows), _LOOKED_AT), 0)
     rows = [row for row in rows if may_see(row) and row not in own]
     reverts = [row for row in rows if links.undone(past, row)]
 
@@ -112,4 +114,4 @@ def behind(
             body = "\n".join(each.speaker + each.text for each in said)
         stale = currency.warning(past, project, row, body, deadline)
         found.append(described(past, row, body or row.title)._replace(files=(), stale=stale))
-    return found, max(len(ordered) - limit, 0)
+    return found, max(len(ordered) - limit, 0) + unread

@@ -16,10 +16,13 @@ _SERIES = {
 }
 
 
-def brief(memory: Passdown, given: Given) -> Json:
-    """For the harness that was used last, unless another is chosen."""
+def last_harness(memory: Passdown) -> str:
     known, used = registry.known(), [each.harness for each in memory.conversations.list(1, all=True)]
-    harness = given.get("harness") or next((each for each in known if each.name in used), known[0]).key
+    return next((each for each in known if each.name in used), known[0]).key
+
+
+def brief(memory: Passdown, given: Given) -> Json:
+    known, harness = registry.known(), given.get("harness") or last_harness(memory)
     form = {"harness": harness, "harnesses": known, "roles": list(ROLES), "tasks": memory.tasks.list(limit=PAGE)}
     try:
         query, budget = given.get("q") or None, number(given, "budget")

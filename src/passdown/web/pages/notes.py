@@ -1,5 +1,6 @@
 """Notes, their review, the inbox, and search."""
 
+from collections import Counter
 from urllib.parse import urlencode
 
 from passdown import Note, Proposal
@@ -21,7 +22,8 @@ def notes(memory: Passdown, given: Given) -> Json:
     else:
         source = memory.personal if given.get("personal") else memory.notes
         found = paged(given, lambda limit, offset: source.list(**only, all=closed, limit=limit, offset=offset))
-    return {"listing": found, "searching": bool(query), "open": sum(memory.notes.counts().values())}
+    doubts = {} if query else memory.doubts(found.rows)
+    return {"listing": found, "doubts": doubts, "searching": bool(query), "open": sum(memory.notes.counts().values())}
 
 
 def search(memory: Passdown, given: Given) -> Json:
@@ -50,13 +52,15 @@ def note(memory: Passdown, given: Given) -> Json:
         raise
     if not isinstance(subject, Note):
         raise NotFound(f"{subject.id} is not a note")
-    return {"note": subject, "stale": stale, "events": events[::-1]}
+    rivals = [mark for mark in memory.doubts([subject]).get(subject.id, ()) if mark.startswith("disagrees")]
+    return {"note": subject, "stale": stale, "rivals": rivals, "events": events[::-1]}
 
 
 def review(memory: Passdown, given: Given) -> Json:
     listing = paged(given, lambda limit, offset: memory.review(limit + offset, patient=False)[offset : offset + limit])
     others = {id: memory.notes.get(id) for each in listing.rows if (id := each.other or each.rival)}
-    return {"listing": listing, "others": others}
+    named = Counter(id for each in listing.rows for id in (each.id, each.other or each.rival) if id)
+    return {"listing": listing, "others": others, "named": named}
 
 
 def _proposals(memory: Passdown, decided: bool) -> list[Proposal]:

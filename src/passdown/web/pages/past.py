@@ -1,6 +1,7 @@
 """Conversations, commits, documents, and why a file is as it is."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from passdown import PastItem
@@ -21,7 +22,11 @@ def _item(memory: Passdown, given: Given, *kinds: str) -> PastItem:
 
 
 def conversations(memory: Passdown, given: Given) -> Json:
-    return {"listing": paged(given, lambda limit, offset: memory.conversations.list(limit + offset, all=True)[offset:])}
+    def latest(limit: int, offset: int) -> Sequence[object]:
+        recent = memory.conversations.list(limit + offset, all=True)
+        return [*recent, *memory.conversations.older(limit + offset - len(recent))][offset:]
+
+    return {"listing": paged(given, latest)}
 
 
 def conversation(memory: Passdown, given: Given) -> Json:
@@ -34,11 +39,13 @@ def conversation(memory: Passdown, given: Given) -> Json:
     if not (work or kept):
         raise NotFound(f"no conversation has the id {given['id'][:80]!r}: it has expired, or was never indexed")
     turns = re.findall(r"(?m)^\[(\d+)\] ([\w' ]+): (.*(?:\n  .*)*)", kept.text) if kept else []
+    said = [(line, who, said.replace("\n  ", "\n")) for line, who, said in turns]
     return {
+        "passage": next((words for line, _, words in said if line == given.get("passage")), None),
         "work": work,
         "told": memory.conversations.told(work.id) if work else [],
         "item": kept,
-        "turns": [(line, who, said.replace("\n  ", "\n")) for line, who, said in turns],
+        "turns": said,
         "unhelpful": kept and kept.id in memory.past.unhelpful(),
     }
 

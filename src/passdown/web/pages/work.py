@@ -15,7 +15,7 @@ _CHILDREN = 20
 
 
 def now(memory: Passdown, given: Given) -> Json:
-    return {"now": memory.status(6)}
+    return {"now": memory.status(6), "rules": memory.rules()}
 
 
 def tasks(memory: Passdown, given: Given) -> Json:
@@ -29,8 +29,11 @@ def tasks(memory: Passdown, given: Given) -> Json:
 
 
 def backlog(memory: Passdown, given: Given) -> Json:
-    only = filters(given, "label")
-    return {"listing": paged(given, lambda limit, offset: memory.tasks.backlog(limit=limit, offset=offset, **only))}
+    waiting = memory.tasks.backlog(**filters(given, "label"))
+    ready = [each for each in waiting if not each.obstacle]
+    shown = ready if given.get("ready") else waiting
+    listing = paged(given, lambda limit, offset: shown[offset : offset + limit])
+    return {"listing": listing, "total": len(waiting), "ready": len(ready)}
 
 
 def _episode_title(event: Event) -> str:

@@ -23,7 +23,8 @@ function press(key) {
 }
 
 function inField(event) {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.requestSubmit()
+  // A form with several outcomes has a first button that is disabled, so that no key chooses among them.
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.target.form?.querySelector("button")?.click()
   else if (event.key === "Escape") rowInHand() ? rowInHand().focus() : event.target.blur()
 }
 
@@ -43,4 +44,28 @@ addEventListener("keydown", (event) => {
 })
 
 addEventListener("click", (event) => event.target.closest("[data-dismiss]")?.parentElement.remove())
-document.getElementById(location.hash.slice(1))?.focus()
+
+// After a form that leads back here, the focus is where it was: on its row, or on the one that has taken its place.
+const STOPS = "main :is(a, button, summary)"
+addEventListener("submit", ({ target, submitter }) => {
+  const row = target.closest(".rows > li")
+  const place = { path: location.pathname, id: row?.dataset.id, row: row && rows().indexOf(row.querySelector(".row")) }
+  sessionStorage.setItem("focus", JSON.stringify({ ...place, stop: [...document.querySelectorAll(STOPS)].indexOf(submitter) }))
+})
+
+function leftInFocus() {
+  const { path, id, row, stop } = JSON.parse(sessionStorage.getItem("focus") ?? "{}")
+  sessionStorage.removeItem("focus")
+  if (path !== location.pathname) return
+  if (row === null) {
+    const control = document.querySelectorAll(STOPS)[stop]
+    return control?.checkVisibility() ? control : control?.closest("details")?.querySelector("summary")
+  }
+  return rows().find((each) => each.closest("li")?.dataset.id === id) ?? rows()[Math.min(row, rows().length - 1)]
+}
+
+// The banner stays at the top, and on a phone it is tall.
+document.documentElement.style.scrollPaddingTop = `${document.querySelector(".flashes").offsetHeight + 12}px`
+const [named, left] = [document.getElementById(location.hash.slice(1)), leftInFocus()]
+named?.scrollIntoView()
+;(named ?? left)?.focus({ preventScroll: true })

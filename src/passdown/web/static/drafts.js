@@ -1,0 +1,30 @@
+// What was typed and not saved comes back: after another button, a refusal, a link, a reload or a restart.
+const KEY = `drafts ${location.pathname.replace(/\/try$/, "")}`
+const FIELDS = "form[method=post] :is(textarea, input:not([type]))"
+const nameOf = (field) => `${field.form.getAttribute("action")} ${field.name}`
+const load = (key) => JSON.parse(sessionStorage.getItem(key) ?? "{}")
+
+addEventListener("input", ({ target }) => {
+  if (!target.matches(FIELDS)) return
+  const typed = target.value === target.defaultValue ? undefined : target.value
+  sessionStorage.setItem(KEY, JSON.stringify({ ...load(KEY), [nameOf(target)]: typed }))
+})
+
+// A draft goes only once its form is known to have been saved, by a button that takes its text.
+addEventListener("submit", ({ target, submitter }) => {
+  const used = submitter?.matches("[data-keeps]") ? [] : [...target.querySelectorAll(FIELDS)].map(nameOf)
+  sessionStorage.setItem("sent", JSON.stringify({ key: KEY, used }))
+})
+
+const { key, used } = load("sent")
+sessionStorage.removeItem("sent")
+if (key && document.querySelector(".flash")) {
+  const left = Object.entries(load(key)).filter(([name]) => !used.includes(name))
+  sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(left)))
+}
+for (const field of document.querySelectorAll(FIELDS)) {
+  const typed = load(KEY)[nameOf(field)]
+  if (typed === undefined) continue
+  field.value = typed
+  for (let fold = field.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true
+}
