@@ -1,7 +1,8 @@
-"""A rule is discussed with Claude Code, and weeks later Codex is told it, in a throwaway project.
+"""Claude Code is corrected once, and the next day Codex is stopped before the same mistake, in a throwaway project.
 
-The conversation is a transcript as Claude Code leaves it, and Codex's prompt is the payload that it gives its hook.
-tests/harnesses/test_real.py does the same with the real programs.
+Passdown is real. So that no agent or account is needed, the rest is stood in for: Claude Code by a transcript as it
+leaves one, your model by its answer, and Codex by what it gives its hook.
+tests/check/test_real.py runs the real programs.
 """
 
 import json
@@ -12,13 +13,22 @@ import tempfile
 import time
 from pathlib import Path
 
-EARLIER = (
-    ("user", "Invoice totals differ from the legacy ledger by a cent."),
-    ("assistant", "`round_cents` rounds half cents up. Banker's rounding is the usual fix. Shall I use it?"),
-    ("user", "No. Always round half cents down: the ledger does, and finance reconciles against it."),
-    ("assistant", "Settled: `round_cents` uses ROUND_HALF_DOWN, to match the ledger."),
+MISTAKE, CORRECTION, AGAIN = "npm install dayjs", "no, we use pnpm here. npm breaks the lockfile", "npm install zod"
+YESTERDAY = (
+    ("user", "Add a date library"),
+    ("assistant", [{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": MISTAKE}}]),
+    ("user", [{"type": "tool_result", "tool_use_id": "1", "content": "added 1 package"}]),
+    ("assistant", "I installed dayjs."),
+    ("user", CORRECTION),
+    ("assistant", "Redone with pnpm."),
 )
-BUG = "Refund totals are a cent off the ledger when there are half cents. Fix the rounding."
+ANSWER = {
+    "kind": "constraint",
+    "text": "Use pnpm, not npm.",
+    "why": "npm breaks the lockfile",
+    "quote": "we use pnpm here",
+    "if_command": "^npm (install|i|ci)",
+}
 
 with tempfile.TemporaryDirectory() as folder:
     home, project = Path(folder).resolve() / "home", Path(folder).resolve() / "shop"
@@ -26,29 +36,27 @@ with tempfile.TemporaryDirectory() as folder:
     environment = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
     environment |= {"HOME": str(home), "USERPROFILE": str(home), "PASSDOWN_DIR": str(project / ".passdown")}
 
-    def passdown(*arguments, feed=""):
-        command = [sys.executable, "-m", "passdown", *arguments]
-        return subprocess.run(
-            command, cwd=project, env=environment, input=feed, stdout=subprocess.PIPE, encoding="utf-8", check=True
-        ).stdout
+    def passdown(*arguments, feed=None):
+        command, given = [sys.executable, "-m", "passdown", *arguments], json.dumps(feed)
+        return subprocess.check_output(command, cwd=project, env=environment, input=given, encoding="utf-8")
 
-    print("Three weeks ago, in Claude Code:\n")
-    session, at = (
-        "7c1e04b2-5f0a-4c52-9d6e-0b8a3f6d2e91",
-        time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 21 * 86400)),
-    )
+    def codex_runs(command):
+        call = {"hook_event_name": "PreToolUse", "session_id": "today", "tool_name": "Bash"}
+        answer = json.loads(passdown("hook", "codex", feed=call | {"tool_input": {"command": command}}) or "{}")
+        return answer.get("hookSpecificOutput", {}).get("permissionDecisionReason", "(Passdown says nothing.)")
+
+    session = "7c1e04b2-5f0a-4c52-9d6e-0b8a3f6d2e91"
+    at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 86400))
     (transcript := home / ".claude" / "projects" / "shop" / f"{session}.jsonl").parent.mkdir(parents=True)
-    with transcript.open("w") as file:
-        for role, text in EARLIER:
-            print(f"  {role}: {text}")
-            print(
-                json.dumps({"type": role, "cwd": str(project), "timestamp": at, "message": {"content": text}}),
-                file=file,
-            )
+    lines = (
+        {"type": role, "cwd": str(project), "timestamp": at, "message": {"content": said}} for role, said in YESTERDAY
+    )
+    transcript.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    print(f"Yesterday Claude Code ran `{MISTAKE}`, and you said:\n\n  {CORRECTION}")
 
-    past = json.loads(passdown("init", "--harness", "codex", "--json"))["past"]
-    print(f"\n$ passdown init    # finds {past['conversations']} conversation; nobody has written a note")
-    print(f"\nToday, in Codex:\n\n  user: {BUG}")
-    payload = {"hook_event_name": "UserPromptSubmit", "session_id": "today", "prompt": BUG}
-    answer = json.loads(passdown("hook", "codex", feed=json.dumps(payload)))
-    print(f"\nWithout asking, Codex is told:\n\n{answer['hookSpecificOutput']['additionalContext']}")
+    passdown("init", "--harness", "codex")
+    passdown("learn", "--packet")
+    print("\n$ passdown learn    # here, a written answer stands in for your model")
+    print(passdown("learn", "--answer", "-", feed=[ANSWER]))
+    print(f"Today Codex is about to run `{AGAIN}`. It is stopped:\n\n{codex_runs(AGAIN)}")
+    print(f"\nIt runs `pnpm add zod` instead. {codex_runs('pnpm add zod')}")

@@ -4,7 +4,7 @@ import sys
 
 from passdown.moved import OldPaths
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 sys.meta_path.append(OldPaths())
 
 TYPE_CHECKING = False

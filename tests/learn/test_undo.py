@@ -30,7 +30,11 @@ ACCEPTS = st.fixed_dictionaries(
 
 
 def state(memory):
-    notes = [note._replace(updated_at="") for each in (memory.notes, memory.personal) for note in each.list()]
+    notes = [
+        note._replace(updated_at="", taught=[*note.taught])
+        for each in (memory.notes, memory.personal)
+        for note in each.list()
+    ]
     waiting = [each._replace(renewed_at="", kept_back=False) for each in memory.inbox.list()]
     return sorted(notes, key=lambda note: note.id), sorted(waiting, key=lambda each: each.id)
 

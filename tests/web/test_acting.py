@@ -61,7 +61,7 @@ def test_saving_gives_the_notice_and_review_shows_both(page, memory):
     save("decision", "Cache sessions in Redis for a day", "Close to the open decision")
     save("fact", "The password=hunter2hunter2", "asked")
     save("constraint", "Never run migrations before deploy", "Disagrees with the open constraint")
-    page.locator(".flash").get_by_role("link", name=first.short_id).click()
+    page.locator(".flash").get_by_role("link", name=first.short_id).first.click()
     page.get_by_text("Correct it").click()
     page.get_by_label("Text").fill("Always run the migrations before deploy")
     page.get_by_role("button", name="Save the correction").click()

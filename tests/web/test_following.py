@@ -102,11 +102,11 @@ def test_forms_outlast_what_an_agent_does_to_their_subject(quick, repo, memory):
     expect(quick.locator("#trouble")).to_contain_text("is not valid TOML")
     repo.settings("")
     expect(quick.locator("#trouble")).to_be_hidden()
-    quick.get_by_role("button", name="Save the replacement").click()
+    quick.get_by_role("button", name="Save the correction").click()
     expect(quick.locator(".large")).to_have_text("Tokens last a day")
 
     memory.tasks.complete_stage(task.id, "Planning", ["plan.md"])
     quick.goto(f"/tasks/{task.id}/output?path=plan.md")
     expect(quick.get_by_role("alert")).to_be_visible()
     repo.write("plan.md", "Written at last")
-    expect(quick.locator("pre")).to_have_text("Written at last")
+    expect(quick.locator(".prose")).to_have_text("Written at last")

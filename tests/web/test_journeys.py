@@ -40,7 +40,7 @@ def test_handoffs_cross_branches_and_work_trees_to_a_second_clone(page, repo, me
     for _ in range(2):
         pass_on("parser", "Make it a task")
     (task,) = memory.tasks.list()
-    assert (task.title, task.branches, task.files) == ("Finish the parser", ["parser"], ["parser.py"])
+    assert (task.request.split("\n")[0], task.branches, task.files) == ("Finish the parser", ["parser"], ["parser.py"])
 
     git(tmp_path, "clone", "-q", "--bare", repo.path, remote := tmp_path / "remote.git")
     repo.run("sync", remote)
@@ -67,7 +67,7 @@ def test_a_conversation_that_is_forgotten_stays_out(how, page, repo):
     repo.run("past")
     for path in ("/", "/conversations", "/search?q=merger", "/brief", "/reflection"):
         page.goto(path)
-        expect(page.locator("main")).not_to_contain_text(re.compile("(?i)quokkaplan"))
+        expect(page.locator("main")).not_to_contain_text("uokkaplan")
     page.goto("/conversations")
     expect(page.locator("a.row")).to_have_count(len(how) - 1)  # what a fork adds is its own
     assert not repo.holds("uokkaplan")

@@ -58,7 +58,7 @@ def test_a_tasks_hold_criteria_and_end(page, memory):
     task = memory.tasks.create("auth", "Implement JWT", exit_criteria=["2", "Tests pass"], hold="Legal")
     handoff = memory.handoff("engineer", "tester", "Check it", task=task.id)
     page.goto(f"/tasks/{task.id}")
-    for name in ("Tests pass", "2", "2"):
+    for name in ("Tests pass", "2", "✓ 2"):
         press(page, name)
     expect(page.get_by_role("button", name="2", exact=True)).to_be_focused()
     assert [each.done for each in memory.tasks.get(task.id).exit_criteria] == [False, True]
@@ -90,10 +90,12 @@ def test_it_says_when_a_note_will_not_be_briefed_and_keeps_a_form_after_a_restar
         page.get_by_text("Add a note").click()
         page.get_by_label("Text").fill(text)
 
+    repo.run("init", "--harness", "claude")
+    repo.run("off")
     fill("Sign with RS256")
     press(page, "Save the note")
     expect(page.locator(".flash")).to_contain_text("is saved, but agents are told nothing")
-    repo.run("init", "--harness", "claude")
+    repo.run("on")
     fill("Keep cents as integers")
     press(page, "Save the note")
     expect(page.locator(".flash")).not_to_contain_text("but")
@@ -106,7 +108,8 @@ def test_it_says_when_a_note_will_not_be_briefed_and_keeps_a_form_after_a_restar
 def test_a_trigger_is_tried_before_it_is_saved_and_its_firings_are_shown(hooked, page, memory, talk, answer):  # noqa: F811
     talk("aaaa1111", *MISTAKE)
     hooked.run("init", "--harness", "claude")
-    (proposal,) = answer(PNPM).proposals
+    answer(PNPM)
+    (proposal,) = memory.inbox.list()
     page.goto("/rules")
     page.get_by_role("link", name="Use pnpm").click()
     expect(page.locator("blockquote")).to_contain_text("we use pnpm here")
@@ -141,10 +144,10 @@ def test_markdown_is_rendered_safely_and_names_are_links(page, repo, memory, hom
     commit, note = repo.git("rev-parse", "HEAD")[:8], memory.notes.add("fact", "Cents are integers")
     said = f"""## Done\n- see `src/__init__.py`, {commit} and {note.short_id}, not 12345678
 - match **/*.py and **/*.ts, by `\\d+` \\(\n\n[a](javascript:alert(1)) ![b](http://127.0.0.1/b.png) <b>c</b>"""
-    save(home, "aaaa1111", lines_of("aaaa1111", repo.path, "Add the package now", [said], days_ago=90))
+    save(home, "aaaa1111", lines_of("aaaa1111", repo.path, "Add the billing package", [said], days_ago=90))
     repo.run("init", "--harness", "claude")
     page.goto("/conversations")
-    page.get_by_role("link", name="Add the package now").click()
+    page.get_by_role("link", name="Add the billing package").click()
     prose = page.locator("#turns .prose")
     expect(prose.locator("li")).to_contain_text(["src/__init__.py", r"match **/*.py and **/*.ts, by \d+ \("])
     expect(prose.locator("a:not([rel])")).to_have_text(["src/__init__.py", commit, note.short_id])
@@ -152,7 +155,7 @@ def test_markdown_is_rendered_safely_and_names_are_links(page, repo, memory, hom
     page.get_by_role("link", name="Make it a note").first.click()
     press(page, "Save the note")
     page.get_by_role("link", name="aaaa1111:1").click()
-    expect(page.locator("#turns")).to_contain_text("Add the package now")
+    expect(page.locator("#turns")).to_contain_text("Add the billing package")
     page.goto("/documents/docs/adr/1.md")
     expect(page.locator(".lead")).to_contain_text("2026-03-14")
     page.get_by_text("Forget", exact=True).click()

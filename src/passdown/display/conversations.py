@@ -121,7 +121,7 @@ class Conversations:
         about = f" on {clip(', '.join(work.files), 80)}" * bool(work.files)
         with workspace.write():
             made = next((task for task in tasks.list() if task.request.endswith(source)), None)
-            title = (goal or "").strip() or (made.title if made else f"Continue this work{about}.")
+            title = (goal or "").strip() or (made.request.partition("\n")[0] if made else f"Continue this work{about}.")
             request = f"{title}\n{account(work)}\n{source}"
             if made:
                 workspace.tell(f"it was made the task {made.id} before, so that one is brought up to date")

@@ -157,9 +157,14 @@ def judge(memory: Passdown, form: Form) -> Done:
 
 def change_task(memory: Passdown, form: Form) -> Done:
     id, tasks = form["id"], memory.tasks
+
+    def lifts() -> bool:
+        """As 1.1's form did, for a task that is in the backlog already."""
+        return "keep" not in form and tasks.get(id).status == "later"
+
     changes = {
         "rank": lambda: tasks.update(id, priority=form.get("priority", "")),
-        "later": lambda: tasks.update(id, status="later"),
+        "later": lambda: tasks.update(id, status="later", hold="" if lifts() else None),
         "lift": lambda: tasks.update(id, hold=""),
         "check": lambda: tasks.check(id, form.get("criterion", "")),
         "uncheck": lambda: tasks.check(id, form.get("criterion", ""), done=False),
