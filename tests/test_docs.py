@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 import venv
@@ -17,7 +18,8 @@ from testbed.places import PASSDOWN, ROOT, USER_HOME
 from tests.conftest import need
 from tests.release.surface import PARTS, commands
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+REFERENCE = ROOT / "docs" / "reference"
 EXAMPLE = re.compile(r"(?ms)^```(sh|python|toml)\n(.*?)^```")  # `console` blocks need a person, a server or an id
 
 
@@ -43,7 +45,7 @@ def test_the_examples_run(repo, page):
 
 def rows(page):
     """The cells of a page's tables."""
-    lines = (ROOT / "docs" / page).read_text().replace(r"\|", " ").splitlines()
+    lines = (REFERENCE / page).read_text().replace(r"\|", " ").splitlines()
     return [[cell.strip() for cell in line.strip("|").split("|")] for line in lines if line.startswith("| ")]
 
 
@@ -51,18 +53,26 @@ def spans(text):
     return re.findall("`([^`]+)`", text)
 
 
-def test_the_table_of_commands_has_every_command_and_only_real_options():
-    real, listed = dict(commands()), set()
-    for row in rows("cli.md")[1:]:
-        group = ""
-        for span in spans(row[0]):
-            first, second, *_ = *span.split(), ""
-            name = next((n for n in (f"{first} {second}", f"{group} {first}", first) if n in real), first)
-            group = name.split()[0] if " " in name else group
-            listed |= {name, name.split()[0]}
-            options = {option for parameter in getattr(real.get(name), "params", ()) for option in parameter.opts}
-            assert set(re.findall(r"--[\w-]+", span)) <= options, span
-    assert listed == {*real, "passdown"}
+def test_the_page_of_commands_is_what_help_says_of_every_command():
+    page = (REFERENCE / "cli.md").read_text()
+    assert page == runpy.run_path(str(ROOT / "scripts" / "reference.py"))["text"]()
+    assert set(re.findall(r"(?m)^### (.+)", page)) == dict(commands()).keys()
+
+
+def test_every_command_line_in_the_manual_has_only_real_options():
+    real = dict(commands())
+    for page in PAGES:
+        for words in (
+            line.split() for line in re.findall(r"(?:`|^|\$ )passdown ([a-z][^`#\n|&;]*)", page.read_text(), re.M)
+        ):
+            command = real.get(" ".join(words[:2])) or real[words[0]]
+            options = {"--help", *(o for each in command.params for o in (*each.opts, *each.secondary_opts))}
+            assert {word for word in words if re.fullmatch(r"--[a-z-]+", word)} <= options, (page.name, words)
+
+
+def test_the_reference_lists_each_of_its_pages():
+    listed = set(re.findall(r"\(([\w-]+\.md)", (REFERENCE / "README.md").read_text()))
+    assert listed == {page.name for page in REFERENCE.glob("*.md")} - {"README.md"}
 
 
 def test_the_table_of_tools_has_each_tools_own_arguments():
@@ -82,7 +92,7 @@ def test_the_tables_of_settings_have_every_setting_and_its_default():
 
 
 def test_the_api_page_has_every_public_name_and_only_real_calls(memory):
-    assert set(passdown.__all__) <= set(re.findall(r"(?:`|passdown\.)(\w+)", (ROOT / "docs" / "api.md").read_text()))
+    assert set(passdown.__all__) <= set(re.findall(r"(?:`|passdown\.)(\w+)", (REFERENCE / "api.md").read_text()))
     listed = {part: spans(row[1]) for row in rows("api.md")[1:] for part in spans(row[0]) or [""]}
     assert listed.keys() >= set(PARTS.split()) - {"settings"}
     for part, calls in listed.items():
@@ -99,13 +109,13 @@ def test_every_link_and_anchor_leads_somewhere():
             assert not anchor or anchor in slugs, (page.name, anchor)
 
 
-def test_the_readme_shows_the_demos_real_brief():
+def test_the_readme_shows_the_demos_real_output():
     def steady(text):
-        return re.sub(r"\b[0-9a-f]{8}\b|\d{4}-\d\d-\d\d", "", re.search(r"(?s)<passdown>.*</passdown>", text)[0])
+        return re.sub(r"\b[0-9a-f]{8}\b|\d{4}-\d\d-\d\d", "", text)
 
-    assert steady(subprocess.check_output([sys.executable, ROOT / "scripts" / "demo.py"], text=True)) == steady(
-        PAGES[0].read_text()
-    )
+    printed = steady(subprocess.check_output([sys.executable, ROOT / "scripts" / "demo.py"], text=True))
+    shown = re.findall(r"(?ms)^```text\n(?:\$ [^\n]*\n)?(.*?)^```", PAGES[0].read_text())
+    assert len(shown) == 2 and all(steady(block) in printed for block in shown) and "says nothing" in printed
 
 
 def test_a_wheel_and_a_git_url_install_and_run_outside_the_checkout(repo, tmp_path):

@@ -119,7 +119,7 @@ class Connection:
         try:
             import psycopg
         except ImportError as error:
-            raise StoreError("PASSDOWN_URL needs the `postgres` extra: see docs/teams.md") from error
+            raise StoreError("PASSDOWN_URL needs the `postgres` extra: see docs/reference/teams.md") from error
         self._watch.struck = False
         try:
             if to_connect and not self.is_open:
