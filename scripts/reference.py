@@ -29,7 +29,11 @@ def _help(command, parent):
     formatter = context.make_formatter()
     command.format_usage(context, formatter)
     command.format_help_text(context, formatter)
-    own = (each.get_help_record(context) for each in command.params if each not in COMMON)
+    own = (
+        each.get_help_record(context)
+        for each in command.params
+        if isinstance(each, click.Option) and each not in COMMON
+    )
     if options := list(filter(None, own)):
         with formatter.section("Options"):
             formatter.write_dl(options)
