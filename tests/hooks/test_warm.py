@@ -16,6 +16,7 @@ from testbed.agents import Claude
 from testbed.places import PASSDOWN
 from tests.harnesses.test_real import hire
 from tests.mcp.test_connection import Wire
+from tests.past.conftest import eventually
 
 HELD = "held this call back"
 
@@ -134,6 +135,7 @@ def test_rules_hold_once_in_claude_code_whatever_became_of_its_server(server, re
         counts.append(len(log.read_text()))
         for pid in _servers(home) if server == "killed" and len(counts) == 2 else ():
             os.kill(pid, signal.SIGKILL)
+            eventually(lambda pid=pid: not os.path.exists(f"/proc/{pid}"))  # a call until then shows an error instead
 
     calls = [agent.shell("true"), agent.shell("touch a"), agent.shell("touch b"), agent.shell("touch b")]
     turns = [turn._replace(then=between) for turn in (*calls, agent.write("c", "long\n" * 100_000), agent.shell("ls"))]

@@ -116,10 +116,7 @@ def test_a_shared_set_up_holds_no_path_and_is_harmless_without_passdown(repo, ho
         name for name in files if "/bin/" in (text := (repo.path / name).read_text()) or str(repo.path.parent) in text
     ]
     assert not (home / ".codex").exists() and "mcp_tool" not in (repo.path / ".claude/settings.json").read_text()
-    personal = json.loads((repo.path / ".claude/settings.local.json").read_text())["hooks"]
-    assert {hook["type"] for entries in personal.values() for entry in entries for hook in entry["hooks"]} == {
-        "mcp_tool"
-    }
+    assert json.loads((repo.path / ".claude/settings.local.json").read_text()).keys() == {"enabledPlugins"}
     command = json.loads((repo.path / ".claude/settings.json").read_text())["hooks"]["Stop"][0]["hooks"][0]["command"]
     done = subprocess.run(["/bin/sh", "-c", command], env={"PATH": str(home)}, capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"")

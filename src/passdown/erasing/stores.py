@@ -21,7 +21,7 @@ from passdown.memory.notes import proposals
 from passdown.memory.notes.account import rules_file
 from passdown.memory.upkeep import outbox
 from passdown.memory.workspace import Workspace
-from passdown.past import access
+from passdown.past import access, freshness
 from passdown.past.index import erasing, mending, updating
 from passdown.reflect import reflection
 from passdown.reflect.cache import Cache, folder_of
@@ -81,7 +81,9 @@ def _rule_files(workspace: Workspace, policy: Policy, wait: float) -> None:
         os.remove(workspace.project.file(RULE_FILES))
 
 
-def _sieve(workspace: Workspace, policy: Policy, wait: float) -> None:
+def _caches(workspace: Workspace, policy: Policy, wait: float) -> None:
+    """One has hashes of notes, and the other the paths of documents and transcripts."""
+    freshness.unknown(workspace.project)
     delete_database(workspace.project.file(SIEVE))
 
 
@@ -111,7 +113,7 @@ STORES: dict[tuple[str, ...], Store] = {
     (SPOOL,): _spool,
     (RULES, IN_FORCE): _rules,
     (RULE_FILES,): _rule_files,
-    (SIEVE,): _sieve,
+    (SIEVE, freshness.SEEN): _caches,
     (EXPORTED_RULES, OUTBOX): _committed_files,
     (reviews.REVIEWS,): _reviews,
     (faults.FAULTS,): _faults,

@@ -47,26 +47,19 @@ class _OwnFile(_Editor[OwnFile]):
         return None if SIGNATURE in text else text
 
 
-def _is_served(hook: Any) -> bool:
-    return (as_dict(hook).get("type"), as_dict(hook).get("server")) == ("mcp_tool", "passdown")
-
-
-def _manner(entry: Any) -> tuple[bool, bool]:
-    """Whether it runs in the background, and whether in the server. An event may have an entry of each manner."""
-    hooks = [as_dict(hook) for hook in as_list(as_dict(entry).get("hooks"))]
-    return any(hook.get("async") or hook.get("asyncRewake") for hook in hooks), any(map(_is_served, hooks))
+def _in_background(entry: Any) -> bool:
+    return any(
+        as_dict(hook).get("async") or as_dict(hook).get("asyncRewake") for hook in as_list(as_dict(entry).get("hooks"))
+    )
 
 
 class _JsonEntry(_Editor[JsonEntry]):
     def _ours(self, item: Any) -> bool:
         """An entry that this or any other installation wrote, nested or flat."""
         hooks = as_list(as_dict(item).get("hooks")) or [item]
-        are_ours = (
-            _OUR_HOOK.search(" ".join(map(as_text, as_dict(hook).values())))
-            or (_is_served(hook) and hook.get("tool") == "hook")
-            for hook in hooks
-        )
-        return item == self._edit.value or (all(are_ours) and _manner(item) == _manner(self._edit.value))
+        commands = (" ".join(map(as_text, as_dict(hook).values())) for hook in hooks)
+        same_manner = _in_background(item) == _in_background(self._edit.value)  # an event may have one of each
+        return item == self._edit.value or (all(map(_OUR_HOOK.search, commands)) and same_manner)
 
     def depth(self, text: str | None) -> int:
         return -1 if text is None else len(jsonc.descend(text if text.strip() else "{}", self._edit.keys)) - 1

@@ -1,5 +1,6 @@
 """Wires up Claude Code."""
 
+import json
 import os
 
 from passdown.activity.activity import WAKING
@@ -11,12 +12,16 @@ from passdown.harnesses.plan import (
     STOP_SECONDS,
     Edit,
     JsonEntry,
+    OwnFile,
     Plan,
     Target,
     hook_entries,
     markdown_agents,
     markdown_commands,
 )
+from passdown.harnesses.prompts import SIGNATURE
+
+_PLUGIN = "passdown-hooks"
 
 
 def _personal(target: Target) -> tuple[str, str, Edit]:
@@ -34,13 +39,20 @@ def _personal(target: Target) -> tuple[str, str, Edit]:
 
 
 def _served(settings: str) -> list[Edit]:
-    """Never committed: for a teammate with no Passdown, or an older one, each would show an error."""
-    matchers = {event: HOOKS[event] and f"{EDITORS}|{HOOKS[event]}" for event in served.EVENTS}
-    entries = {event: {"matcher": tools} if tools else {} for event, tools in matchers.items() if not system.WINDOWS}
-    return [
-        JsonEntry(settings, ("hooks", event), {**entry, "hooks": [served.HOOK]}, True, "served")
-        for event, entry in entries.items()
+    """The hooks that the server answers, as a plugin of the user's that these settings turn on.
+
+    Copilot CLI reads Claude Code's settings too, and would drop the whole file for one such hook. Nor are they ever
+    committed: for a teammate with no Passdown, or an older one, each would show an error.
+    """
+    matchers = {event: {"matcher": f"{EDITORS}|{HOOKS[event]}"} if HOOKS[event] else {} for event in served.EVENTS}
+    hooks = {event: [{**matcher, "hooks": [served.HOOK]}] for event, matcher in matchers.items()}
+    manifest = {"name": _PLUGIN, "description": SIGNATURE, "defaultEnabled": False, "hooks": hooks}
+    path = os.path.join(home(), "skills", _PLUGIN, ".claude-plugin", "plugin.json")
+    edits: list[Edit] = [
+        JsonEntry(settings, ("enabledPlugins", f"{_PLUGIN}@skills-dir"), True),
+        OwnFile(path, json.dumps(manifest, indent=2) + "\n"),
     ]
+    return [] if system.WINDOWS else edits
 
 
 def plan(target: Target) -> Plan:

@@ -59,7 +59,6 @@ def conform(workspace: Workspace, policy: Policy, wait: float) -> None:
 
 
 def _conform(workspace: Workspace, policy: Policy, wait: float) -> None:
-    freshness.unknown(workspace.project)
     with closing(PastFile(workspace.project.file(INDEX), wait)) as past:
         erasing.conform(workspace.project, past, policy)
         if past.get("outline") is None:
@@ -99,7 +98,11 @@ def _update(workspace: Workspace, wait: float, deadline: float, progress: Progre
                 os.remove(project.file(access.DUE))
             if (policy := workspace.policy()).has_no_past:
                 return True
-            is_done = _pass(workspace, past, policy, deadline, progress)
+            seen = freshness.Seen.now(project)
+            is_done = _pass(workspace, past, policy, deadline, progress, read=seen.read)
+        if is_done:
+            with suppress(FileNotFoundError):  # it has been erased meanwhile
+                seen.save(project)
         if is_done and not os.path.exists(project.file(access.DUE)):
             return True
         if not is_done and time.monotonic() > deadline:
@@ -115,17 +118,18 @@ def _pass(
     progress: Progress | None,
     *,
     with_talks: bool = True,
+    read: list[str] | None = None,
 ) -> bool:
-    """False if time ran out, or the policy changed."""
+    """False if time ran out, or the policy changed. The files that may change again are added to `read`."""
     project, changes, commits = workspace.project, past.db.changes(), None
     freshness.unknown(project)
-    seen, read = freshness.Seen.now(project) if with_talks else None, list[str]()
+    read = [] if read is None else read
     erasing.conform(project, past, policy)
     privacy = policy.privacy(
         next((root for root in project.worktrees() if not policy.privacy(root).hides("")), project.root)
     )
     try:
-        read = documents.update(workspace, past, privacy, policy.kept_out)
+        read += documents.update(workspace, past, privacy, policy.kept_out)
         if project.git:
             commits = Commits(project, past, privacy, policy.kept_out)
     except GitError as error:
@@ -151,8 +155,7 @@ def _pass(
     if past.db.changes() != changes or past.get("waiting") != "0":
         summarize(workspace, past, left)
     erasing.scrub(project, past)
-    if seen and talks and not left:
-        seen.save(project, [*read, *talks.latest_files(_RECENT)])
+    read += talks.latest_files(_RECENT) if talks else ()
     return not left
 
 
