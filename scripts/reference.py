@@ -16,7 +16,7 @@ Every command takes `--json`, `-C DIR` (run as if started there) and `--help`. A
 `--agent-role`, `--agent-model`, `--agent-effort`, `--agent-topic` and `--agent-episode` for its
 [provenance](provenance.md). Ids may be cut to a unique prefix, and an open task may go by the short name that it was
 created with. Text may be `-` for standard input. Without a terminal nothing prompts. `NO_COLOR` is honoured. Times are
-local, and in JSON they are UTC.
+local; in JSON, and in what agents are told, they are UTC.
 
 The exit status is 0 when done (an empty list too), 1 when refused, not found or a check fails, 2 for bad usage, and 130
 when interrupted. `--json` prints one document: an object for one thing, an array for a list. Warnings and errors go to

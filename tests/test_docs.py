@@ -63,7 +63,7 @@ def test_every_command_line_in_the_manual_has_only_real_options():
     real = dict(commands())
     for page in PAGES:
         for words in (
-            line.split() for line in re.findall(r"(?:`|^|\$ )passdown ([a-z][^`#\n|&;]*)", page.read_text(), re.M)
+            line.split() for line in re.findall(r"(?:`|^|\$ )passdown ([a-z][^`#\n|&;$]*)", page.read_text(), re.M)
         ):
             command = real.get(" ".join(words[:2])) or real[words[0]]
             options = {"--help", *(o for each in command.params for o in (*each.opts, *each.secondary_opts))}

@@ -254,3 +254,19 @@ def test_one_command_of_a_line_does_not_excuse_another(hooked):
         for command in ("make && git stash pop", "git stash; make; git stash pop")
     ]
     assert ["Do not stash" in str(answer) for answer in answers] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_held"),
+    [("Run `npm install zod`", False), ("please run: npm install zod", False), ("Never run npm install zod", True)],
+)
+def test_a_command_inside_a_sentence_is_asked_for_too(agent, hooked, prompt, is_held):
+    rule(hooked, "Use pnpm", "--if-command", "^npm ")
+    agent.ask(prompt)
+    assert [bool(agent.run(f"npm install {name}")) for name in ("zod", "other")] == [is_held, True]
+
+
+def test_a_rule_outlasts_the_task_in_hand(agent, hooked):
+    for line in ("task create auth JWT", "claim auth", "note rule Yarn --if-command ^yarn", "task complete auth"):
+        hooked.run(*line.split())
+    assert "held this call back" in agent.run("yarn add zod")

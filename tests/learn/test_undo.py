@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from passdown import Trigger
+from passdown.base.values import plain
 from testbed.project import Repo
 from tests.learn.conftest import MISTAKE, PNPM, RULE, SAID
 from tests.support.transcripts import lines_of, save
@@ -30,11 +31,7 @@ ACCEPTS = st.fixed_dictionaries(
 
 
 def state(memory):
-    notes = [
-        note._replace(updated_at="", taught=[*note.taught])
-        for each in (memory.notes, memory.personal)
-        for note in each.list()
-    ]
+    notes = [note._replace(updated_at="") for each in (memory.notes, memory.personal) for note in each.list()]
     waiting = [each._replace(renewed_at="", kept_back=False) for each in memory.inbox.list()]
     return sorted(notes, key=lambda note: note.id), sorted(waiting, key=lambda each: each.id)
 
@@ -64,7 +61,8 @@ def test_any_verdicts_are_undone_without_a_trace(there, is_personal, rounds):
                     memory.inbox.accept(ids[which], **options) if options else memory.inbox.reject(ids[which])
                     memory.inbox.list()
                 memory.inbox.undo(ids[which])
-                assert state(memory) == before
+                for now, then in zip(state(memory), before, strict=True):
+                    assert plain(now) == plain(then)
 
 
 def test_what_a_teammate_changed_meanwhile_stays(memory):

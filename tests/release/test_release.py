@@ -18,6 +18,7 @@ import passdown
 from passdown.base.clock import epoch
 from passdown.base.values import plain
 from testbed.agents import AGENTS
+from testbed.places import PASSDOWN
 from testbed.project import Repo, git
 from tests.conftest import need
 from tests.release import released, surface
@@ -155,7 +156,8 @@ def test_the_hooks_and_plugin_that_its_init_wrote_still_work(kind, repo):
 @first_release
 def test_init_and_doctor_say_what_an_upgrade_has_left_to_do(repo, release):
     ReleasedRepo(repo.path, release).run("init", "--harness=claude", "--shared")
-    assert all(words in repo.run("doctor").stdout for words in ("are not indexed", "works, but this version"))
+    said = repo.run("doctor", env={"PATH": os.pathsep.join([os.path.dirname(PASSDOWN), os.environ["PATH"]])}).stdout
+    assert "are not indexed" in said and "works, but this version" in said
     assert "init --shared --harness claude" in repo.run("init", "--harness=claude").stdout
     repo.run("init", "--harness=claude", "--shared")
     assert "out of date" not in repo.run("init", "--harness=claude").stdout

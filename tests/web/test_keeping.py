@@ -182,3 +182,28 @@ def test_on_a_phone_the_banner_leaves_the_proposal_in_sight(taught, page, talk, 
     press(page, "Accept")
     banner, row = (page.locator(each).bounding_box() for each in (".flash", ".proposal:focus"))
     assert row["y"] >= banner["y"] + banner["height"]
+
+
+def test_a_note_that_answers_a_proposal_and_accepting_many(taught, page, memory, talk, answer):  # noqa: F811
+    talk("bbbb2222", *MISTAKE)
+    answer(RULE, PNPM)
+    page.goto("/notes")
+    page.get_by_text("Add a note").click()
+    page.get_by_label("Text").fill(RULE["text"])
+    press(page, "Save the note")
+    expect(page.locator(".flash")).to_contain_text("no longer waits")
+    press(page, "Undo")
+    assert memory.inbox.count() == 2
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/inbox")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    row = page.locator(".proposal", has_text="gateway")
+    row.get_by_text("Reword", exact=True).click()
+    row.get_by_label("Your wording").fill("Use the fake")
+    press(page, "Accept the 2 team rules on this page that hold already")
+    expect(page.get_by_label("Your wording")).to_have_value("Use the fake")
+    (note,) = memory.notes.list()
+    memory.notes.resolve(note.id)
+    page.goto(f"/rules/{note.id}/try")
+    expect(page.locator("main .banner")).to_contain_text("resolved, so it does not act")
+    expect(page.get_by_role("button", name="Save")).to_have_count(0)

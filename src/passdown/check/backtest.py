@@ -125,7 +125,7 @@ def _of_step(rules: Sequence[Rule], step: Step, deeds: list[Deed]) -> Iterator[t
             is_due = not rule.trigger.needs or (
                 matching.is_unmet(rule, deeds) and not matching.runs_first(rule, activity.command)
             )
-            if is_due and not matching.was_asked_for(rule, request):
+            if is_due and not matching.was_asked_for(rule, request, activity.command):
                 yield "call", Finding(rule.id, text=activity.command or matching.call_text(activity))
     if deed := deed_of(rules, step):
         deeds.append(deed)

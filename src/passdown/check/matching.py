@@ -149,13 +149,21 @@ def runs_first(rule: Rule, command: str) -> bool:
     return False
 
 
-def was_asked_for(rule: Rule, request: str) -> bool:
-    """Whether the person spelled out the very command. Whatever else they meant is for the agent to weigh."""
-    if rule.trigger.needs or not matches(rule.trigger.if_command, request):
+def was_asked_for(rule: Rule, request: str, command: str = "") -> bool:
+    """Whether the person spelled out the very command. Whatever else they meant is for the agent to weigh.
+
+    A pattern that starts with `^` finds none inside a sentence, so a `command` of several words is sought as it is.
+    """
+    parts = [part for part in shell.parts(command) if " " in part and matches(rule.trigger.if_command, part)]
+
+    def names(text: str) -> bool:
+        return matches(rule.trigger.if_command, text) or (bool(parts) and all(part in text for part in parts))
+
+    if rule.trigger.needs or not names(request):
         return False
     from passdown.text.agreement import is_negative
 
-    said = [sentence for sentence in typed_sentences(request) if matches(rule.trigger.if_command, sentence)]
+    said = list(filter(names, typed_sentences(request)))
     return bool(said) and not any(is_negative(sentence) or sentence.rstrip().endswith("?") for sentence in said)
 
 

@@ -17,7 +17,7 @@ MORE = {
     "Rules": "inbox accept reject check replay",
     "Notes": "notes resolve pin review confirm merge forget",
     "Tasks and roles": "task handoff claim release focus role workflow",
-    "The past": "past reflect lesson judge prune memories semantic",
+    "Commits and transcripts": "past reflect lesson judge prune memories semantic",
     "Set up": "doctor on off uninstall import link unlink completion",
     "Keep": "export move backup verify rebuild",
     "Who wrote what": "log episodes coverage whoami",

@@ -47,7 +47,7 @@ def _forest(roots: Sequence[Episode]) -> str:
 
 @command("episodes")
 def episodes(call: Call) -> None:
-    """Draw the tree of episodes."""
+    """Draw the tree of episodes: the stretches of work that writes belong to."""
     roots = call.memory.history.episodes()
     if call.json:
         print_encoded(_forest(roots))

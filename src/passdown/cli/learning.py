@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 _NOTHING = "No conversation of this project is left to read."
 _DECIDE = (
-    "`passdown accept ID` shares one with the team, `--all` every team rule that holds here already, and "
-    "`passdown reject ID` drops it for good."
+    "`passdown accept ID` shares one with the team, and `passdown reject ID` drops it for good. "
+    "`passdown accept --all` takes all that are for the team and hold here already."
 )
 
 

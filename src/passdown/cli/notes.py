@@ -47,9 +47,9 @@ def _mind_the_pins(call: Call, pinned: bool) -> None:
 @click.option("--if-error", metavar="RE", help="Tell the agent when a failure's output matches.")
 @click.option("--unless", metavar="RE", help="Excuses the same text.")
 @click.option(
-    "--needs", metavar="RE", help="Only if no such command has passed since a --file changed; alone, at hand-back."
+    "--needs", metavar="RE", help="Only if no such command has passed since a --file changed; alone, as a turn ends."
 )
-@click.option("--judged", is_flag=True, help="A model decides, at hand-back.")
+@click.option("--judged", is_flag=True, help="A model decides, as the agent's turn ends.")
 def note(
     call: Call,
     kind: str,

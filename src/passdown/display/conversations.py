@@ -124,7 +124,9 @@ class Conversations:
             title = (goal or "").strip() or (made.request.partition("\n")[0] if made else f"Continue this work{about}.")
             request = f"{title}\n{account(work)}\n{source}"
             if made:
-                workspace.tell(f"it was made the task {made.id} before, so that one is brought up to date")
+                workspace.tell(
+                    f"it was made the task {made.id} before, so that one is brought up to date, and keeps its name"
+                )
                 return tasks.update(made.id, request=request, files=files, exit_criteria=criteria)
             return tasks.create(name, request, files=files, exit_criteria=criteria)
 

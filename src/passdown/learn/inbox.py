@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from passdown.base.clock import stamp
-from passdown.base.errors import Conflict, InvalidInput, StoreError
+from passdown.base.errors import Conflict, InvalidInput, NotFound, StoreError
 from passdown.base.git import git_answer
 from passdown.base.ids import the_one
 from passdown.base.strings import clip
@@ -28,6 +28,7 @@ from passdown.text.quotes import needle, quotes
 from passdown.transcripts.walk import time_of
 
 LESSON = "pattern:"  # before its id, in the origin of the note that a lesson became
+_TAKEN_BACK = (undoing.UNDONE, "was withdrawn")  # how the resolution of such a note ends
 _ORDER = ("person", "finding", "review", "agent", "reflection")
 
 
@@ -51,6 +52,8 @@ class Inbox:
         known = Known(self._workspace)
 
         def level(each: Proposal) -> Proposal | None:
+            if each.was_said_already and each.before and self._was_undone(each.note or "", known):
+                each = each._replace(status="proposed", note=None, arms=each.before.arms, before=None)
             if each.status != "proposed" or each.basis == "reflection":
                 return each
             if (note := known.named(each.arms or "") or known.saying(each.text)) and note.id != each.replaces:
@@ -68,6 +71,18 @@ class Inbox:
         return sorted(
             kept.all(), key=lambda each: (-_ORDER.index(each.basis), each.support, each.said_at), reverse=True
         )
+
+    def _was_undone(self, id: str, known: Known) -> bool:
+        """Not merely retired: that ends the teaching too."""
+        with suppress(NotFound):
+            return not known.named(id) and (Notes(self._workspace).get(id).resolution or "").endswith(_TAKEN_BACK)
+        return False
+
+    def catch_up(self) -> builtins.list[Proposal]:
+        """After notes have come or gone. Returns the proposals that no longer wait, since a note now says them."""
+        waited = {each.id for each in self._held() if each.status == "proposed"}
+        with inbox_store(self._workspace.project) as kept:
+            return [each for each in self._current(kept) if each.was_said_already and each.id in waited]
 
     def list(self, *, all: bool = False) -> builtins.list[Proposal]:
         """What waits, the best supported first. With `all`, also the accepted, the rejected and the dormant."""

@@ -103,8 +103,16 @@ class Acting:
             elif len(waiting := [each for each in earlier if not each.outcome]) >= _MOST_HELD:
                 self.file.settle(waiting[-1], "overruled")
                 self.file.settle(waiting[-2], "overruled")
-            elif not any(entry.is_request and rule.id in entry.rules for entry in self.journal.turn()):
+            elif not self._was_asked_for(rule):
                 yield Due(rule, "call", key_of(call.strip(), state), unmet(rule) * bool(rule.trigger.needs))
+
+    def _was_asked_for(self, rule: Rule) -> bool:
+        """Where no words may be kept, the request is known only by the rules that it named."""
+        return any(
+            rule.id in entry.rules or matching.was_asked_for(rule, entry.deed.text, self.activity.command)
+            for entry in self.journal.turn()
+            if entry.deed and entry.is_request
+        )
 
     def _need(self, rule: Rule) -> int | None:
         """None if it is met. Else a number that stays the same until the rule's files change again."""

@@ -4,7 +4,7 @@ import os
 import time
 from contextlib import suppress
 
-from passdown.base.clock import epoch, stamp
+from passdown.base.clock import epoch, local, stamp
 from passdown.base.errors import Conflict, InvalidInput, StoreError
 from passdown.base.values import Json
 from passdown.memory import lookup
@@ -76,7 +76,9 @@ class Claims:
             if (held := state.claim) and held.holder != lease["holder"]:
                 gone = held.until < stamp() or workspace.trail.get(held.holder).ended
                 if not (gone or force):
-                    raise Conflict(f"{task_id} is claimed by {held.name} until {held.until}; --force takes it over")
+                    raise Conflict(
+                        f"{task_id} is claimed by {held.name} until {local(held.until)}; --force takes it over"
+                    )
                 lease["over"] = held.holder
                 workspace.tell(f"took {task_id} over from {held.name}")
             lifted = {"set": {"hold": None}} if state.fields.get("hold") else {}

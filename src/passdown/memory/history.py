@@ -200,7 +200,7 @@ class History:
         homes = [each for each in (self._workspace, self._personal) if any(map(each.current.subject_of, events))]
         if not homes:
             raise NotFound("there is no such change to undo")
-        undoing.undo(homes[0], events, "it was undone")
+        undoing.undo(homes[0], events, undoing.UNDONE)
 
     def is_personal(self, id: str) -> bool:
         """Whether only the user's own store has such a note."""

@@ -9,6 +9,7 @@ from passdown.memory.record import Delta, Record, fold
 from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft, unseal
 
+UNDONE = "it was undone"  # the resolution of a note or task whose making was
 # What a field that was never set stands for. Any other stands for None.
 _UNSET: Json = {"pinned": False, "anchors": {}}
 _STATUS = {"note": (OPEN, "resolved"), "task": ("in_progress", "dropped")}  # at first, and once its making is undone

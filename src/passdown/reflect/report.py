@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from passdown.base.clock import local
 from passdown.base.strings import clip, count
 from passdown.reflect import advice, patterns, questions, themes
 from passdown.reflect.patterns import Pattern
@@ -112,7 +113,7 @@ def _recurring(found: Sequence[Pattern], total: int) -> list[str]:
 
 
 def _overview(summaries: Sequence[Summary]) -> str:
-    days = sorted(s["timestamp"][:10] for s in summaries if s["timestamp"]) or ["?"]
+    days = sorted(local(s["timestamp"], day=True) for s in summaries if s["timestamp"]) or ["?"]
     outcomes, asked = Counter(s["success"] for s in summaries), [r for s in summaries for r in s["requests"]]
     calls, retries = sum(r["calls"] for r in asked), sum(r["retries"] for r in asked)
     corrections = sum(r["corrections"] for r in asked)

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from passdown import Note, Proposal, Task
 from passdown.api import Passdown
-from passdown.base.errors import NotFound
+from passdown.base.errors import Conflict, NotFound
 from passdown.base.strings import clip
 from passdown.web.addresses import address
 from passdown.web.pages.agents import last_harness
@@ -58,6 +58,7 @@ def _mind_the_brief(memory: Passdown, id: str) -> None:
 
 def undo(memory: Passdown, form: Form) -> Done:
     memory.history.undo(form["events"].split(","))
+    memory.inbox.catch_up()
     return Done("/", "Undone.")
 
 
@@ -77,6 +78,9 @@ def add(memory: Passdown, form: Form) -> Done:
             role=form.get("role", ""),
             trigger=trigger_in(form),
         )
+    memory.notices += (
+        f"it says what proposal {p.short_id} did, which no longer waits" for p in memory.inbox.catch_up()
+    )
     _mind_the_brief(memory, note.id)
     return Done(address("note", note.id), undo=_undoing(events))
 
@@ -86,6 +90,8 @@ def arm(memory: Passdown, form: Form) -> Done:
     if isinstance(found, Proposal):
         memory.inbox.arm(found.id, trigger, files)
         return Done(address("rule", found.id))
+    if isinstance(found, Note) and not found.is_open:
+        raise Conflict(f"note {found.short_id} is {found.status}, so it cannot act")
     notes = memory.notes_with(form["id"])
     with memory.history.recording(personal=notes is memory.personal) as events:
         note = notes.arm(form["id"], trigger, files=files)

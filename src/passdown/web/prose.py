@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from passdown.api import Passdown
 from passdown.base.errors import PassdownError
@@ -20,6 +20,10 @@ _PARSER.disable(["image", "escape", "entity", "lheading", "reference"])
 _ID = r"\b(?P<id>(?:[0-9a-f]{7,40}(?:-[0-9a-f]{4,12}){0,4}|ses_\w{8,40})(?::\d{1,9})?)\b"
 _PATH = r"(?<![\w/.-])(?P<path>\.?[\w-]{1,80}(?:[/.][\w-]{1,80}|/\.[\w-]{1,80}){1,20}(?::\d{1,6})?)"
 _NAMED = re.compile(f"{_PATH}|{_ID}")
+
+
+def _cells(row: str) -> int:
+    return row.replace("\\|", "").strip().strip("|").count("|")
 
 
 class Prose:
@@ -59,7 +63,17 @@ class Prose:
     def markdown(self, text: str) -> Markup:
         if len(text) > _MAX_RENDERED:
             return Markup("<pre>{}</pre>").format(text)
-        return Markup().join(map(self._block, _PARSER.parse(text)))
+        lines, parts, hidden_until = text.split("\n"), list[str](), ""
+        for token in _PARSER.parse(text):
+            rows = lines[slice(*token.map)] if token.type == "table_open" and token.map else []
+            if hidden_until:
+                hidden_until *= token.type != hidden_until
+            elif any(_cells(row) > _cells(rows[0]) for row in rows):  # as a table it would lose them
+                parts.append(Markup("<pre>{}</pre>").format("\n".join(rows)))
+                hidden_until = "table_close"
+            else:
+                parts.append(self._block(token))
+        return Markup().join(parts)
 
     def _block(self, token: Token) -> str:
         if token.type == "inline":
@@ -72,27 +86,35 @@ class Prose:
         return "" if token.hidden else Markup("</{}>" if token.nesting < 0 else "<{}>").format(tag)
 
     def _inline(self, tokens: Sequence[Token]) -> Iterator[str]:
-        closing, in_link = list[str](), False
+        """Plain text is gathered first, since marks that are no emphasis may lie inside a name."""
+        closing, text, in_link = list[str](), "", False
         for token, following in zip(tokens, [*tokens[1:], None], strict=False):
-            if token.nesting < 0:
-                in_link &= token.type != "link_close"
-                yield closing.pop()
-            elif token.nesting > 0:
-                opening, end = self._opened(token, following)
-                in_link |= end == "</a>"
+            if token.nesting > 0:
+                part, end = self._opened(token, text, following)
                 closing.append(end)
-                yield opening
-            elif token.type.endswith("break"):
-                yield Markup("<br>")
             else:
-                said = escape(token.content) if in_link else self.names(token.content)
-                yield Markup("<code>{}</code>").format(said) if token.type == "code_inline" else said
+                part = closing.pop() if token.nesting else self._leaf(token, in_link)
+            if isinstance(part, Markup):
+                yield text if in_link else self.names(text)
+                yield part
+                text, in_link = "", part.startswith("<a ") or (in_link and part != "</a>")
+            else:
+                text += part
+        yield self.names(text)
 
-    def _opened(self, token: Token, following: Token | None) -> tuple[str, str]:
+    def _leaf(self, token: Token, in_link: bool) -> str:
+        if token.type == "code_inline":
+            return Markup("<code>{}</code>").format(token.content if in_link else self.names(token.content))
+        return Markup("<br>") if token.type.endswith("break") else token.content
+
+    def _opened(self, token: Token, before: str, following: Token | None) -> tuple[str, str]:
         if token.type == "link_open":
-            if re.match("(?i)https?://", target := str(token.attrs["href"])):
-                return Markup('<a href="{0}" title="{0}" rel="noreferrer">').format(target), Markup("</a>")
-            return "[", Markup("]({})").format(self.names(target))
-        # The marks in `__init__.py` and `**/*.py` are no emphasis.
-        is_meant = token.markup == "**" and following is not None and following.content[:1] not in ("/", ".")
+            target = str(token.attrs["href"])
+            named = _NAMED.fullmatch(target.partition("#")[0].removeprefix("./"))
+            if address := target if re.match("(?i)https?://", target) else named and self._address(named):
+                return Markup('<a href="{}" title="{}" rel="noreferrer">').format(address, target), Markup("</a>")
+            return "[", f"]({target})"
+        # The marks in `__init__.py`, `2**3` and `**/*.py` are no emphasis.
+        is_inside = before[-1:].isalnum() or following is None or following.content[:1] in ("/", ".")
+        is_meant = token.markup == "**" and not is_inside
         return (Markup("<strong>"), Markup("</strong>")) if is_meant else (token.markup, token.markup)

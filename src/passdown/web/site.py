@@ -105,6 +105,7 @@ def routes(folder: str) -> list[Route]:
         page("/notes/{id}", notes.note),
         page("/rules", rules.rules),
         page("/rules/{id}", rules.rule),
+        page("/rules/{id}/try", rules.rule),
         page("/rules/{id}/try", rules.rule, "POST"),
         page("/review", notes.review),
         page("/inbox", notes.inbox),

@@ -119,6 +119,7 @@ class Notes:
         with workspace.write():
             old = [self.get(id) for id in ([supersedes] if isinstance(supersedes, str) else supersedes or ())]
             task, role = (task or "", role or "") if standing else (task, role)
+            task = "" if task is None and note.trigger and not old else task  # it would stop acting with the task
             note = self._placed(inheriting(note, old, files=files != []), task, role, old)
             note = note._replace(branch=None) if standing else note
             note = (

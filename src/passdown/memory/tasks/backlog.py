@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from passdown.base.clock import epoch, stamp
+from passdown.base.clock import epoch, local, stamp
 from passdown.base.strings import MAX_ITEMS, clip
 from passdown.memory.claims import Claims
 from passdown.memory.record import Record
@@ -30,7 +30,7 @@ class Readiness:
 
     def _wait(self, state: Record, *, as_parent: str | None = None) -> str | None:
         if (date := state.fields.get("not_before")) and epoch(date) > time.time():
-            return f"not before {date[:10]}"
+            return f"not before {local(date, day=True)}"
         blockers = state.values("blockers")
         statuses = view.statuses(self._workspace.log.db, blockers) if blockers else {}
         waiting = [id for id in blockers if statuses.get(id) in view.OPEN]

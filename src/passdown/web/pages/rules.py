@@ -34,11 +34,11 @@ def rules(memory: Passdown, given: Given) -> Json:
 def rule(memory: Passdown, given: Given) -> Json:
     """Of any note or proposal, since each can be given a trigger. With a form, that is tried too."""
     record = next(iter(memory.rules(given["id"])), None)
-    if record is None and not isinstance(found := memory.show(given["id"]).subject, Note | Proposal):
+    found = record.note if record else memory.show(given["id"]).subject
+    if not isinstance(found, Note | Proposal):
         raise NotFound(f"{given['id']} is not a rule")
-    note = record.note if record else found.as_note() if isinstance(found, Proposal) else found
-    assert isinstance(note, Note)
-    values: Json = {"record": record, "note": note, "draft": note}
+    note, ended = found.as_note() if isinstance(found, Proposal) else found, found.status not in ("open", "proposed")
+    values: Json = {"record": record, "note": note, "draft": note, "ended": ended and found.status}
     if "needs" not in given:
         return values
     try:

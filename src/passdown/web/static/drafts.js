@@ -1,5 +1,5 @@
 // What was typed and not saved comes back: after another button, a refusal, a link, a reload or a restart.
-const KEY = `drafts ${location.pathname.replace(/\/try$/, "")}`
+const KEY = `drafts ${location.pathname.replace(/\/try$/, "")} ${new URLSearchParams(location.search).get("passage")}`
 const FIELDS = "form[method=post] :is(textarea, input:not([type]))"
 const nameOf = (field) => `${field.form.getAttribute("action")} ${field.name}`
 const load = (key) => JSON.parse(sessionStorage.getItem(key) ?? "{}")
@@ -14,6 +14,16 @@ addEventListener("input", ({ target }) => {
 addEventListener("submit", ({ target, submitter }) => {
   const used = submitter?.matches("[data-keeps]") ? [] : [...target.querySelectorAll(FIELDS)].map(nameOf)
   sessionStorage.setItem("sent", JSON.stringify({ key: KEY, used }))
+})
+
+// Accepting many leaves out those that are being reworded.
+addEventListener("submit", (event) => {
+  if (event.target.id !== "all") return
+  const reworded = [...document.querySelectorAll(".proposal textarea")].filter((field) => field.value !== field.defaultValue)
+  const isLeft = (id) => reworded.some((field) => field.closest(".proposal").id.startsWith(id))
+  const ids = event.target.getAttribute("action").split("/")[2].split(",").filter((id) => !isLeft(id))
+  if (ids.length) event.target.setAttribute("action", `/inbox/${ids}/accept`)
+  else event.preventDefault()
 })
 
 const { key, used } = load("sent")
