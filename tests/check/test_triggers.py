@@ -270,3 +270,10 @@ def test_a_rule_outlasts_the_task_in_hand(agent, hooked):
     for line in ("task create auth JWT", "claim auth", "note rule Yarn --if-command ^yarn", "task complete auth"):
         hooked.run(*line.split())
     assert "held this call back" in agent.run("yarn add zod")
+
+
+def test_many_rules_on_a_file_hide_no_note_on_it(agent, memory):
+    memory.notes.add("constraint", "Keep the licence header", files=["*.py"])
+    for n in range(45):
+        memory.notes.add("constraint", f"Rule {n}", files=["*.py"], trigger=Trigger(if_added=f"legacy{n}"))
+    assert "licence header" in agent.write("a.py", "x = 1\n")

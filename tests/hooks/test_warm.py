@@ -146,3 +146,16 @@ def test_rules_hold_once_in_claude_code_whatever_became_of_its_server(server, re
     assert server == "killed" or (counts[-1] == counts[1]) == is_served
     (transcript,) = (home / ".claude" / "projects").glob("*/*.jsonl")
     assert not is_served or "hook_non_blocking_error" not in transcript.read_text()
+
+
+def test_it_follows_a_store_that_is_deleted_or_restored(hooked, child, tmp_path):
+    hooked.run("note", "constraint", "Leave it alone", "--if-command", "touch")
+    hooked.run("backup", tmp_path / "backup.db")
+    assert HELD in ask(child, command(hooked, "touch a"))
+    shutil.rmtree(hooked.store)
+    hooked.run("note", "constraint", "Keep the files", "--if-command", "rm")
+    assert [HELD in ask(child, command(hooked, text)) for text in ("touch b", "rm b")] == [False, True]
+    for file in hooked.store.glob("history.db-*"):
+        file.unlink()
+    shutil.copy(tmp_path / "backup.db", hooked.store / "history.db")
+    assert [HELD in ask(child, command(hooked, text)) for text in ("touch c", "rm c")] == [True, False]

@@ -136,13 +136,18 @@ def among(db: Database, prompt: str, notes: Sequence[Note]) -> list[Note]:
 
 
 def on_files(
-    db: Database, paths: Sequence[str], moves: Mapping[str, str], kinds: Sequence[str] = tuple(KINDS), each: int = 200
+    db: Database,
+    paths: Sequence[str],
+    moves: Mapping[str, str],
+    kinds: Sequence[str] = tuple(KINDS),
+    each: int = 200,
+    but: Collection[str] = (),
 ) -> list[Note]:
     """Notes in force on these files, on a folder above them or on a glob that takes them in; the weightiest first."""
     keys = {"/".join(parts[:n]) for parts in (path.split("/") for path in paths) for n in range(1, len(parts) + 1)}
     keys |= {pattern for path in paths for pattern in view.globs(db, path) if matches(path, pattern)}
     arrived = [old.partition("\0") for old, new in moves.items() if any(matches(path, new) for path in paths)]
-    found = view.on_paths(db, keys | {old for old, _, symbol in arrived if not symbol}, kinds, each)
+    found = view.on_paths(db, keys | {old for old, _, symbol in arrived if not symbol}, kinds, each, but)
     for old, _, symbol in (each for each in arrived if each[2]):
         from passdown.memory.notes.moves import names_in
 
@@ -151,9 +156,9 @@ def on_files(
     return sorted((from_view(row[2]) for row in found), key=lambda note: kinds.index(note.kind))
 
 
-def for_files(db: Database, paths: Sequence[str], moves: Mapping[str, str]) -> list[Note]:
+def for_files(db: Database, paths: Sequence[str], moves: Mapping[str, str], but: Collection[str] = ()) -> list[Note]:
     """Those that an agent is told unasked."""
-    return on_files(db, paths, moves, _FILE_KINDS, 40)
+    return on_files(db, paths, moves, _FILE_KINDS, 40, but)
 
 
 def is_binding(note: Note) -> bool:

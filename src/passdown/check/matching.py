@@ -58,11 +58,16 @@ def on_call(rules: Iterable[Rule], activity: Activity, paths: Sequence[str]) -> 
     if activity.tool == "own" or (activity.tool == "shell" and shell.signatures(activity.command) == ["passdown note"]):
         return  # recording a rule must not set it off
     commands, calls = [activity.command, *shell.parts(activity.command)] * (activity.tool == "shell"), list[str]()
+    distinct = set(commands)
     for rule in rules:
         if rule.trigger.if_tool and (not paths or any(map(rule.covers, paths))):
             calls = calls or [(text := call_text(activity)), text.replace('": ', '":').replace(', "', ',"')]
             yield from [rule] * _fires(rule, rule.trigger.if_tool, *calls)
-        elif matches(rule.trigger.if_command, *commands) and not _is_excused(rule, commands[0], commands[1:]):
+        elif (
+            distinct
+            and matches(rule.trigger.if_command, *distinct)
+            and not _is_excused(rule, commands[0], commands[1:])
+        ):
             yield rule
 
 

@@ -44,7 +44,8 @@ def _on_files(workspace: Workspace, paths: Sequence[str]) -> list[Note]:
         return []
     from passdown.memory.notes.moves import moves
 
-    return timely.worth_telling(workspace, timely.for_files(workspace.log.db, paths, moves(workspace)), paths)
+    found = timely.for_files(workspace.log.db, paths, moves(workspace), but=armed(workspace))  # lest those crowd it
+    return timely.worth_telling(workspace, found, paths)
 
 
 def _file_rules(workspace: Workspace, paths: Sequence[str]) -> dict[str, str]:

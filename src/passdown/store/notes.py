@@ -116,14 +116,17 @@ def flagged(db: Database, flag: int, holding: str = "") -> list[Found]:
     return db.rows(f"{sql} ORDER BY at DESC", flag, encode(holding)[1:-1])
 
 
-def on_paths(db: Database, paths: Iterable[str], kinds: Sequence[str], limit: int) -> list[Found]:
-    """Notes in force that name one of these paths exactly: the newest of each kind, and every exclusion."""
+def on_paths(
+    db: Database, paths: Iterable[str], kinds: Sequence[str], limit: int, but: Iterable[str] = ()
+) -> list[Found]:
+    """Notes in force that name one of these paths exactly: the newest of each kind `but` those, and every exclusion."""
     numbered = (
         "SELECT n, kind, row_number() OVER (PARTITION BY kind ORDER BY at DESC, n DESC) AS place FROM notes "
-        f"NOT INDEXED WHERE n IN (SELECT n FROM note_files WHERE path {_AMONG}) AND kind {_AMONG} AND {_IN_FORCE}"
+        f"NOT INDEXED WHERE n IN (SELECT n FROM note_files WHERE path {_AMONG}) AND kind {_AMONG} AND {_IN_FORCE} "
+        f"AND (kind = 'exclusion' OR id NOT {_AMONG})"
     )
     sql = f"SELECT n FROM ({numbered}) WHERE place <= ? OR kind = 'exclusion'"
-    positions = db.column(sql, encode(list(paths)), encode(kinds), limit)
+    positions = db.column(sql, encode(list(paths)), encode(kinds), encode(list(but)), limit)
     return at_positions(db, positions) if positions else []
 
 

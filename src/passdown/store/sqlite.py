@@ -12,6 +12,7 @@ import apsw
 from passdown.base import cancellation
 from passdown.base.errors import InvalidInput, ReadOnlyStore, StoreError
 from passdown.base.values import whole
+from passdown.store.pool import POOL
 
 WAIT_SECONDS = 60.0
 _CACHE_KB = 48_000  # a ceiling that only a large import or sync reaches
@@ -42,7 +43,7 @@ class Database:
         self.path = path
         self._wait = wait
         self._lock = RLock()
-        self._wrote = False
+        self._wrote = self._is_closed = False
         self._pragmas = f"PRAGMA secure_delete=ON; PRAGMA cache_size=-{cache_kb}; PRAGMA synchronous="
         # On macOS a plain fsync leaves the data in the drive's cache.
         self._pragmas += "FULL; PRAGMA fullfsync=ON" if durable else "NORMAL; PRAGMA checkpoint_fullfsync=ON"
@@ -50,7 +51,8 @@ class Database:
 
     def _open(self) -> None:
         try:
-            self._db = _connect(self.path)
+            self._identity = POOL.identity(self.path)
+            self._db = POOL.take(self.path) or _connect(self.path)
             self._db.set_busy_timeout(int(self._wait * 1000))
             # A reader in a read-only sandbox needs the -wal and -shm files, which a closing checkpoint would delete.
             self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
@@ -208,7 +210,9 @@ class Database:
                 self._db.set_busy_timeout(0)
                 self.empty_wal()
         self._wrote = False
-        self._db.close()
+        if not self._is_closed:
+            self._is_closed = True
+            POOL.give_back(self.path, self._db, self._identity)
 
     def _explain(self, error: apsw.Error) -> StoreError:
         if isinstance(error, apsw.CantOpenError) and os.path.isdir(self.path):
