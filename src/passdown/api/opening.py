@@ -14,6 +14,7 @@ from passdown.memory.upkeep.residence import Residing, locate
 from passdown.memory.workspace import CurrentCall, Follower, Workspace
 from passdown.search.indexer import Indexer
 from passdown.store.log import Log
+from passdown.store.pool import POOL
 
 
 def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:
@@ -35,6 +36,11 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
     path, upstream = locate(project, settings)
     log = Log(path, ProjectViews(project, index.words), call.tell, upstream=upstream, wait=wait)
     return Workspace(project, settings, log, trail, index, call, followers, chores=None if in_hook else do_chores)
+
+
+def keep_connections() -> None:
+    """For a process that opens and closes a project at every call."""
+    POOL.turn_on()
 
 
 def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_hook: bool = False) -> Workspace:

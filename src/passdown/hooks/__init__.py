@@ -193,9 +193,9 @@ def _installed() -> tuple[int, int] | None:
 def run_lines(key: str, folder: str | None = None) -> NoReturn:
     """Each payload opens the project anew. After a hook that ran out of time, and once another version is installed,
     it exits and leaves the next payload to a new process."""
-    from passdown.store.pool import POOL
+    from passdown.api.opening import keep_connections
 
-    POOL.turn_on()
+    keep_connections()
     version = _installed()
     while (raw := sys.stdin.buffer.readline(MAX_PAYLOAD)).endswith(b"\n") and _installed() == version:
         _Run(key, folder or ".", in_lines=True).take(raw.strip())
