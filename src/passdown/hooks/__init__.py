@@ -197,7 +197,7 @@ def run_lines(key: str, folder: str | None = None) -> NoReturn:
 
     keep_connections()
     version = _installed()
-    while (raw := sys.stdin.buffer.readline(MAX_PAYLOAD)).endswith(b"\n") and _installed() == version:
+    while 0 < len(raw := sys.stdin.buffer.readline(MAX_PAYLOAD)) < MAX_PAYLOAD and _installed() == version:
         _Run(key, folder or ".", in_lines=True).take(raw.strip())
         background.reap()
     os._exit(0)
