@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,3 +75,26 @@ def test_what_a_teammate_changed_meanwhile_stays(memory):
     memory.history.undo(events)
     now = memory.notes.get(note.id)
     assert (now.pinned, now.files, now.trigger) == (False, [], Trigger(if_added="HS512"))
+
+
+@pytest.mark.parametrize("later", [False, True])
+@pytest.mark.parametrize("status", ["later", "completed", "dropped"])
+def test_a_claim_comes_back_with_its_task(memory, later, status):
+    id = memory.tasks.create("auth", "Implement JWT", later=later).id
+    held = memory.claim(id).claim
+    with memory.history.recording() as events:
+        assert memory.tasks.update(id, status=status).claim is None
+    memory.history.undo(events)
+    now = memory.tasks.get(id)
+    assert (now.status, now.claim._replace(since=held.since)) == ("in_progress", held)
+
+
+def test_a_claim_stays_with_whoever_took_the_task_meanwhile(repo, memory):
+    id = memory.tasks.create("auth", "Implement JWT").id
+    first = memory.claim(id).claim
+    with memory.history.recording() as events:
+        memory.tasks.update(id, status="later")
+    repo.run("claim", id, env={"PASSDOWN_AGENT_INSTANCE": "second"})
+    memory.history.undo(events)
+    assert memory.tasks.get(id).claim.holder != first.holder
+    assert "lost your claim" not in memory.brief().text

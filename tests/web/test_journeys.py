@@ -27,19 +27,21 @@ def test_handoffs_cross_branches_and_work_trees_to_a_second_clone(page, repo, me
     repo.git("switch", "-q", "main")
     waiting = memory.handoff("Mend the build on main")
 
-    def pass_on(name, button):
+    def pass_on(name, button, feature=""):
         page.goto("/")
         page.locator("#stopped li", has_text=f"{name}.py").get_by_role("link", name="Open or pass on").click()
         page.get_by_label("The goal").fill(f"Finish the {name}")
+        page.get_by_label("The task's name").fill(feature)
         press(page, button)
 
     for name in ("lexer", "parser", "parser"):
         pass_on(name, "Hand it off")
         expect(page.locator(".flash")).to_contain_text(f"waits on the branch {name}")
     assert sorted(note.branch for note in memory.notes.list(kind="handoff")) == ["lexer", waiting.branch, "parser"]
-    for _ in range(2):
-        pass_on("parser", "Make it a task")
+    for feature in ("", "grammar", ""):
+        pass_on("parser", "Make it a task", feature)
     (task,) = memory.tasks.list()
+    assert task.feature == "grammar"
     assert (task.request.split("\n")[0], task.branches, task.files) == ("Finish the parser", ["parser"], ["parser.py"])
 
     git(tmp_path, "clone", "-q", "--bare", repo.path, remote := tmp_path / "remote.git")

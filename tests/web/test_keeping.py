@@ -119,6 +119,10 @@ def test_a_trigger_is_tried_before_it_is_saved_and_its_firings_are_shown(hooked,
         expect(page.locator("#tried, [role=alert]").last).to_contain_text(said)
     assert memory.rules()[0].note.trigger.if_command == "^npm "
     press(page, "Save")
+    press(page, "Undo")
+    assert memory.inbox.list() == [proposal] and proposal.backtest
+    page.get_by_label("Pattern").fill("^(npm|yarn) ")
+    press(page, "Save")
     memory.inbox.accept(proposal.id)
     for command in ("yarn add left-pad", "pnpm add left-pad"):
         hooked.hook("PreToolUse", "bbbb2222", tool_name="Bash", tool_input={"command": command})

@@ -124,10 +124,10 @@ class Conversations:
             title = (goal or "").strip() or (made.request.partition("\n")[0] if made else f"Continue this work{about}.")
             request = f"{title}\n{account(work)}\n{source}"
             if made:
-                workspace.tell(
-                    f"it was made the task {made.id} before, so that one is brought up to date, and keeps its name"
+                workspace.tell(f"it was made the task {made.id} before, so that one is brought up to date")
+                return tasks.update(
+                    made.id, request=request, feature=feature or None, files=files, exit_criteria=criteria
                 )
-                return tasks.update(made.id, request=request, files=files, exit_criteria=criteria)
             return tasks.create(name, request, files=files, exit_criteria=criteria)
 
     def to_handoff(self, id: str, to_role: str | None = None, *, goal: str | None = None) -> Note:

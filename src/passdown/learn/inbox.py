@@ -224,6 +224,14 @@ class Inbox:
         trigger, paths = trigger and checked(trigger), self._workspace.accept.paths(files)
         return self._saved([found._replace(trigger=trigger, files=paths, draft=None, backtest=None)])[0]
 
+    def undo_arming(self, before: Proposal, after: Proposal) -> Proposal:
+        """Take back the `arm` that made the one of the other, so that its back-test counts again."""
+        (now,) = self._find([after.id])
+        if (now.status, now.trigger, [*now.files]) != ("proposed", after.trigger, [*after.files]):
+            raise Conflict(f"{now.short_id} has changed since, and stays as it is")
+        old = {name: getattr(before, name) for name in ("trigger", "files", "draft", "backtest")}
+        return self._saved([now._replace(**old)])[0]
+
     def reject(self, *ids: str) -> builtins.list[Proposal]:
         """Never propose them again. The note of one that had been accepted is resolved."""
         return self._saved([self._withdrawn(each)._replace(status="rejected") for each in self._find(ids)])

@@ -5,9 +5,10 @@ from contextlib import contextmanager
 
 from passdown.base.values import Json
 from passdown.memory.note import OPEN
-from passdown.memory.record import Delta, Record, fold
+from passdown.memory.record import Claim, Delta, Record, fold
 from passdown.memory.workspace import Workspace
 from passdown.store.event import Draft, unseal
+from passdown.store.tasks import OPEN as OPEN_TASK
 
 UNDONE = "it was undone"  # the resolution of a note or task whose making was
 # What a field that was never set stands for. Any other stands for None.
@@ -32,9 +33,18 @@ def undo(workspace: Workspace, ids: Sequence[str], why: str) -> None:
             if (subject := workspace.log.subject_of(id)) and not workspace.log.is_forgotten(subject):
                 events, kind = workspace.log.events_of(subject), subject.partition(":")[0]
                 at = [event.id for event in events].index(id)
-                delta = Delta(workspace.state(subject))
-                _invert(delta, kind, fold(events[:at]), fold(events[: at + 1]), why)
+                delta, before, after = Delta(workspace.state(subject)), fold(events[:at]), fold(events[: at + 1])
+                _invert(delta, kind, before, after, why)
                 workspace.append(Draft(f"{kind}.changed", subject, delta.data), bookkeeping=True)
+                if before.claim and not after.claim:
+                    _give_back(workspace, subject, before.claim)
+
+
+def _give_back(workspace: Workspace, subject: str, claim: Claim) -> None:
+    """With the lease that it had, unless the task has been taken or closed meanwhile."""
+    if (now := workspace.state(subject)).claim is None and now.status in OPEN_TASK:
+        lease = {"holder": claim.holder, "name": claim.name, "until": claim.until}
+        workspace.append(Draft("task.claimed", subject, {"claim": lease}), bookkeeping=True)
 
 
 def _invert(delta: Delta, kind: str, before: Record, after: Record, why: str) -> None:

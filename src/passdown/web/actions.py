@@ -8,6 +8,7 @@ from passdown.api import Passdown
 from passdown.base.errors import Conflict, NotFound
 from passdown.base.strings import clip
 from passdown.web.addresses import address
+from passdown.web.outcomes import Flash, Inverse
 from passdown.web.pages.agents import last_harness
 from passdown.web.pages.notes import place_of
 from passdown.web.pages.rules import paths_in, trigger_in
@@ -38,6 +39,7 @@ class Done(NamedTuple):
     to: str
     said: str = _SAVED
     undo: str | None = None
+    inverse: Inverse | None = None
 
 
 def _chosen(form: Form, what: str, actions: Mapping[str, Callable[[], _Result]]) -> _Result:
@@ -59,6 +61,13 @@ def _mind_the_brief(memory: Passdown, id: str) -> None:
 def undo(memory: Passdown, form: Form) -> Done:
     memory.history.undo(form["events"].split(","))
     memory.inbox.catch_up()
+    return Done("/", "Undone.")
+
+
+def invert(memory: Passdown, flash: Flash | None) -> Done:
+    if not (flash and flash.inverse):
+        raise NotFound("there is no such change to undo")
+    flash.inverse(memory)
     return Done("/", "Undone.")
 
 
@@ -88,8 +97,8 @@ def add(memory: Passdown, form: Form) -> Done:
 def arm(memory: Passdown, form: Form) -> Done:
     found, trigger, files = memory.show(form["id"]).subject, trigger_in(form), paths_in(form)
     if isinstance(found, Proposal):
-        memory.inbox.arm(found.id, trigger, files)
-        return Done(address("rule", found.id))
+        armed = memory.inbox.arm(found.id, trigger, files)
+        return Done(address("rule", found.id), inverse=lambda later: later.inbox.undo_arming(found, armed))
     if isinstance(found, Note) and not found.is_open:
         raise Conflict(f"note {found.short_id} is {found.status}, so it cannot act")
     notes = memory.notes_with(form["id"])

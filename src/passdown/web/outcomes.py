@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from starlette.datastructures import URL
 
+from passdown.api import Passdown
+
 _KEPT = 50
+Inverse = Callable[[Passdown], object]  # of a change that wrote no events
 
 
 class Flash(NamedTuple):
@@ -17,6 +20,7 @@ class Flash(NamedTuple):
     notices: Sequence[str] = ()
     undo: str | None = None
     came_from: str = "/"  # where undoing leads back to
+    inverse: Inverse | None = None
 
 
 class Outcomes:
@@ -36,6 +40,7 @@ class Outcomes:
             if not sent or sent != self._last[0]:
                 to, flash = act()
                 key = secrets.token_hex(8)
+                flash = flash._replace(undo=f"/done/{key}/undo") if flash.inverse else flash
                 self._flashes = dict([*self._flashes.items(), (key, flash)][-_KEPT:])
                 self._last = sent, str(URL(to).include_query_params(done=key))
             return self._last[1]

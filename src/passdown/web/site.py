@@ -89,7 +89,7 @@ def routes(folder: str) -> list[Route]:
             def do() -> tuple[str, Flash]:
                 done = act(memory, given)
                 to = given["back"] if is_own(given.get("back", "")) else done.to
-                return to, Flash(done.said, [*memory.notices], done.undo, _came_from(request))
+                return to, Flash(done.said, [*memory.notices], done.undo, _came_from(request), done.inverse)
 
             return RedirectResponse(outcomes.after(given.get("once") and (path, given), do), 303)
 
@@ -125,6 +125,7 @@ def routes(folder: str) -> list[Route]:
         action("/conversations/{id}/{action}", actions.pass_on),
         action("/rules/{id}", actions.arm),
         action("/undo/{events}", actions.undo),
+        action("/done/{key}/undo", lambda memory, form: actions.invert(memory, outcomes.flash(form["key"]))),
         action("/forget", actions.forget),
         action("/quotations", actions.mark),
         Route("/show/{id:path}", handler(_show)),

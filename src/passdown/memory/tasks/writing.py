@@ -34,6 +34,11 @@ def _of(task_id: str, state: Record) -> Task:
     return task
 
 
+def _check_feature(name: str) -> None:
+    if "/" in name or "\\" in name or name.startswith(".") or not name.isprintable() or len(name) > 200:
+        raise InvalidInput(f"the feature's name {clip(name, 80)!r} must be a short name, not a path")
+
+
 class Tasks:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -47,14 +52,7 @@ class Tasks:
         feature = workspace.accept.text(feature, "the feature's name").strip()
         if request is None and later:
             feature, request = slug(feature) or "task", feature
-        if (
-            "/" in feature
-            or "\\" in feature
-            or feature.startswith(".")
-            or not feature.isprintable()
-            or len(feature) > 200
-        ):
-            raise InvalidInput(f"the feature's name {clip(feature, 80)!r} must be a short name, not a path")
+        _check_feature(feature)
         if not isinstance(later, bool):
             raise InvalidInput("`later` must be true or false")
         delta = Delta()
@@ -143,10 +141,15 @@ class Tasks:
         *,
         status: str | None = None,
         request: str | None = None,
+        feature: str | None = None,
         force: bool = False,
         **details: Unpack[Details],
     ) -> Task:
+        """Its id stays, whatever its feature is named."""
         with self._changing(id) as (task_id, delta):
+            if feature is not None:
+                _check_feature(feature := self._workspace.accept.text(feature, "the feature's name").strip())
+                delta.set("feature", feature)
             describe(self._workspace, task_id, delta, details)
             if request is not None:
                 delta.set("request", self._workspace.accept.text(request, "the request"))
