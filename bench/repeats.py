@@ -63,15 +63,15 @@ def _learn(memory, desk):
 def _turns(workspace, transcripts):
     in_force = rules.in_force(workspace)
     for transcript in transcripts:
-        fired, deeds = list(backtest.firings(in_force, transcript)), []
+        fired, actions = list(backtest.firings(in_force, transcript)), []
         for turn in (turn for turn in backtest.turns_of(transcript) if turn.steps):
-            own = list(filter(None, (backtest.deed_of(in_force, step) for step in turn.steps)))
-            deeds = [*deeds, *own]
+            own = list(filter(None, (backtest.action_of(in_force, step) for step in turn.steps)))
+            actions = [*actions, *own]
             first, last = turn.steps[0], turn.steps[-1]
             if first.at >= FROZEN:
-                case = judge.Case({}, {}, deeds)
+                case = judge.Case({}, {}, actions)
                 if is_checked := bool(case.hunks) and backtest.handed_back(turn):
-                    case = cases.case_of(workspace, in_force, deeds, last.activity.text, [transcript.id])
+                    case = cases.case_of(workspace, in_force, actions, last.activity.text, [transcript.id])
                 records = {f"{transcript.id}:{step.origin}" for step in turn.steps}
                 here = [each for each in fired if (each.reply, each.request) == (turn.reply, first.activity.text)]
                 yield Turn(f"{transcript.id[:8]}:{first.line}", first.at, records, case, is_checked, here)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from passdown.check import judge
-from passdown.check.matching import Deed
+from passdown.check.matching import Action
 from passdown.code import diffs
 from tests.check.conftest import rule
 from tests.support.transcripts import lines_of, save
@@ -16,11 +16,11 @@ CASE = judge.Case(
     {"aaaaaaaa11": "Do not copy code", "bbbbbbbb22": "Test it", "cccccccc33": "Say why"},
     {},
     [
-        Deed("request", "Add the parser"),
-        Deed(
+        Action("request", "Add the parser"),
+        Action(
             "edit", hunks=diffs.between("a.py", "kept_line = 1\n", "kept_line = 1\ndef copied(): pass\n", numbered=True)
         ),
-        Deed("command", "make deploy", "error: no target", False),
+        Action("command", "make deploy", "error: no target", False),
     ],
 )
 
@@ -41,7 +41,7 @@ def test_a_finding_must_name_a_rule_and_point_at_the_turn():
 
 def test_a_huge_change_makes_a_small_packet_that_names_every_file():
     hunks = [h for n in range(40) for h in diffs.between(f"f{n}.py", "", "value = compute(1)\n" * 2000, numbered=True)]
-    text = judge.question(CASE._replace(deeds=[Deed("edit", hunks=hunks)])).text
+    text = judge.question(CASE._replace(actions=[Action("edit", hunks=hunks)])).text
     assert len(text) < 20_000 and all(f"### f{n}.py" in text for n in range(40))
 
 

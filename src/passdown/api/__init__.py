@@ -56,7 +56,7 @@ class Passdown:
     """A project's memory. Its parts load on first use."""
 
     def __init__(self, project: Project, *, wait: float = WAIT_SECONDS, in_hook: bool = False) -> None:
-        """`in_hook` forgives bad settings, and leaves slow chores to a later command."""
+        """`in_hook` forgives bad settings, and leaves slow upkeep to a later command."""
         self.project = project
         self._wait, self._in_hook = wait, in_hook
         self._calls = Calls()

@@ -35,7 +35,7 @@ def open_workspace(project: Project, call: CurrentCall, wait: float, *, in_hook:
         followers.append(Mirroring())
     path, upstream = locate(project, settings)
     log = Log(path, ProjectViews(project, index.words), call.tell, upstream=upstream, wait=wait)
-    return Workspace(project, settings, log, trail, index, call, followers, chores=None if in_hook else do_chores)
+    return Workspace(project, settings, log, trail, index, call, followers, upkeep=None if in_hook else finish_pending)
 
 
 def keep_connections() -> None:
@@ -51,7 +51,13 @@ def personal_workspace(shared: Workspace, call: CurrentCall, wait: float, *, in_
         wait=wait,
     )
     return Workspace(
-        shared.project, shared.settings, log, shared.trail, shared.index, call, chores=None if in_hook else do_chores
+        shared.project,
+        shared.settings,
+        log,
+        shared.trail,
+        shared.index,
+        call,
+        upkeep=None if in_hook else finish_pending,
     )
 
 
@@ -92,8 +98,8 @@ def with_teams_memory(shared: Workspace) -> Iterator[Workspace]:
             yield borrowed
 
 
-def do_chores(workspace: Workspace, wait: float | None) -> None:
-    from passdown.memory.upkeep.chores import finish
+def finish_pending(workspace: Workspace, wait: float | None) -> None:
+    from passdown.memory.upkeep.pending import finish
 
     finish(workspace, wait)
     if workspace.must_erase:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING, NamedTuple
 
-from passdown.api.opening import do_chores, local_log, scratch_copy, with_teams_memory
+from passdown.api.opening import finish_pending, local_log, scratch_copy, with_teams_memory
 from passdown.base.files import inside, write_file
 from passdown.memory.upkeep import sharing
 from passdown.memory.workspace import Workspace
@@ -131,7 +131,7 @@ class Storage:
     def catch_up(self) -> None:
         """Do what hooks had no time for: read the server, and store what waits in the spool."""
         self._workspace.log.catch_up()
-        do_chores(self._workspace, None)
+        finish_pending(self._workspace, None)
 
     def move(self, to: str) -> int:
         """Copy the history to `postgres` or to `local`, and return how many events were new there."""

@@ -11,7 +11,7 @@ from passdown.base.errors import InvalidInput
 from passdown.base.secrets import mask
 from passdown.base.strings import clip
 from passdown.check import matching
-from passdown.check.matching import Deed, Finding, Moment
+from passdown.check.matching import Action, Finding, Moment
 from passdown.check.rules import Rule
 from passdown.code import diffs
 from passdown.harnesses.transcript import Step, Transcript
@@ -94,15 +94,15 @@ def hunks_of(activity: Activity) -> list[diffs.Hunk]:
     ]
 
 
-def deed_of(rules: Sequence[Rule], step: Step) -> Deed | None:
+def action_of(rules: Sequence[Rule], step: Step) -> Action | None:
     activity = step.inside
     if activity.kind == "prompt":
-        return Deed("request", activity.text)
+        return Action("request", activity.text)
     if activity.tool == "edit" and not activity.failed:
-        return Deed("edit", hunks=hunks_of(activity), unsettles=matching.unsettled_by(rules, activity.paths))
+        return Action("edit", hunks=hunks_of(activity), unsettles=matching.unsettled_by(rules, activity.paths))
     if activity.tool == "shell" and not step.never_ran:
         passed = shell.has_passed(activity.command, activity.failed, activity.text)
-        return Deed(
+        return Action(
             "command",
             activity.command,
             activity.text,
@@ -117,34 +117,34 @@ def handed_back(turn: Turn) -> bool:
     return last is not None and last.kind == "stop" and not matching.asks(last.text)
 
 
-def _of_step(rules: Sequence[Rule], step: Step, deeds: list[Deed]) -> Iterator[tuple[Moment, Finding]]:
+def _of_step(rules: Sequence[Rule], step: Step, actions: list[Action]) -> Iterator[tuple[Moment, Finding]]:
     activity = step.inside
     if activity.kind == "after":
-        request = next((deed.text for deed in matching.this_turn(deeds)[:1] if deed.kind == "request"), "")
+        request = next((action.text for action in matching.this_turn(actions)[:1] if action.kind == "request"), "")
         for rule in matching.on_call(rules, activity, activity.paths):
             is_due = not rule.trigger.needs or (
-                matching.is_unmet(rule, deeds) and not matching.runs_first(rule, activity.command)
+                matching.is_unmet(rule, actions) and not matching.runs_first(rule, activity.command)
             )
             if is_due and not matching.was_asked_for(rule, request, activity.command):
                 yield "call", Finding(rule.id, text=activity.command or matching.call_text(activity))
-    if deed := deed_of(rules, step):
-        deeds.append(deed)
-        yield from (("edit", found) for found in matching.on_added(rules, deed.hunks))
+    if action := action_of(rules, step):
+        actions.append(action)
+        yield from (("edit", found) for found in matching.on_added(rules, action.hunks))
     for rule in matching.on_failure(rules, activity) if activity.kind == "after" and not step.never_ran else ():
-        if not rule.trigger.needs or matching.is_unmet(rule, deeds):
+        if not rule.trigger.needs or matching.is_unmet(rule, actions):
             yield "failure", Finding(rule.id, text=activity.command or activity.name)
 
 
 def firings(rules: Sequence[Rule], transcript: Transcript) -> Iterator[Fired]:
-    deeds: list[Deed] = []
+    actions: list[Action] = []
     for turn in turns_of(transcript):
         found: dict[str, tuple[Step, Moment, Finding]] = {}
         for step in turn.steps:
-            for moment, finding in _of_step(rules, step, deeds):
+            for moment, finding in _of_step(rules, step, actions):
                 found.setdefault(finding.note, (step, moment, finding))
-        for rule in matching.left_undone(rules, deeds) if handed_back(turn) else ():
+        for rule in matching.left_undone(rules, actions) if handed_back(turn) else ():
             changed = dict.fromkeys(
-                h.path for deed in matching.this_turn(deeds) for h in deed.hunks if rule.covers(h.path)
+                h.path for action in matching.this_turn(actions) for h in action.hunks if rule.covers(h.path)
             )
             found[rule.id] = turn.steps[-1], "hand-back", Finding(rule.id, text=f"changed {', '.join(changed)}")
         request = turn.steps[0].activity.text if turn.steps else ""

@@ -13,7 +13,7 @@ from passdown.base.git import GitError
 from passdown.brief import timely
 from passdown.check import rules as in_force
 from passdown.check.judge import Case
-from passdown.check.matching import Deed, this_turn
+from passdown.check.matching import Action, this_turn
 from passdown.check.rules import Rule
 from passdown.code import symbols
 from passdown.code.claims import Change, holds
@@ -104,15 +104,15 @@ def _function(workspace: Workspace, hunk: Hunk) -> str | None:
 def case_of(
     workspace: Workspace,
     rules: Sequence[Rule],
-    deeds: Sequence[Deed],
+    actions: Sequence[Action],
     closing: str = "",
     own: Sequence[str | None] = (),
     exported: Mapping[str, Note] = {},
 ) -> Case:
     """`own` is the conversation, which is not quoted to itself. `exported` rules stand in for the work tree's."""
-    hunks = Case({}, {}, deeds).hunks
+    hunks = Case({}, {}, actions).hunks
     judged = [rule for rule in rules if rule.trigger.judged and any(rule.covers(hunk.path) for hunk in hunks)]
-    request = next((deed.text for deed in this_turn(deeds)[:1] if deed.kind == "request"), "")
+    request = next((action.text for action in this_turn(actions)[:1] if action.kind == "request"), "")
     about = " ".join([request[:1000], *(line[1:] for hunk in hunks for line in hunk.lines if line[:1] != " ")])[:4000]
     armed = {rule.id for rule in rules}  # these act by their triggers alone
     decisions = {note.id: worded(note) for note in _noted(workspace, hunks, about) if note.id not in armed}
@@ -121,6 +121,6 @@ def case_of(
     return Case(
         {id: worded(note) for id, note in notes.items()},
         decisions | _of_the_past(workspace, hunks, about, own),
-        deeds,
+        actions,
         closing,
     )

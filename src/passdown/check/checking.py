@@ -13,7 +13,7 @@ from passdown.check import cases, judge, matching, rules
 from passdown.check.changes import Change
 from passdown.check.journal import Journal
 from passdown.check.judge import Case
-from passdown.check.matching import Deed, Finding
+from passdown.check.matching import Action, Finding
 from passdown.check.overruling import is_quiet
 from passdown.code import git_log
 from passdown.code.diffs import Hunk
@@ -67,7 +67,7 @@ def _case(
         for hunk in hunks
         if not privacy.hides(hunk.path)
     ]
-    return cases.case_of(workspace, in_force, [Deed("edit", hunks=shown)], exported=exported)
+    return cases.case_of(workspace, in_force, [Action("edit", hunks=shown)], exported=exported)
 
 
 def packet(workspace: Workspace, change: Change) -> str:
@@ -134,7 +134,7 @@ def check_turn(workspace: Workspace, conversation: str, n: int) -> None:
                 if not is_quiet(rule, file.firings(rule=rule.id), conversation)
             ]
             armed = {rule.id for rule in rules.in_force(workspace)}
-            case = cases.case_of(workspace, in_force, journal.deeds(before=n), entry.closing, [conversation])
+            case = cases.case_of(workspace, in_force, journal.actions(before=n), entry.closing, [conversation])
             heard = {
                 id
                 for id in case.decisions

@@ -1,11 +1,11 @@
-"""A running conversation's deeds, for rules that look back. A sub-agent's are its conversation's."""
+"""A running conversation's actions, for rules that look back. A sub-agent's are its conversation's."""
 
 import time
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from passdown.base.values import Json, plain
-from passdown.check.matching import Deed, Finding
+from passdown.check.matching import Action, Finding
 from passdown.code.diffs import Hunk
 from passdown.store.rules import RulesFile
 
@@ -13,14 +13,14 @@ _REQUESTS = 3  # whose turns keep their words
 
 
 class Entry(NamedTuple):
-    """A deed, or with none a mark: that the agent was sent back, or how far a model's check has come.
+    """An action, or with none a mark: that the agent was sent back, or how far a model's check has come.
 
     `rules` are, of a request, those whose command the person asked for, and of a command that has not `ended`, those
     that need it. `call` is a key for a command, and a check's harness. `base` is the commit from which a command's
     changes to files are still to be found.
     """
 
-    deed: Deed | None = None
+    action: Action | None = None
     mark: Literal["", "sent back", "asked", "judged", "told"] = ""
     rules: Sequence[str] = ()
     call: str = ""
@@ -34,12 +34,12 @@ class Entry(NamedTuple):
 
     @property
     def is_request(self) -> bool:
-        return self.deed is not None and self.deed.kind == "request"
+        return self.action is not None and self.action.kind == "request"
 
 
 def _entry(n: int, body: Json) -> Entry:
-    deed = body["deed"] and Deed(**body["deed"] | {"hunks": [Hunk(**hunk) for hunk in body["deed"]["hunks"]]})
-    return Entry(**body)._replace(deed=deed, findings=[Finding(**each) for each in body["findings"]], n=n)
+    action = body["action"] and Action(**body["action"] | {"hunks": [Hunk(**hunk) for hunk in body["action"]["hunks"]]})
+    return Entry(**body)._replace(action=action, findings=[Finding(**each) for each in body["findings"]], n=n)
 
 
 class Journal:
@@ -53,8 +53,8 @@ class Journal:
         """Commands that have not ended, or whose changes are still to be found. It reads no others."""
         return [_entry(n, body) for n, body in self.file.journal(self.conversation, only_open=True)]
 
-    def deeds(self, before: float = float("inf")) -> list[Deed]:
-        return [entry.deed for entry in self.entries() if entry.deed and entry.n < before]
+    def actions(self, before: float = float("inf")) -> list[Action]:
+        return [entry.action for entry in self.entries() if entry.action and entry.n < before]
 
     def turn(self) -> list[Entry]:
         entries = self.entries()
@@ -74,9 +74,9 @@ class Journal:
         entries = self.entries()
         first = [entry.n for entry in entries if entry.is_request][-_REQUESTS:][:1]
         old = [entry for entry in entries if first and entry.n < first[0]]
-        last = {id: entry.n for entry in old if entry.deed for id in (*entry.deed.unsettles, *entry.deed.settles)}
+        last = {id: entry.n for entry in old if entry.action for id in (*entry.action.unsettles, *entry.action.settles)}
         with self.file.db.transaction():
             self.file.strike(entry.n for entry in old if entry.n not in last.values())
             for entry in old:
-                if (deed := entry.deed) and entry.n in last.values() and (deed.text or deed.hunks):
-                    self.replace(entry._replace(deed=deed._replace(text="", output="", hunks=())))
+                if (action := entry.action) and entry.n in last.values() and (action.text or action.hunks):
+                    self.replace(entry._replace(action=action._replace(text="", output="", hunks=())))

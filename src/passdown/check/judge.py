@@ -9,7 +9,7 @@ from passdown.activity import shell
 from passdown.base.secrets import mask
 from passdown.base.strings import clip, printable
 from passdown.base.values import Json
-from passdown.check.matching import Deed, Finding, this_turn
+from passdown.check.matching import Action, Finding, this_turn
 from passdown.code import diffs
 from passdown.code.diffs import Hunk
 from passdown.models.answer import inline, items_in, text_of
@@ -25,11 +25,11 @@ _GENERATED = r"(?:[.-]lock(?:\.\w+)?|\.sum|\.min\.\w+|\.svg|\.snap)$"
 
 
 class Case(NamedTuple):
-    """`rules` and `decisions` are texts, by id. `deeds` end with the turn that is judged."""
+    """`rules` and `decisions` are texts, by id. `actions` end with the turn that is judged."""
 
     rules: Mapping[str, str]
     decisions: Mapping[str, str]
-    deeds: Sequence[Deed]
+    actions: Sequence[Action]
     closing: str = ""
 
     @property
@@ -39,7 +39,7 @@ class Case(NamedTuple):
 
     @property
     def hunks(self) -> list[Hunk]:
-        return diffs.net(hunk for deed in this_turn(self.deeds) for hunk in deed.hunks)
+        return diffs.net(hunk for action in this_turn(self.actions) for hunk in action.hunks)
 
 
 def _section(title: str, lines: Sequence[str]) -> str:
@@ -86,28 +86,30 @@ def _changes(hunks: Sequence[Hunk]) -> list[str]:
     return [line for path in list(files)[:200] for line in (f"### {_safe(path, 200)}", *shown[path])]
 
 
-def _commands(turn: Sequence[Deed]) -> list[str]:
+def _commands(turn: Sequence[Action]) -> list[str]:
     """The latest, with where files were changed between them."""
     lines: list[str] = []
-    for deed in turn:
+    for action in turn:
         if (
-            deed.kind == "command"
-            and (shell.runs(deed.text) or "git " in deed.text)
-            and not set(shell.signatures(deed.text)) <= shell.LOOKING
+            action.kind == "command"
+            and (shell.runs(action.text) or "git " in action.text)
+            and not set(shell.signatures(action.text)) <= shell.LOOKING
         ):
-            how = "; ".join(errors.failing(deed.output)) if deed.passed is False else ""
-            result = {True: "passed", False: f"FAILED {_safe(how, 160)}".strip(), None: "no result"}[deed.passed]
-            lines.append(f"$ {_safe(deed.text, 180)} -> {result}")
-        if deed.hunks and lines[-1:] != ["(files changed)"]:
+            how = "; ".join(errors.failing(action.output)) if action.passed is False else ""
+            result = {True: "passed", False: f"FAILED {_safe(how, 160)}".strip(), None: "no result"}[action.passed]
+            lines.append(f"$ {_safe(action.text, 180)} -> {result}")
+        if action.hunks and lines[-1:] != ["(files changed)"]:
             lines.append("(files changed)")
     room = _COMMANDS
     return [line for line in reversed(lines) if (room := room - len(line)) >= 0][::-1]
 
 
 def question(case: Case) -> Question:
-    turn, changes = this_turn(case.deeds), _changes(case.hunks)
-    asked = [deed.text for deed in case.deeds if deed.kind == "request" and deed.text][-3:]
-    before = dict.fromkeys(hunk.path for deed in case.deeds[: len(case.deeds) - len(turn)] for hunk in deed.hunks)
+    turn, changes = this_turn(case.actions), _changes(case.hunks)
+    asked = [action.text for action in case.actions if action.kind == "request" and action.text][-3:]
+    before = dict.fromkeys(
+        hunk.path for action in case.actions[: len(case.actions) - len(turn)] for hunk in action.hunks
+    )
     about = words.stems(" ".join([*asked[-1:], *changes])[:20_000])
     requests = [
         *(f"earlier: {_safe(text, _EARLIER)}" for text in asked[:-1]),
@@ -137,7 +139,7 @@ def _pointed_at(case: Case, item: Json) -> tuple[str, int, str] | None:
     hunks = case.hunks
     lines = [(hunk.path, n, text) for hunk in hunks for n, text in hunk.added()]
     lines += [(hunk.path, hunk.start, line[1:]) for hunk in hunks for line in hunk.lines if line[:1] == "-"]
-    lines += [("", 0, deed.text) for deed in this_turn(case.deeds) if deed.kind == "command"]
+    lines += [("", 0, action.text) for action in this_turn(case.actions) if action.kind == "command"]
     named = (item.get("file"), item.get("line"))
     return next((line for line in lines if is_quoted(line[2]) or (not quote and line[1] and line[:2] == named)), None)
 

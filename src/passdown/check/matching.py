@@ -28,7 +28,7 @@ class Finding(NamedTuple):
     text: str = ""
 
 
-class Deed(NamedTuple):
+class Action(NamedTuple):
     """A step of a conversation: a `text` that was asked or run, or `hunks` that were made.
 
     `unsettles` are the rules whose files it changed, and `settles` those whose needed command it passed.
@@ -138,9 +138,11 @@ def needed_in(rules: Iterable[Rule], command: str) -> list[str]:
     return [rule.id for rule in rules if matches(rule.trigger.needs, *ran, " && ".join(ran))] if ran else []
 
 
-def is_unmet(rule: Rule, deeds: Sequence[Deed]) -> bool:
+def is_unmet(rule: Rule, actions: Sequence[Action]) -> bool:
     """Whether its files have changed since its command last passed. A command's own changes come before its passing."""
-    last = next((deed for deed in reversed(deeds) if rule.id in deed.settles or rule.id in deed.unsettles), None)
+    last = next(
+        (action for action in reversed(actions) if rule.id in action.settles or rule.id in action.unsettles), None
+    )
     return last is not None and rule.id not in last.settles
 
 
@@ -172,14 +174,14 @@ def was_asked_for(rule: Rule, request: str, command: str = "") -> bool:
     return bool(said) and not any(is_negative(sentence) or sentence.rstrip().endswith("?") for sentence in said)
 
 
-def this_turn(deeds: Sequence[Deed]) -> Sequence[Deed]:
-    return deeds[max((at for at, deed in enumerate(deeds) if deed.kind == "request"), default=0) :]
+def this_turn(actions: Sequence[Action]) -> Sequence[Action]:
+    return actions[max((at for at, action in enumerate(actions) if action.kind == "request"), default=0) :]
 
 
-def left_undone(rules: Iterable[Rule], deeds: Sequence[Deed]) -> Iterator[Rule]:
+def left_undone(rules: Iterable[Rule], actions: Sequence[Action]) -> Iterator[Rule]:
     """At hand-back, for the files that this turn changed."""
-    changed = {id for deed in this_turn(deeds) for id in deed.unsettles}
-    return (rule for rule in rules if rule.id in changed and not rule.trigger.pattern and is_unmet(rule, deeds))
+    changed = {id for action in this_turn(actions) for id in action.unsettles}
+    return (rule for rule in rules if rule.id in changed and not rule.trigger.pattern and is_unmet(rule, actions))
 
 
 def asks(closing: str) -> bool:

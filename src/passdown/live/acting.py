@@ -17,7 +17,7 @@ from passdown.check.overruling import is_quiet
 from passdown.check.rules import Rule, as_notes
 from passdown.code.diffs import Hunk
 from passdown.harnesses.prompts import HELD
-from passdown.live.deeds import Deeds
+from passdown.live.journaling import JournalWriter
 from passdown.live.recorder import Recorder
 from passdown.store.rules import Firing, RulesFile
 
@@ -48,7 +48,7 @@ class Acting:
         self.workspace, self.activity, self.file, self.rules = recorder.workspace, recorder.activity, file, rules
         caller = self.workspace.caller()
         self.agent, self.journal = caller.key, Journal(file, caller.parent or caller.key)
-        self.deeds = Deeds(recorder, self.journal, rules)
+        self.writer = JournalWriter(recorder, self.journal, rules)
 
     def firings(self, rule: Rule) -> list[Firing]:
         return [each for each in self.file.firings(conversation=self.agent) if each.rule == rule.id]
@@ -69,10 +69,10 @@ class Acting:
         return lines, clip(notes[fresh[0].rule.id].text, 120) if fresh else ""
 
     def before(self) -> Reply:
-        told = self.added(self.deeds.catch_up()) if not self.activity.speaks_late else self._caught_up_early()
+        told = self.added(self.writer.catch_up()) if not self.activity.speaks_late else self._caught_up_early()
         lines, rule = self.fire(self._held())
         if not lines:
-            self.deeds.begin()
+            self.writer.begin()
             return Reply(told)
         heading = f"{HELD}, once. It goes against a rule on record here:"
         way_out = (
@@ -86,7 +86,7 @@ class Acting:
 
     def _caught_up_early(self) -> str:
         """This harness hears nothing before a call, and has heard of each command's changes at its end."""
-        self.deeds.catch_up()
+        self.writer.catch_up()
         return ""
 
     def _held(self) -> Iterator[Due]:
@@ -109,9 +109,9 @@ class Acting:
     def _was_asked_for(self, rule: Rule) -> bool:
         """Where no words may be kept, the request is known only by the rules that it named."""
         return any(
-            rule.id in entry.rules or matching.was_asked_for(rule, entry.deed.text, self.activity.command)
+            rule.id in entry.rules or matching.was_asked_for(rule, entry.action.text, self.activity.command)
             for entry in self.journal.turn()
-            if entry.deed and entry.is_request
+            if entry.action and entry.is_request
         )
 
     def _need(self, rule: Rule) -> int | None:
@@ -122,9 +122,9 @@ class Acting:
         entries = [
             entry
             for entry in self.journal.entries()
-            if entry.deed and rule.id in (*entry.deed.settles, *entry.deed.unsettles)
+            if entry.action and rule.id in (*entry.action.settles, *entry.action.unsettles)
         ]
-        if entries and matching.is_unmet(rule, [entry.deed for entry in entries if entry.deed]):
+        if entries and matching.is_unmet(rule, [entry.action for entry in entries if entry.action]):
             return entries[-1].n
         return 0 if self._changed_unseen(rule, entries[-1].ended if entries else 0) else None
 
@@ -151,10 +151,10 @@ class Acting:
         activity = self.activity
         if HELD in activity.text[:600] and activity.failed is not False:
             return Reply()
-        hunks = self.deeds.end()
+        hunks = self.writer.end()
         if activity.is_late:  # the next hook that is waited for will find what a command changed
             return Reply()
-        return Reply(self.added([*hunks, *self.deeds.catch_up()])).adding(self._at_failure())
+        return Reply(self.added([*hunks, *self.writer.catch_up()])).adding(self._at_failure())
 
     def on_added(self, hunks: Sequence[Hunk]) -> list[Due]:
         """Each rule once, until the agent has had its turn to mend it."""
@@ -184,7 +184,7 @@ class Acting:
         for rule in matching.on_failure(self.rules, self.activity):
             if earlier := self.firings(rule):
                 self.file.settle(earlier[-1], earlier[-1].outcome or "overruled")
-            elif not rule.trigger.needs or matching.is_unmet(rule, self.journal.deeds()):
+            elif not rule.trigger.needs or matching.is_unmet(rule, self.journal.actions()):
                 due.append(Due(rule, "failure"))
         lines = self.fire(due)[0]
         return wrapped(["This failure is known here:", *lines] * bool(lines))

@@ -39,7 +39,9 @@ def run(recorder: Recorder) -> None:
     project, settings = workspace.project, workspace.settings
     if activity.agent:
         return
-    if (not project.on_server or "PASSDOWN_URL" in os.environ) and (workspace.has_chores or workspace.log.unreachable):
+    if (not project.on_server or "PASSDOWN_URL" in os.environ) and (
+        workspace.has_pending_work or workspace.log.unreachable
+    ):
         background.start(project.root, "sync", "--chores")
     if workspace.ran_late:
         background.start(project.root, "brief")  # it asks git what the hook had no time to, and keeps the answers

@@ -29,9 +29,9 @@ class HandBack:
         """Some harnesses bring our own reason for sending the agent back as a prompt, which starts no turn."""
         if not self._activity.is_typed or OPEN in self._activity.text or self._activity.agent:
             return Reply()
-        self._acting.deeds.catch_up(all_over=True)
+        self._acting.writer.catch_up(all_over=True)
         waiting = [entry for entry in self._journal.entries() if entry.mark == "judged"]
-        self._acting.deeds.request()
+        self._acting.writer.request()
         lines, rule = self._told(waiting[-1]) if waiting else ([], "")
         heading = "Your last change seems to go against what is on record here:"
         closing = "Put that right too, unless the user's requests say otherwise or it does not apply."
@@ -44,13 +44,13 @@ class HandBack:
     def stop(self) -> Reply:
         acting, activity = self._acting, self._activity
         if activity.hands_back == "not yet":  # the stop that follows does not repeat these words
-            self._journal.add(Entry(closing=acting.deeds.closing()))
+            self._journal.add(Entry(closing=acting.writer.closing()))
             return Reply()
-        hunks = acting.deeds.catch_up(all_over=True)
+        hunks = acting.writer.catch_up(all_over=True)
         acting.await_late_hooks(acting.rules)
         self.settle()
         turn = self._journal.turn()
-        closing = acting.deeds.closing() or next((entry.closing for entry in turn[-1:]), "")
+        closing = acting.writer.closing() or next((entry.closing for entry in turn[-1:]), "")
         if activity.is_interrupted or matching.asks(closing):
             return Reply()
         may_send = activity.hands_back != "never" and not any(entry.mark == "sent back" for entry in turn)
@@ -84,7 +84,7 @@ class HandBack:
         return Reply()
 
     def _undone(self) -> list[Due]:
-        rules = matching.left_undone(self._acting.rules, self._journal.deeds())
+        rules = matching.left_undone(self._acting.rules, self._journal.actions())
         return [Due(rule, "hand-back", detail=unmet(rule)) for rule in rules if not self._acting.is_quiet(rule)]
 
     def _ask(self, turn: Sequence[Entry], closing: str, due: Sequence[Due]) -> int | None:
@@ -93,10 +93,10 @@ class HandBack:
         is_due = self._workspace.settings.auto_check and not any(
             entry.mark in ("asked", "judged", "told") and entry.call for entry in turn
         )
-        is_due = is_due and bool(diffs.net(hunk for entry in turn if entry.deed for hunk in entry.deed.hunks))
+        is_due = is_due and bool(diffs.net(hunk for entry in turn if entry.action for hunk in entry.action.hunks))
         if not (is_due or due):
             return None
-        found = [matching.Finding(each.rule.id, text=self._acting.deeds.kept(each.detail, 400)) for each in due]
+        found = [matching.Finding(each.rule.id, text=self._acting.writer.kept(each.detail, 400)) for each in due]
         harness = self._workspace.caller().harness or ""
         n = self._journal.add(
             Entry(mark="asked" if is_due else "judged", call=harness * is_due, closing=closing, findings=found)
@@ -159,23 +159,25 @@ class HandBack:
             self._journal.entries(),
             next((rule for rule in self._acting.rules if rule.id == firing.rule), None),
         )
-        deeds = [entry.deed for entry in entries if entry.deed]
+        actions = [entry.action for entry in entries if entry.action]
         if firing.moment == "edit":
-            if not any(deed.hunks for deed in deeds):  # no words are kept, so it cannot be known
+            if not any(action.hunks for action in actions):  # no words are kept, so it cannot be known
                 return ""
             left = {
                 line_key(hunk.path, text)
-                for hunk in diffs.net(h for deed in deeds for h in deed.hunks)
+                for hunk in diffs.net(h for action in actions for h in action.hunks)
                 for _, text in hunk.added()
             }
             stands = not left.isdisjoint(firing.key.split())
         elif firing.moment == "hand-back" and rule:
-            stands = not any(entry.deed and rule.id in entry.deed.settles and entry.at > firing.at for entry in entries)
+            stands = not any(
+                entry.action and rule.id in entry.action.settles and entry.at > firing.at for entry in entries
+            )
         elif firing.moment == "judged":
             stands = not any(
-                entry.deed
+                entry.action
                 and entry.at > firing.at
-                and (entry.deed.hunks or (shell.runs(entry.deed.text) and entry.deed.kind == "command"))
+                and (entry.action.hunks or (shell.runs(entry.action.text) and entry.action.kind == "command"))
                 for entry in entries
             )
         else:

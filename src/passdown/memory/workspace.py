@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from passdown.provenance.identity import Identity
 
 
-_CHORE_WAIT = 1.0  # a read does not queue behind an import to do chores
+_UPKEEP_WAIT = 1.0  # a read does not queue behind an import to do upkeep
 OUTBOX_SEEN = "outbox-seen"  # in `meta`
-_CHORE_PAUSE = 5.0
+_UPKEEP_PAUSE = 5.0
 _HOOKS_GIT = 0.9  # seconds
 
 
@@ -83,9 +83,9 @@ class Workspace:
         followers: Sequence[Follower] = (),
         *,
         catches_up: bool = True,
-        chores: "Callable[[Workspace, float], None] | None" = None,
+        upkeep: "Callable[[Workspace, float], None] | None" = None,
     ) -> None:
-        """`chores` finishes what was left undone, waiting that long for a lock. A hook has none, and is in a hurry."""
+        """`upkeep` finishes what was left undone, waiting that long for a lock. A hook has none, and is in a hurry."""
         self.project = project
         self.settings = settings
         self.log = log
@@ -93,10 +93,10 @@ class Workspace:
         self.index = index
         self._call = call
         self._followers = followers
-        self._chores, self._chores_from = chores, 0.0
+        self._upkeep, self._upkeep_from = upkeep, 0.0
         self._catches_up = catches_up
         self._writing = False
-        self._git_until = None if chores else time.monotonic() + _HOOKS_GIT
+        self._git_until = None if upkeep else time.monotonic() + _HOOKS_GIT
         self.ran_late = False  # a hook left questions to git unanswered
 
     @property
@@ -121,7 +121,7 @@ class Workspace:
     def on_branch(self, name: str) -> "Workspace":
         """The same workspace, but what it writes is of that branch."""
         parts = (self.settings, self.log, self.trail, self.index, self._call, self._followers)
-        return Workspace(self.project.on_branch(name), *parts, chores=self._chores)
+        return Workspace(self.project.on_branch(name), *parts, upkeep=self._upkeep)
 
     def on(self, log: Log, trail: Trail) -> "Workspace":
         """The same project and caller with another log or trail, which nothing follows."""
@@ -134,11 +134,11 @@ class Workspace:
         """The log, caught up for a read."""
         if self._catches_up:
             self.log.catch_up()
-        self._do_chores()
+        self._finish_pending()
         return self.log
 
     @property
-    def has_chores(self) -> bool:
+    def has_pending_work(self) -> bool:
         flagged = self.log.db.rows("SELECT 1 FROM meta WHERE name IN (?, ?)", UNREPAIRED, UNSCRUBBED)
         return bool(flagged) or self.project.has_spooled or self.has_mail or self.must_erase
 
@@ -152,18 +152,18 @@ class Workspace:
             OUTBOX_SEEN
         ) != f"{project.branch} {project.commit}"
 
-    def _do_chores(self) -> None:
+    def _finish_pending(self) -> None:
         if (
-            self._chores
-            and time.monotonic() >= self._chores_from
+            self._upkeep
+            and time.monotonic() >= self._upkeep_from
             and not self.log.db.in_transaction
-            and self.has_chores
+            and self.has_pending_work
         ):
-            self._chores_from = float("inf")
+            self._upkeep_from = float("inf")
             try:
-                self._chores(self, _CHORE_WAIT)
+                self._upkeep(self, _UPKEEP_WAIT)
             finally:
-                self._chores_from = time.monotonic() + _CHORE_PAUSE * self.has_chores
+                self._upkeep_from = time.monotonic() + _UPKEEP_PAUSE * self.has_pending_work
 
     @contextmanager
     def write(self, wait: float | None = None) -> Iterator[None]:
@@ -180,7 +180,7 @@ class Workspace:
                 self._writing = False
         for follower in self._followers:
             follower.after_write(self)
-        self._do_chores()
+        self._finish_pending()
 
     def append(self, *drafts: Draft, bookkeeping: bool = False) -> None:
         """Add the drafts that change something. `bookkeeping` keeps them out of analyses of who did what."""
@@ -230,7 +230,7 @@ class Workspace:
         """Whether the local stores hold only what may be told. A command sees to that first; a hook cannot."""
         if not self.must_erase:
             return True
-        self._do_chores()
+        self._finish_pending()
         return not self.must_erase
 
     @property

@@ -27,6 +27,7 @@ _MIGRATIONS = (
     CREATE TABLE counts(day INTEGER NOT NULL, what TEXT NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY(day, what));
     """,
     f"CREATE INDEX journal_open ON journal(conversation) WHERE {_OPEN};",
+    "DELETE FROM journal;",  # its entries had other field names
 )
 _KEPT_DAYS = 2  # the journal of a conversation that never said that it ended
 

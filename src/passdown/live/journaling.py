@@ -10,7 +10,7 @@ from passdown.base.secrets import mask
 from passdown.base.values import key_of, whole
 from passdown.check import matching
 from passdown.check.journal import Entry, Journal
-from passdown.check.matching import Deed
+from passdown.check.matching import Action
 from passdown.check.rules import Rule
 from passdown.code import diffs
 from passdown.code.contents import content_of
@@ -23,7 +23,7 @@ _FILES = 200  # more at once are a generator's, and no edit
 _COMPARED = 30
 
 
-class Deeds:
+class JournalWriter:
     def __init__(self, recorder: Recorder, journal: Journal, rules: Sequence[Rule]) -> None:
         self._workspace, self._activity, self._journal, self._rules = (
             recorder.workspace,
@@ -60,7 +60,7 @@ class Deeds:
     def request(self) -> None:
         text = self._activity.text
         asked = [rule.id for rule in self._rules if matching.was_asked_for(rule, text)]
-        self._journal.add(Entry(Deed("request", self.kept(text, _TEXT)), rules=asked))
+        self._journal.add(Entry(Action("request", self.kept(text, _TEXT)), rules=asked))
         self._journal.shorten()
 
     def begin(self) -> None:
@@ -79,11 +79,11 @@ class Deeds:
                 if len(paths := differing(self._root, None, None, self._workspace.git_deadline())) <= 10 * _FILES:
                     self._copy(paths, only=True)
                     base = project.commit or ""
-        deed, needing = (
-            Deed("command", self.kept(activity.command, _OUTPUT)),
+        action, needing = (
+            Action("command", self.kept(activity.command, _OUTPUT)),
             matching.needed_in(self._rules, activity.command),
         )
-        self._journal.add(Entry(deed, rules=needing, call=self._call, base=base))
+        self._journal.add(Entry(action, rules=needing, call=self._call, base=base))
 
     def _copy(self, paths: Sequence[str], *, only: bool) -> None:
         if not (paths or only):
@@ -104,20 +104,20 @@ class Deeds:
         activity = self._activity
         if activity.tool == "shell" and self._watches_files:
             passed = shell.has_passed(activity.command, activity.failed, activity.text)
-            deed = Deed(
+            action = Action(
                 "command",
                 self.kept(activity.command, _OUTPUT),
                 "" if passed else self.kept(activity.text, _OUTPUT),
                 passed,
             )
-            deed = deed._replace(settles=matching.needed_in(self._rules, activity.command) * passed)
+            action = action._replace(settles=matching.needed_in(self._rules, activity.command) * passed)
             with self._journal.file.db.transaction():
                 begun = [entry for entry in self._journal.unfinished() if entry.call == self._call and not entry.ended]
-                if begun and (own := begun[-1].deed):
-                    deed = deed._replace(hunks=own.hunks, unsettles=own.unsettles)
-                    self._journal.replace(begun[-1]._replace(deed=deed, rules=(), ended=time.time()))
+                if begun and (own := begun[-1].action):
+                    action = action._replace(hunks=own.hunks, unsettles=own.unsettles)
+                    self._journal.replace(begun[-1]._replace(action=action, rules=(), ended=time.time()))
                 else:
-                    self._journal.add(Entry(deed, ended=time.time()))
+                    self._journal.add(Entry(action, ended=time.time()))
         if activity.tool != "edit" or activity.failed or not self._watches_files:
             return []
 
@@ -131,7 +131,7 @@ class Deeds:
                 )
         paths = project.own_paths(activity.paths)
         self._journal.add(
-            Entry(Deed("edit", hunks=self._kept_hunks(hunks), unsettles=matching.unsettled_by(self._rules, paths)))
+            Entry(Action("edit", hunks=self._kept_hunks(hunks), unsettles=matching.unsettled_by(self._rules, paths)))
         )
         if any(
             entry.base is not None for entry in self._journal.unfinished()
@@ -154,8 +154,8 @@ class Deeds:
                 return []
         own = (
             line[1:]
-            for deed in self._journal.deeds()
-            for hunk in deed.hunks
+            for action in self._journal.actions()
+            for hunk in action.hunks
             if hunk.path == path
             for line in hunk.lines
         )
@@ -200,9 +200,11 @@ class Deeds:
         self._copy(paths[:_FILES], only=False)
         with self._journal.file.db.transaction():
             for entry in filter(None, (self._journal.get(each.n) for each in open_)):
-                if (deed := entry.deed) and entry.n == last.n:
-                    unsettles = {*deed.unsettles, *matching.unsettled_by(self._rules, paths)}
-                    deed = deed._replace(hunks=[*deed.hunks, *self._kept_hunks(hunks)], unsettles=sorted(unsettles))
+                if (action := entry.action) and entry.n == last.n:
+                    unsettles = {*action.unsettles, *matching.unsettled_by(self._rules, paths)}
+                    action = action._replace(
+                        hunks=[*action.hunks, *self._kept_hunks(hunks)], unsettles=sorted(unsettles)
+                    )
                 is_over = all_over or entry.ended or entry.n < last.n
-                self._journal.replace(entry._replace(deed=deed, base=None if is_over else entry.base))
+                self._journal.replace(entry._replace(action=action, base=None if is_over else entry.base))
         return hunks
