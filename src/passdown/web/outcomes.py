@@ -40,7 +40,7 @@ class Outcomes:
             if not sent or sent != self._last[0]:
                 to, flash = act()
                 key = secrets.token_hex(8)
-                flash = flash._replace(undo=f"/done/{key}/undo") if flash.inverse else flash
+                flash = flash._replace(undo=f"/undo/of/{key}") if flash.inverse else flash
                 self._flashes = dict([*self._flashes.items(), (key, flash)][-_KEPT:])
                 self._last = sent, str(URL(to).include_query_params(done=key))
             return self._last[1]

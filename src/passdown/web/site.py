@@ -125,7 +125,7 @@ def routes(folder: str) -> list[Route]:
         action("/conversations/{id}/{action}", actions.pass_on),
         action("/rules/{id}", actions.arm),
         action("/undo/{events}", actions.undo),
-        action("/done/{key}/undo", lambda memory, form: actions.invert(memory, outcomes.flash(form["key"]))),
+        action("/undo/of/{key}", lambda memory, form: actions.invert(memory, outcomes.flash(form["key"]))),
         action("/forget", actions.forget),
         action("/quotations", actions.mark),
         Route("/show/{id:path}", handler(_show)),
