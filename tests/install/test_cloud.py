@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 
 import pytest
 
@@ -70,6 +71,17 @@ def test_it_is_briefed_and_held_back_and_what_it_records_joins_when_merged(kind,
     owner.git("switch", "-q", "main")
     merge(owner, "one")
     assert "The quokka sleeps" in owner.told() and "not merged" not in owner.told(session="two")
+
+
+def test_a_hook_that_runs_beside_the_first_waits_for_the_teams_memory(owner, visit):
+    (clone := visit("one")).git("config", "remote.origin.uploadpack", "sleep 1; git-upload-pack")
+    with clone.start("hook", "claude") as first:
+        first.stdin.write('{"hook_event_name": "UserPromptSubmit", "session_id": "other", "prompt": "Go on"}')
+        first.stdin.close()
+        while first.poll() is None and not (clone.store / "history.db").exists():
+            time.sleep(0.01)
+        assert "Sign with RS256" in clone.told()
+    assert not (clone.store / "arriving").exists()
 
 
 def test_with_no_start_event_and_no_remote_it_has_what_is_committed(owner, visit):

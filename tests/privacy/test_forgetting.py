@@ -22,6 +22,7 @@ WORDLESS = """history.db personal.db links asking residence uninstalled off swit
     root-commit auto-synced learn.lock past.lock past-on past-due harness-plugins running invited setup.json
     usage.db enforced.json past-kept-out.jsonl worktrees worktrees.json served branches.json instructions.json
     rivals.json spending.db learning-failed learn-next.lock learn-since shared-unasked definitions.json visitor
+    arriving arriving.lock
     serving review-begun"""
 # Modules that work out such a name: of a marker, a cache of a server or of renames, or a store that is listed.
 COMPUTING = """erasing/stores.py store/server.py memory/upkeep/residence.py past/index/updating.py memory/notes/moves.py

@@ -14,6 +14,7 @@ INBOX, PERSONAL, LEARNING_FAILED = "inbox.db", "personal.db", "learning-failed"
 LINKS = "links"
 # In the work tree, where they are committed.
 EXPORTED_RULES, CLOUD_SETUP, OUTBOX = ".passdown/rules.json", ".passdown/cloud-setup.sh", ".passdown/outbox"
+ARRIVING = "arriving"  # marks a visitor's store until the team's memory has been fetched, or waited for
 VISITOR = "visitor"  # marks a store that began without `init`, in a project that is set up for cloud agents
 FIRST_WORKTREE = "first-worktree"
 REGISTERED = "registered-as"  # names the folder by which the user's set-up knows this store

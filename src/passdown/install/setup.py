@@ -1,13 +1,14 @@
 """Setting Passdown up in a project, switching it, and taking it out again."""
 
 import os
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from passdown.base.errors import InvalidInput, PassdownError
 from passdown.base.files import write_file
-from passdown.base.project import CLOUD_SETUP, FIRST_WORKTREE, VISITOR, Project
+from passdown.base.project import ARRIVING, CLOUD_SETUP, FIRST_WORKTREE, VISITOR, Project
 from passdown.base.settings import set_for_user
 from passdown.harnesses import registry
 from passdown.install.plugin import HARNESSES, is_wired
@@ -16,6 +17,7 @@ from passdown.memory.links.linking import Links
 from passdown.memory.workspace import Workspace
 from passdown.past.archive import Archive, PastStatus
 from passdown.past.index.updating import Progress
+from passdown.store.sqlite import exclusively
 from passdown.store.upstream import Absent
 
 if TYPE_CHECKING:
@@ -138,7 +140,8 @@ class Setup:
             write_file(project.file(FIRST_WORKTREE), os.fsencode(project.root))
 
     def arrive(self, seconds: float) -> None:
-        """For a cloud agent's first hook: start the store, and wait so long for the team's memory."""
+        """For a cloud agent's first hooks: start the store, and wait so long for the team's memory. One of them
+        fetches it, and any that run beside it wait too, since they would find the store empty."""
         import threading
 
         from passdown.memory.upkeep.sharing import sync
@@ -147,10 +150,19 @@ class Setup:
             with suppress(PassdownError):  # many hosts give no network, or no remote
                 sync(workspace, send=False, unattended=True)
 
-        with (workspace := self._workspace()).write():
-            pass
-        (fetching := threading.Thread(target=fetch, daemon=True)).start()
-        fetching.join(seconds)
+        project, deadline = self._project, time.monotonic() + seconds
+        os.makedirs(project.folder, exist_ok=True)
+        with exclusively(project.file(f"{ARRIVING}.lock"), seconds) as held:
+            if not held or (project.in_use and not os.path.exists(project.file(ARRIVING))):
+                return
+            write_file(project.file(ARRIVING), "")
+            try:
+                with (workspace := self._workspace()).write():
+                    pass
+                (fetching := threading.Thread(target=fetch, daemon=True)).start()
+                fetching.join(deadline - time.monotonic())
+            finally:
+                unmark(project, ARRIVING)
 
     def is_wired(self, harness: str) -> bool:
         """Whether `init` has wired it up, so that the plugin need not."""
