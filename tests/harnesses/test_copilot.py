@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import threading
 from contextlib import closing
 
 import pytest
@@ -100,6 +101,14 @@ def test_learn_runs_nothing_and_takes_a_good_answer_after_a_failure(taught, talk
     assert [each["text"] for each in taught.json("inbox")] == [RULE["text"]] and not (tmp_path / "ran").exists()
     assert not any(offered(request) or "MARK_" in "".join(strings(request)) for request in model.packets)
     assert len(taught.json("reflect", "--sessions")["summaries"]) == 2
+
+
+def test_a_stop_waits_for_a_transcript_that_is_not_made_yet(tmp_path):
+    said = {"type": "assistant.message", "data": {"content": "All done."}, "timestamp": "2026-03-14T10:00:01.000Z"}
+    path = tmp_path / "events.jsonl"
+    threading.Timer(0.05, path.write_text, [json.dumps(said, separators=(",", ":")) + "\n"]).start()
+    stop = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": str(path), "timestamp": said["timestamp"]}
+    assert registry.get("copilot").parse(stop).text == "All done."
 
 
 def test_a_command_is_known_inside_its_skill(hooked):

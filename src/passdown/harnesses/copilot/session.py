@@ -78,9 +78,9 @@ class Recent:
 
 
 def await_writing(path: str, moment: str) -> None:
-    """The transcript is written a little after the hooks have begun. `moment` is the time in a hook's payload."""
+    """The transcript is written, and first made, only in a pause. `moment` is the time in a hook's payload."""
     deadline = time.monotonic() + _PATIENCE
-    while moment and os.path.exists(path) and time.monotonic() < deadline:
+    while moment and os.path.isdir(os.path.dirname(path)) and time.monotonic() < deadline:
         written = b"".join(tail(path, 4096)).rpartition(b'"timestamp":"')[2][: len(moment)]
         if written >= moment.encode(errors="replace"):
             return
