@@ -236,6 +236,20 @@ def test_role_files_are_offered_imported_and_exported(repo, tmp_path):
     assert [note["text"] for note in repo.json("notes", "--kind", "handoff")] == ["Again"]
 
 
+def test_notes_as_json_lines_keep_a_trigger_and_a_stale_copy_does_not_bring_it_back(repo, memory, tmp_path):
+    (other := Repo(tmp_path / "other")).run("note", "constraint", "Use pnpm", "--if-command", "^npm ")
+    path = other.write("notes.jsonl", other.run("export", "--format", "notes").stdout)
+    repo.run("import", path)
+    (note,) = memory.notes.list()
+    assert note.trigger.if_command == "^npm "
+    memory.notes.arm(note.id, None)
+    repo.run("import", path)
+    assert memory.notes.get(note.id).trigger is None
+    repo.run("import", other.write("edited.jsonl", path.read_text().replace("^npm ", "^yarn ")))
+    assert memory.notes.get(note.id).trigger.if_command == "^yarn "
+    assert "line 1" in repo.refused("import", other.write("bad.jsonl", path.read_text().replace("^npm ", "(")))
+
+
 def test_notes_as_json_lines_keep_their_order_and_import_once(memory, repo):
     lines = [
         {"text": "One"},

@@ -12,6 +12,7 @@ from passdown.formats.document import located, new_note, task_id_from
 from passdown.memory.note import OPEN, Note, fingerprint, from_view, kind_name, mark
 from passdown.memory.notes.staleness import Tree
 from passdown.memory.record import Delta
+from passdown.memory.trigger import checked, trigger_of
 from passdown.memory.workspace import Workspace, role_name
 from passdown.store import notes as view
 from passdown.store.event import Draft
@@ -61,6 +62,7 @@ def _note(workspace: Workspace, given: object) -> Note:
         pinned=found.get("pinned") is True,
         resolution=workspace.accept.optional(found.get("resolution"), "`resolution`"),
         command=workspace.accept.optional(found.get("command"), "`command`"),
+        trigger=(trigger := trigger_of(found.get("trigger"))) and checked(trigger),
         origin=workspace.accept.masked(str(origin)[:256], "`id`") if origin is not None else None,
     )
 
@@ -92,18 +94,14 @@ def take_in(workspace: Workspace, path: str, entries: Iterable[tuple[int, object
 
 
 def _amendment(workspace: Workspace, held: Note, note: Note) -> Draft | None:
-    """A reason that the note has never had is an edit; one that it once had is a stale copy."""
-    if (not note.why or note.why == held.why) and set(note.files) <= set(held.files):
+    """A reason that the note has never had is an edit; one that it once had is a stale copy. So is a trigger."""
+    if note.why in (None, held.why) and note.trigger in (None, held.trigger) and set(note.files) <= set(held.files):
         return None
     subject = f"note:{held.id}"
     delta = Delta(workspace.state(subject))
-    past = (
-        event.data.get(part, {}).get("why")
-        for event in workspace.log.events_of(subject)
-        if event.data
-        for part in ("init", "set")
-    )
-    if note.why and note.why not in past:
-        delta.set("why", note.why)
+    past = [(event.data or {}).get(part, {}) for event in workspace.log.events_of(subject) for part in ("init", "set")]
+    for name, value in (("why", note.why), ("trigger", note.trigger and note.trigger.to_json())):
+        if value and all(fields.get(name) != value for fields in past):
+            delta.set(name, value)
     delta.add("files", note.files)
     return Draft("note.changed", subject, delta.data) if delta.data else None
