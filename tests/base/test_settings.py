@@ -20,6 +20,7 @@ def test_a_cloned_file_cannot_loosen_the_users_privacy(repo, home):
     repo.settings("trail_days = 900\npast_days = 3\nprobes = ['transcript_model']")
     with repo.open() as memory:
         assert (memory.settings.trail_days, memory.settings.past_days, memory.settings.probes) == (2, 3, [])
+        assert ["`trail_days`" in line for line in memory.settings.ignored] == [True]
 
 
 @pytest.mark.parametrize("said", ["Fix {}", "Fix `./{}:12`.", "See [it]({})", "--in={}", "@{}?", "**{}**"])

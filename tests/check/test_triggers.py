@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from passdown import InvalidInput, Trigger
 from passdown.activity.shell import has_passed
+from passdown.base.clock import DAY
 from passdown.code import diffs, versions
+from passdown.memory.notes.account import rules_file
 from tests.check.conftest import Agent, outcomes, rule
 
 HELD = "held this call back"
@@ -239,6 +241,30 @@ def test_a_journal_ends_with_its_conversation(agent, hooked):
     assert any(name.startswith("rules.db") for name in hooked.holds("MARKED"))
     agent.hook("SessionEnd")
     assert hooked.holds("MARKED") == []
+
+
+@pytest.mark.parametrize(("days", "is_kept"), [(1, True), (3, False)])
+def test_a_journal_whose_conversation_never_ended_expires(agent, hooked, memory, days, is_kept):
+    rule(hooked, "Run the tests", "--needs", "pytest")
+    agent.write("a.py", "MARKED = 1\n")
+    with rules_file(memory.project) as file:
+        file.db.run("UPDATE journal SET at = at - ?", days * DAY)
+    hooked.told(session="two")
+    assert bool(hooked.holds("MARKED")) == is_kept
+
+
+@pytest.mark.parametrize(
+    ("options", "is_told"),
+    [
+        (["--if-command", "^rm "], True),
+        (["--if-error", "ENOSPC"], True),
+        (["--if-command", "^git commit", "--needs", "pytest"], False),
+        (["--if-added", "TODO"], False),
+    ],
+)
+def test_it_says_when_files_do_not_limit_a_trigger(repo, options, is_told):
+    said = repo.run("note", "rule", "A rule", "--file", "docs/**", *options).stderr
+    assert ("whatever the files" in said) == is_told
 
 
 @given(*[st.lists(st.sampled_from(["a", "b", "", "  c", "+d"]), max_size=8)] * 2)

@@ -61,6 +61,12 @@ def test_a_pattern_that_caught_its_mistake_acts_at_once_and_keeps_its_record_whe
     assert {*hooked.holds("we use pnpm here")} <= {"inbox.db", "inbox.db-wal"}
 
 
+def test_a_word_boundary_that_json_took_for_a_backspace_is_one(hooked, talk, learn):
+    talk("aaaa1111", *MISTAKE)
+    (proposal,) = learn(PNPM | {"if_command": "^npm (install|ci)\b"}).proposed
+    assert proposal.trigger.if_command == r"^npm (install|ci)\b" and HELD in Agent(hooked).run("npm ci")
+
+
 @pytest.mark.parametrize("pattern", ["(", "(?!x)npm", ".*"])
 def test_a_pattern_that_cannot_be_used_leaves_a_judged_rule(hooked, talk, learn, pattern):
     talk("aaaa1111", *MISTAKE)

@@ -102,7 +102,7 @@ def test_the_cache_follows_growth_outlives_transcripts_and_takes_judgements(memo
     assert (summary["tool_calls"], summary["success"], summary["frictions"]) == (
         2,
         False,
-        ["Wrong file (judged by an agent)"],
+        ["Wrong file (judged by a user)"],
     )
     path.unlink()
     (folder / "sessions" / "ses_theirs.json").write_text(

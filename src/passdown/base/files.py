@@ -76,13 +76,13 @@ def too_deep(value: object) -> bool:
     return True
 
 
-def write_file(path: str, content: str | bytes, *, durable: bool = True) -> None:
-    """Replace the file in one step, keeping its permissions."""
+def write_file(path: str, content: str | bytes, *, durable: bool = True, private: bool = False) -> None:
+    """Replace the file in one step, keeping its permissions unless it is to be `private` to its owner."""
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     draft = f"{path}.{os.urandom(4).hex()}.tmp"
     try:
-        with open(draft, "xb") as file:
-            if os.path.exists(path):
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
+            if os.path.exists(path) and not private:
                 os.chmod(draft, os.stat(path).st_mode & 0o777)
             file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
             if durable:

@@ -114,7 +114,9 @@ class Settings:
             elif wanted := _mismatch(getattr(Settings, name), value) or (self._forgiving and _unusable(name, value)):
                 self._refuse((name,), f"{path}: `{name}` must be {wanted}")
             else:
-                setattr(self, name, self._merged(name, value, trusted=trusted))
+                setattr(self, name, merged := self._merged(name, value, trusted=trusted))
+                if isinstance(value, int) and merged != value:
+                    self.ignored.append(f"{path}: `{name}` cannot keep more than an earlier settings file allows")
 
     def _merged(self, name: str, value: Any, *, trusted: bool) -> object:
         """A project may add to what the user keeps private, never undo it."""

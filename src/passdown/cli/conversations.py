@@ -55,7 +55,7 @@ def resume(call: Call, id: str | None, feature: str | None, receiver: str | None
         raise click.UsageError("give a conversation's id, and one of --task, --handoff and --told")
     if id is None:
         recent = conversations.list(all=all)
-        call.show(recent, map(conversation_line, recent))
+        call.show(recent, map(conversation_line, recent) if recent else ["No recent conversation left work."])
     elif feature is not None:
         task = conversations.to_task(id, feature)
         call.show(task, [task_line(task)])

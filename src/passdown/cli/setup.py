@@ -42,7 +42,7 @@ def _change_lines(call: Call, changes: Sequence["Change"], dry_run: bool) -> Ite
         verb = "left alone" if reason else f"would be {action}" if dry_run else action
         detail = f": {reason}" if reason else f" ({count(times, 'file')})" * (times > 1)
         yield [
-            (f"{'Cloud' if key == 'cloud' else registry.get(key).title:<12}", "bold"),
+            (f"{'Cloud' if key == 'cloud' else registry.get(key).title:<11} ", "bold"),
             f"{path} ",
             (verb + detail, "warn" if reason else "dim"),
         ]

@@ -7,6 +7,9 @@ from passdown.base.values import Json, as_dict, as_list
 from passdown.memory.trigger import Trigger, fault_of, trigger_of
 from passdown.models.answer import BadAnswer, items_in, text_of
 
+# A packet shows each @ in its wide form. A word boundary with one backslash is a backspace in JSON.
+_MEANT = str.maketrans({"＠": "@", "\b": r"\b"})
+
 
 class Teaching(NamedTuple):
     """As a model gave it: nothing of it has been checked, except that its trigger can be used."""
@@ -31,7 +34,7 @@ def files_in(item: Json) -> list[str]:
 def trigger_in(item: Json) -> Trigger | None:
     """A pattern that cannot be used leaves the rule to a judge."""
     given = item | as_dict(item.get("trigger"))
-    found = trigger_of({name: v.replace("＠", "@") if isinstance(v, str) else v for name, v in given.items()})
+    found = trigger_of({name: v.translate(_MEANT) if isinstance(v, str) else v for name, v in given.items()})
     found = found and found._replace(unless=found.unless * bool(found.pattern))
     return Trigger(judged=True) if found and fault_of(found) else found
 

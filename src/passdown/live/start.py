@@ -1,5 +1,6 @@
 """The brief with which a conversation starts, resumes, or goes on after compaction."""
 
+import os
 import time
 
 from passdown.activity.activity import LIVE_SECONDS, Reply
@@ -9,8 +10,9 @@ from passdown.base.values import key_of
 from passdown.brief.make import make_brief
 from passdown.live import background_jobs
 from passdown.live.recorder import OWED, Recorder
-from passdown.memory.notes import announcements, usage
+from passdown.memory.notes import account, announcements, usage
 from passdown.store import notes as view
+from passdown.store.rules import RULES
 
 HOOK_BYTES = 9000  # not far beyond this, Claude Code and Codex show the model a file's path instead of the text
 
@@ -35,6 +37,9 @@ def start(recorder: Recorder, source: str) -> Reply:
             state.compaction = None if state.compaction == OWED else state.compaction
             workspace.trail.show(key, [digest, *brief.notes, *brief.unconfirmed], afresh=source != "resume")
         workspace.trail.expire(time.time() - workspace.settings.trail_days * DAY, time.time() - LIVE_SECONDS)
+        if os.path.exists(workspace.project.file(RULES)):
+            with account.rules_file(workspace.project) as file:
+                file.expire()
     if key.startswith("0"):  # one conversation in sixteen
         recorder.scratch.sweep()
     background_jobs.run(recorder)

@@ -114,7 +114,8 @@ def _task(memory: Passdown, given: inputs.Task) -> str:
             | {"priority": t.priority, "labels": list(t.labels), "hold": t.hold}
             for t in found[:_LAST]
         ]
-        return _json({"tasks": listed}) + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
+        said = encode({"tasks": _compact(listed)})
+        return said + (f"\n{len(found) - _LAST} more; use search." if len(found) > _LAST else "")
     if action == "next":
         if (claimed := memory.claim_next(label=label)) is None:
             return "No task in the backlog is ready."

@@ -33,6 +33,10 @@ class Trigger(NamedTuple):
     def has_patterns(self) -> bool:
         return bool(self.pattern or self.needs)
 
+    @property
+    def ignores_files(self) -> bool:
+        return bool(self.if_command or self.if_error) and not (self.needs or self.judged)
+
     def to_json(self) -> Json:
         return {name: value for name, value in self._asdict().items() if value}
 

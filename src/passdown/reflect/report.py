@@ -9,7 +9,7 @@ from passdown.base.strings import clip, count
 from passdown.reflect import advice, patterns, questions, themes
 from passdown.reflect.patterns import Pattern
 from passdown.reflect.questions import Answer
-from passdown.reflect.schema import Summary
+from passdown.reflect.schema import Summary, judge_of
 from passdown.text import words
 
 _PATTERNS, _EXAMPLES, _LISTED, _TRANSCRIPTS = 10, 3, 5, 7
@@ -188,7 +188,8 @@ def _one_by_one(report: Report, subjects: Mapping[str, str]) -> list[str]:
         about, subject = f'"{clip(summary["goal"], 90)}"', subjects.get(summary["session"], summary["goal"])
         if subject != summary["goal"]:
             about += f' (chosen for "{words.snippet(subject, report.theme or "", 70)}")'
-        judged = "as judged by an agent" if summary.get("judgement") else clip(summary["outcome_evidence"], 140)
+        judgement = summary.get("judgement")
+        judged = f"as judged by {judge_of(judgement)}" if judgement else clip(summary["outcome_evidence"], 140)
         lines.append(f"- {summary['session'][:13]} {about}: {summary['verdict']}; {judged}.")
         lines += [f"  - {clip(str(friction), 200)}" for friction in summary["frictions"][: 4 if few else 0]]
     if len(listed) > _TRANSCRIPTS:

@@ -64,6 +64,11 @@ class Judgement(Assessment):
     goal: str
 
 
+def judge_of(judgement: Judgement) -> str:
+    """Without the id of their conversation."""
+    return (judgement.get("by") or "an agent").partition(" (")[0]
+
+
 class Summary(Run, Assessment):
     """`version` is empty if another program wrote it. With a judgement, `measured` is what the rules found."""
 

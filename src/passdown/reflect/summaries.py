@@ -10,7 +10,7 @@ from passdown.base.values import as_dict, as_list, whole
 from passdown.harnesses.transcript import Source
 from passdown.reflect.cache import RULES, Cache
 from passdown.reflect.outcome import verdict
-from passdown.reflect.schema import Assessment, Judgement, Summary
+from passdown.reflect.schema import Assessment, Judgement, Summary, judge_of
 from passdown.transcripts.walk import Walk
 
 Progress = Callable[[Sequence[Source]], Iterable[Source]]
@@ -26,14 +26,14 @@ def _assessment(summary: Summary) -> Assessment:
 
 
 def with_judgement(summary: Summary, judgement: Judgement | None) -> Summary:
-    """An agent's judgement decides the outcome, and is marked as its own. What the rules found stays beside it."""
+    """A judgement decides the outcome, and is marked with whose it is. What the rules found stays beside it."""
     if not judgement:
         return summary
     measured = summary.get("measured") or _assessment(summary)
     decider = measured if judgement.get("success") is None else judgement
 
     def marked(texts: list[str]) -> list[str]:
-        return [f"{text} (judged by an agent)" for text in texts]
+        return [f"{text} (judged by {judge_of(judgement)})" for text in texts]
 
     return {
         **summary,

@@ -70,9 +70,16 @@ class RulesFile:
 
     def end(self, conversation: str | None) -> None:
         """Drop its words, or with None everyone's."""
+        self._drop("?1 IS NULL OR conversation = ?1", conversation)
+
+    def expire(self) -> None:
+        old = time.time() - _KEPT_DAYS * DAY
+        if (first := self.db.value("SELECT at FROM journal ORDER BY n LIMIT 1")) and first < old:
+            self._drop("at < ?", old)
+
+    def _drop(self, where: str, value: object) -> None:
         with self.db.transaction():
-            old = time.time() - _KEPT_DAYS * DAY
-            self.db.run("DELETE FROM journal WHERE ?1 IS NULL OR conversation = ?1 OR at < ?2", conversation, old)
+            self.db.run(f"DELETE FROM journal WHERE {where}", value)
             self.db.run("DELETE FROM copies WHERE conversation NOT IN (SELECT conversation FROM journal)")
         self.db.scrub()
 

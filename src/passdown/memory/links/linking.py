@@ -96,9 +96,7 @@ class Links:
         if not same and len(known) >= MAX_LINKS:
             raise Conflict(f"a project has at most {MAX_LINKS} links")
         before = address_of(self._project, name)
-        write_file(path := file_of(self._project, name, SOURCE), address.full)
-        if address.full != address.shown:
-            os.chmod(path, 0o600)
+        write_file(path := file_of(self._project, name, SOURCE), address.full, private=address.full != address.shown)
         try:
             self._refresh(name, unattended=False)
         except BaseException:

@@ -131,7 +131,13 @@ class Notes:
             kept = self._record(note._replace(supersedes=[replaced.id for replaced in old]))
         if kept.id != note.id:
             workspace.tell(f"it repeats {kept.short_id}, so no second note was made")
+        self._mind_files(trigger, paths, taught)
         return self._with_similar(kept, is_correction=bool(old))
+
+    def _mind_files(self, trigger: Trigger | None, files: Sequence[str], taught: Sequence[Teacher]) -> None:
+        """Only for whoever chose them: a learned rule's files say what it is about."""
+        if trigger and trigger.ignores_files and files and not taught:
+            self._workspace.tell("a command or a failure names no file, so this trigger acts whatever the files")
 
     def _placed(self, note: Note, task: str | None, role: str | None, old: builtins.list[Note]) -> Note:
         workspace = self._workspace
@@ -316,7 +322,8 @@ class Notes:
             if trigger != note.trigger:
                 delta.set("trigger", trigger and trigger.to_json())
             if files is not None:
-                delta.replace("files", [*workspace.accept.paths(files)])
+                delta.replace("files", paths := [*workspace.accept.paths(files)])
+                self._mind_files(trigger, paths, taught)
             _add_teachers(delta, taught)
             workspace.append(Draft("note.changed", f"note:{note.id}", delta.data))
             return self.get(note.id)
