@@ -246,6 +246,11 @@ class Project:
         return _is_started(self.folder) and not os.path.exists(self.file("uninstalled"))
 
     @property
+    def is_ready(self) -> bool:
+        """In use, and not still waiting for the team's memory, as a cloud agent's clone does at first."""
+        return self.in_use and not os.path.exists(self.file(ARRIVING))
+
+    @property
     def is_visited(self) -> bool:
         """Whether this clone is taken for a cloud agent's, whose disk will be thrown away."""
         if not (self.git and os.path.exists(os.path.join(self.root, CLOUD_SETUP))):

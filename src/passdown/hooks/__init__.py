@@ -16,7 +16,7 @@ import passdown
 from passdown.activity.activity import WAKING, Reply
 from passdown.base import background
 from passdown.base.errors import PassdownError
-from passdown.base.project import ARRIVING, LostRepository, Project
+from passdown.base.project import LostRepository, Project
 from passdown.base.values import Json, as_text, encode
 from passdown.harnesses import calling
 from passdown.harnesses.protocol import Harness
@@ -130,7 +130,7 @@ class _Run:
         project: Project | LostRepository
         try:
             project = Project(self.folder)
-            if not project.in_use or os.path.exists(project.file(ARRIVING)):
+            if not project.is_ready:
                 if project.off_because or not (project.is_visited or project.in_use):
                     return self._invited(harness, payload, project)
                 self._arrive(project)

@@ -153,7 +153,7 @@ class Setup:
         project, deadline = self._project, time.monotonic() + seconds
         os.makedirs(project.folder, exist_ok=True)
         with exclusively(project.file(f"{ARRIVING}.lock"), seconds) as held:
-            if not held or (project.in_use and not os.path.exists(project.file(ARRIVING))):
+            if not held or project.is_ready:
                 return
             write_file(project.file(ARRIVING), "")
             try:

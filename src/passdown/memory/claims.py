@@ -8,6 +8,7 @@ from passdown.base.clock import epoch, local, stamp
 from passdown.base.errors import Conflict, InvalidInput, StoreError
 from passdown.base.values import Json
 from passdown.memory import lookup
+from passdown.memory.record import Claim
 from passdown.memory.workspace import Workspace
 from passdown.provenance.workset import MAX_ANCESTORS, MAX_ITEMS, Move, Workset
 from passdown.store import tasks as view
@@ -62,7 +63,7 @@ class Claims:
     def _lease(self, minutes: float | None = None) -> Json:
         caller = self._workspace.caller()
         until = stamp(time.time() + 60 * (minutes or self._workspace.settings.lease_minutes))
-        return {"holder": caller.key, "name": caller.name, "until": until}
+        return _lease(caller.key, caller.name, until)
 
     def claim(self, task: str, *, force: bool = False, minutes: float | None = None) -> str:
         workspace = self._workspace
@@ -128,6 +129,15 @@ class Claims:
             id: workspace.state(f"task:{id}").claim for id in view.lost_by(workspace.log.db, workspace.caller().key)
         }
         return {id: claim.name for id, claim in claims.items() if claim and claim.until > stamp()}
+
+
+def reclaim_of(task_id: str, claim: Claim) -> Draft:
+    """Gives its holder the lease that it had."""
+    return Draft("task.claimed", f"task:{task_id}", {"claim": _lease(claim.holder, claim.name, claim.until)})
+
+
+def _lease(holder: str, name: str, until: str) -> Json:
+    return {"holder": holder, "name": name, "until": until}
 
 
 def release_of(task_id: str, holder: str) -> Draft:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from passdown.base.values import Json
+from passdown.memory.claims import reclaim_of
 from passdown.memory.note import OPEN
 from passdown.memory.record import Claim, Delta, Record, fold
 from passdown.memory.workspace import Workspace
@@ -43,8 +44,7 @@ def undo(workspace: Workspace, ids: Sequence[str], why: str) -> None:
 def _give_back(workspace: Workspace, subject: str, claim: Claim) -> None:
     """With the lease that it had, unless the task has been taken or closed meanwhile."""
     if (now := workspace.state(subject)).claim is None and now.status in OPEN_TASK:
-        lease = {"holder": claim.holder, "name": claim.name, "until": claim.until}
-        workspace.append(Draft("task.claimed", subject, {"claim": lease}), bookkeeping=True)
+        workspace.append(reclaim_of(subject.partition(":")[2], claim), bookkeeping=True)
 
 
 def _invert(delta: Delta, kind: str, before: Record, after: Record, why: str) -> None:
