@@ -211,3 +211,20 @@ def test_a_note_that_answers_a_proposal_and_accepting_many(taught, page, memory,
     page.goto(f"/rules/{note.id}/try")
     expect(page.locator("main .banner")).to_contain_text("resolved, so it does not act")
     expect(page.get_by_role("button", name="Save")).to_have_count(0)
+
+
+def test_drafts_are_kept_and_dropped_while_a_page_is_still_loading(page):
+    def reopened():
+        page.unroute("**/live.js")
+        page.goto("/notes")
+        page.route("**/live.js", lambda _: None)  # never answered, so the pages that follow never finish loading
+        return page.get_by_label("Text")
+
+    reopened()
+    page.goto("/notes", wait_until="commit")
+    page.get_by_text("Add a note").click()
+    page.get_by_label("Text").fill("Sign with RS256")
+    expect(reopened()).to_have_value("Sign with RS256")
+    page.get_by_role("button", name="Save the note").click()
+    expect(page.locator(".flash")).to_be_visible()
+    expect(reopened()).to_have_value("")

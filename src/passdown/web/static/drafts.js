@@ -1,4 +1,5 @@
 // What was typed and not saved comes back: after another button, a refusal, a link, a reload or a restart.
+// Runs before the page is drawn, since a person may type, or see "Saved" and leave, before it has loaded.
 const KEY = `drafts ${location.pathname.replace(/\/try$/, "")} ${new URLSearchParams(location.search).get("passage")}`
 const FIELDS = "form[method=post] :is(textarea, input:not([type]))"
 const nameOf = (field) => `${field.form.getAttribute("action")} ${field.name}`
@@ -28,13 +29,19 @@ addEventListener("submit", (event) => {
 
 const { key, used } = load("sent")
 sessionStorage.removeItem("sent")
-if (key && document.querySelector(".flash")) {
+if (key && "saved" in document.currentScript.dataset) {
   const left = Object.entries(load(key)).filter(([name]) => !used.includes(name))
   sessionStorage.setItem(key, JSON.stringify(Object.fromEntries(left)))
 }
-for (const field of document.querySelectorAll(FIELDS)) {
-  const typed = load(KEY)[nameOf(field)]
-  if (typed === undefined) continue
-  field.value = typed
-  for (let fold = field.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true
+
+function restore() {
+  for (const field of document.querySelectorAll(FIELDS)) {
+    const typed = load(KEY)[nameOf(field)]
+    if (typed === undefined) continue
+    field.value = typed
+    for (let fold = field.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true
+  }
 }
+
+// The first change comes once the forms are there. DOMContentLoaded would wait for the other scripts too.
+document.addEventListener("readystatechange", restore, { once: true })
