@@ -59,3 +59,31 @@ def test_an_import_follows_its_file_and_can_be_undone(repo, told):
     assert repo.texts() == ["Always squash."] and "can be undone" in repo.refused("import", "--undo", "CLAUDE.md")
     repo.run("import", "CLAUDE.md")
     assert repo.texts() == ["Always squash.", "Never commit to main."]
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        ({"AGENTS.md": "Some history. " * 20_000}, "AGENTS.md are left out: only its first 256 KB"),
+        ({"AGENTS.md": "".join(f"{'  ' * n}- Never\n" for n in range(30))}, "AGENTS.md are left out: line 21: lists"),
+        ({f"p{n:03}/AGENTS.md": "" for n in range(402)}, "p400/AGENTS.md are left out: it is past the first 400"),
+    ],
+)
+def test_rules_that_are_left_out_are_named_at_the_start_and_by_doctor(hooked, files, why):
+    for name, text in files.items():
+        hooked.write(name, text)
+    for session in ("one", "two"):  # the second start does not read them again
+        assert why in hooked.hook("SessionStart", session, source="startup")["systemMessage"]
+    assert why in hooked.run("doctor").stdout
+    hooked.git("clean", "-fdq", "--", *files)
+    assert "left out" not in hooked.hook("SessionStart", "three", source="startup")["systemMessage"]
+
+
+def test_every_import_is_followed_and_a_rule_past_the_limit_is_not_taken_for_removed(repo, told):
+    for n in range(30):
+        repo.write(f"docs/{n}.md", f"- Never touch table {n}.\n")
+    repo.write("CLAUDE.md", "".join(f"@docs/{n}.md\n" for n in range(30)))
+    repo.write("GEMINI.md", "- Always squash.\n- Always sign commits.\n")
+    repo.run("import", "GEMINI.md")
+    repo.write("GEMINI.md", f"- Always squash.\n\n<!-- {'history ' * 40_000} -->\n\n- Always sign commits.\n")
+    assert "table 29" in (text := told()) and "sign commits" in text

@@ -46,6 +46,25 @@ def test_a_hook_runs_from_any_folder_and_succeeds_when_its_program_is_gone(shell
     assert run(False, tmp_path) == run(True, program.parent) == ""
 
 
+@pytest.mark.parametrize("shared", [False, True])
+def test_the_hook_that_wakes_an_agent_keeps_its_status_and_is_silent_when_its_program_is_gone(shared, repo, tmp_path):
+    (program := tmp_path / ODD / "passdown").parent.mkdir()
+    program.write_text('#!/bin/sh\necho "$*"; exit 2\n')
+    program.chmod(0o755)
+    line = Target(Project(repo.path), [str(program)], shared, team=False).hook_with_status("claude-waking")
+
+    def run(*shell):
+        variables = os.environ | {"PATH": f"{program.parent}:/usr/bin:/bin"}
+        done = subprocess.run([*shell, line], capture_output=True, text=True, env=variables)
+        return done.returncode, done.stdout, done.stderr
+
+    assert run("/bin/sh", "-c") == (2, "hook claude-waking\n", "")
+    if shared:
+        assert "hook claude-waking" in run(tool("pwsh"), "-NoProfile", "-NonInteractive", "-Command")[1]
+    program.unlink()
+    assert run("/bin/sh", "-c") == (0, "", "")
+
+
 def test_a_payload_that_is_added_to_the_line_reaches_the_one_command_form(hooked):
     def run(line):
         payload = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"})

@@ -18,17 +18,18 @@ if TYPE_CHECKING:
     from passdown.harnesses.instructions.scope import Scope
 
 RULE_FILES = "rule-files.json"
-_MOST, _HOPS = 200, 4  # files; imports of imports
+_MOST, _HOPS = 400, 4  # files, with those that they import; imports of imports
 
 
 class RuleFile(NamedTuple):
     """`scope` is empty for the whole project. `rules` are pairs of a key and a text; `others` are the keys of what only
-    describes."""
+    describes. `unread` says why some of its rules are missing."""
 
     name: str
     scope: Sequence[str]
     rules: Sequence[Sequence[str]]
     others: Sequence[str]
+    unread: str = ""
 
     def notes(self) -> list[Note]:
         origin = INSTRUCTIONS + self.name
@@ -68,11 +69,7 @@ class RuleFiles:
         stats = as_dict(kept.get("stats"))
         if kept.get("version") != version or any(_stat(path) != stat for path, stat in stats.items()):
             left = max(self._workspace.git_deadline() - time.monotonic(), 0.3)
-            kept = {
-                "version": version,
-                "commit": project.commit,
-                **self._read(files.of_team(project, seconds=left)[:_MOST]),
-            }
+            kept = {"version": version, "commit": project.commit, **self._read(files.of_team(project, seconds=left))}
             trees = {root: each for root, each in memo.load(project.file(RULE_FILES)).items() if os.path.isdir(root)}
             memo.save(project.file(RULE_FILES), trees | {project.root: kept})
         return [RuleFile(*each) for each in as_list(kept.get("files"))]
@@ -89,17 +86,27 @@ class RuleFiles:
         )
         ahead: list[tuple[str, Sequence[str] | None, int]] = [(path, None, 0) for path in paths]
         for path, outer, hops in ahead:
-            if path in stats or len(stats) >= 2 * _MOST or not is_within(project.root, os.path.realpath(path)):
+            if path in stats or not is_within(project.root, os.path.realpath(path)):
                 continue
+            if len(stats) == _MOST:
+                found.append(
+                    RuleFile(loading.name_of(project, path), (), (), (), f"it is past the first {_MOST} files")
+                )
+                break
             stats[path], name = _stat(path), loading.name_of(project, path)
             if self._workspace.settings.trail_ignore and self._workspace.privacy.hides(name):
                 continue
             applies = scope.read(text := builtin.read(path), name)
             applies = applies if outer is None else applies._replace(files=tuple(outer), topic="")
             parsed = before[name] if name in before and known.get(path) == stats[path] else _parsed(name, applies)
+            if len(text) == builtin.MAX_READ:
+                parsed = parsed._replace(unread=f"only its first {builtin.MAX_READ >> 10} KB are read")
             found.append(parsed._replace(scope=applies.files))
             ahead += [(other, applies.files, hops + 1) for other in loading.imported_by(path, text) if hops < _HOPS]
         return {"stats": stats, "files": found}
+
+    def unread(self) -> list[str]:
+        return [f"rules in {each.name} are left out: {each.unread}" for each in self.all if each.unread]
 
     def on(self, paths: Sequence[str]) -> list[Note]:
         """The rules that hold only for some files, and for one of these. Mostly, the memo says none do."""
@@ -112,6 +119,8 @@ class RuleFiles:
 
     def for_brief(self, paths: Sequence[str], in_context: "InContext", notes: Sequence[Note]) -> list[Note]:
         """Those for the whole project, and for these files, which none of the notes says already."""
+        for notice in self.unread()[:1]:  # `doctor` lists them all
+            self._workspace.tell(notice)
         near = [each for each in self.all if not each.scope or any(map(each.covers, paths))]
         if not (untold := self._untold(near, paths, in_context)):
             return []
@@ -145,7 +154,7 @@ class RuleFiles:
         if not is_from_instructions(note) or note.confirmed_at or note.pinned:
             return None
         names = (note.origin or "").removeprefix(INSTRUCTIONS).split(", ")
-        if not any(each.name in names and each.rules for each in self.all):
+        if not any(each.name in names and each.rules and not each.unread for each in self.all):
             return None
         return None if self.hold(note) else f"it is no longer in {names[0]}"
 
@@ -168,7 +177,7 @@ def _parsed(name: str, applies: "Scope") -> RuleFile:
 
     try:
         rules = split(applies._replace(body=mask(applies.body)[0])).rules if applies.body.strip() else []
-    except InvalidInput:
-        rules = []
+    except InvalidInput as error:
+        return RuleFile(name, (), (), (), str(error))
     binding = [(rule_key(rule.text), rule.text) for rule in rules if rule.kind == "constraint"]
     return RuleFile(name, (), binding, [rule_key(rule.text) for rule in rules if rule.kind != "constraint"])

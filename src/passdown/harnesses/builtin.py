@@ -10,7 +10,7 @@ from passdown.base.values import key_of
 from passdown.harnesses.protocol import Harness
 from passdown.memory.note import Note
 
-_MAX_READ = 256 << 10
+MAX_READ = 256 << 10
 
 
 def read(path: str) -> str:
@@ -18,7 +18,7 @@ def read(path: str) -> str:
         return ""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_MAX_READ)
+            return file.read(MAX_READ)
     except OSError:
         return ""
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from importlib import resources
 from typing import Any, NamedTuple
@@ -48,6 +49,13 @@ class Target(NamedTuple):
         """For a harness that adds the payload to the line, as Cursor does: in sh as a here-document, which reaches
         only the last command. PowerShell has no such group, so where it may run the line, a missing program fails."""
         return self.calling(key) if self.shared or system.WINDOWS else f"{{ {self.hook(key)} ; }}"
+
+    def hook_with_status(self, key: str) -> str:
+        """For a hook whose exit status is its answer, so that it cannot end in `exit 0`. Within `eval`, PowerShell can
+        parse the test for the program, and goes on."""
+        is_there = shlex.join(["command", "-v", "passdown" if self.shared else self.program[0]])
+        guard = shlex.join(["eval", f"{is_there} >/dev/null || exit 0"])
+        return f"{guard} ; {self.calling(key)}" if self.shared or not system.WINDOWS else self.calling(key)
 
     def calling(self, key: str) -> str:
         return f"{'passdown' if self.shared else ' '.join(map(shell_word, self.program))} hook {key}"

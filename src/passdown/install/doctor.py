@@ -19,6 +19,7 @@ from passdown.base.project import Project
 from passdown.base.settings import user_file
 from passdown.base.strings import clip, count
 from passdown.base.values import Json
+from passdown.brief.rule_files import RuleFiles
 from passdown.check.rules import in_force
 from passdown.harnesses import builtin, registry
 from passdown.harnesses.plan import JsonEntry, TomlServer
@@ -116,6 +117,8 @@ def _store(workspace: Workspace, crowding: Callable[[], str | None]) -> Iterator
     for rule in (rules := in_force(workspace)):
         if fault := fault_of(rule.trigger):
             yield Finding("rules", "problem", f"{rule.id[:8]} cannot act: {fault}", "supersede it with a note that can")
+    for unread in RuleFiles(workspace).unread():
+        yield Finding("rules", "advice", unread, "bring it within that limit, or record its rules as notes")
     if (judged := sum(rule.trigger.judged for rule in rules)) and not workspace.settings.auto_check:
         detail = f"{count(judged, 'judged rule')} cannot act at hand-back without your consent"
         yield Finding("rules", "advice", detail, f"set `auto_check = true` in {user_file()}")

@@ -69,7 +69,11 @@ def plan(target: Target) -> Plan:
         own = [*_served(settings), server]
         beside_shared = own if folder != home() and not system.WINDOWS else []
     hook = {"type": "command", "command": command, "timeout": 10}
-    waking = hook | {"command": target.calling(f"claude-{WAKING}"), "asyncRewake": True, "timeout": STOP_SECONDS}
+    waking = hook | {
+        "command": target.hook_with_status(f"claude-{WAKING}"),
+        "asyncRewake": True,
+        "timeout": STOP_SECONDS,
+    }
     second = {"command": served.UNLESS_SERVED + command} if target.shared or not system.WINDOWS else {}
     options = {event: second | ({"async": True} if event in IN_BACKGROUND else {}) for event in served.EVENTS}
     return Plan(

@@ -12,7 +12,7 @@ from passdown.harnesses.instructions.scope import Scope
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.harnesses.protocol import Harness
 
-_IMPORTS, _HOPS = 20, 4
+_HOPS = 4
 
 
 class Loaded(NamedTuple):
@@ -34,7 +34,7 @@ def imported_by(path: str, text: str) -> list[str]:
     """The Markdown files that it names as `@file`."""
     words = (word.rstrip(".,;:)") for word in text.split() if word.startswith("@"))
     names = [os.path.expanduser(word[1:]) for word in words if word.endswith(".md") and "\0" not in word]
-    return [os.path.normpath(os.path.join(os.path.dirname(path), name)) for name in names[:_IMPORTS]]
+    return [os.path.normpath(os.path.join(os.path.dirname(path), name)) for name in dict.fromkeys(names)]
 
 
 def _read(harness: Harness, project: Project, paths: Iterable[str]) -> Iterator[Loaded]:
