@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -28,11 +29,20 @@ def git(folder, *arguments, feed=None):
 def at_work_in(folder, command=""):
     """The ids of the background processes that hooks started in that folder or below it."""
     found = []
-    for file in Path("/proc").glob("[0-9]*/cmdline"):
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            words = os.fsdecode(file.read_bytes()).split("\0")
+            words = os.fsdecode((process / "cmdline").read_bytes()).split("\0")
             place, *rest = words[5:] if words[2:5] == ["-m", "passdown", "-C"] else ["-"]
-            found += [file.parent.name] * (Path(place).is_relative_to(folder) and " ".join(rest).startswith(command))
+            found += [process.name] * (Path(place).is_relative_to(folder) and " ".join(rest).startswith(command))
+    return found
+
+
+def running_in(folder):
+    """The ids of all processes whose working folder is that one, or below it."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            found += [process.name] * (process / "cwd").readlink().is_relative_to(folder)
     return found
 
 
@@ -121,8 +131,17 @@ class Repo:
 
     def holds(self, text, folder=None):
         """The files of the store that hold the text."""
-        return [
-            file.name
-            for file in (folder or self.store).rglob("*")
-            if file.is_file() and text.encode() in file.read_bytes()
-        ]
+        found = []
+        for file in (folder or self.store).rglob("*"):
+            with suppress(FileNotFoundError):  # a process in the background has closed its database
+                found += [file.name] * (file.is_file() and text.encode() in file.read_bytes())
+        return found
+
+    def delete(self, pattern):
+        """These files of the store, once no process in the background has them open."""
+        deadline = time.monotonic() + 60
+        while at_work_in(self.path):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        for file in self.store.glob(pattern):
+            file.unlink()

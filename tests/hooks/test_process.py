@@ -4,10 +4,11 @@ import json
 import subprocess
 import sys
 from contextlib import closing
-from pathlib import Path
 
 import apsw
 import pytest
+
+from testbed.project import running_in
 
 
 @pytest.mark.parametrize(
@@ -30,11 +31,9 @@ def test_a_hook_that_is_never_given_its_input_gives_up(hooked):
 
 def test_a_corrupt_store_is_logged_for_doctor_and_a_corrupt_trail_is_replaced(hooked):
     hooked.write(".git/passdown/trail.db", b"junk" * 2000)
-    for side in hooked.store.glob("trail.db-*"):
-        side.unlink()
+    hooked.delete("trail.db-*")
     assert "<passdown>" in hooked.told()
-    for side in hooked.store.glob("history.db-*"):
-        side.unlink()
+    hooked.delete("history.db-*")
     hooked.write(".git/passdown/history.db", b"junk" * 2000)
     assert hooked.told() == ""
     findings = {finding["check"]: finding for finding in hooked.json("doctor", status=1)}
@@ -63,7 +62,7 @@ def test_fifty_parallel_hooks_all_answer_are_all_recorded_and_leave_no_process(h
         assert [(expected in process.stdout.read(), process.wait()) for process in processes] == [(True, 0)] * 50
     with hooked.open() as memory:
         assert len(memory.conversations.list(100)) == 50 and not (hooked.store / "faults.log").exists()
-    assert not [link for link in Path("/proc").glob("[0-9]*/cwd") if link.exists() and link.resolve() == hooked.path]
+    assert not running_in(hooked.path)
 
 
 def test_a_hook_loads_nothing_heavy_and_starts_no_process(hooked):

@@ -155,7 +155,6 @@ def test_it_follows_a_store_that_is_deleted_or_restored(hooked, child, tmp_path)
     shutil.rmtree(hooked.store)
     hooked.run("note", "constraint", "Keep the files", "--if-command", "rm")
     assert [HELD in ask(child, command(hooked, text)) for text in ("touch b", "rm b")] == [False, True]
-    for file in hooked.store.glob("history.db-*"):
-        file.unlink()
+    hooked.delete("history.db-*")
     shutil.copy(tmp_path / "backup.db", hooked.store / "history.db")
     assert [HELD in ask(child, command(hooked, text)) for text in ("touch c", "rm c")] == [True, False]

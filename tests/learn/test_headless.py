@@ -9,14 +9,13 @@ import subprocess
 import threading
 from contextlib import closing, suppress
 from itertools import chain, repeat
-from pathlib import Path
 
 import pytest
 
 from testbed.agents import AGENTS, Claude, Codex
 from testbed.model import Model, Turn, strings
 from testbed.places import PASSDOWN
-from testbed.project import Repo, git
+from testbed.project import Repo, git, running_in
 from tests.check.conftest import consent
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import MISTAKE, PNPM, RULE
@@ -39,17 +38,6 @@ def learn(agent, model, *options):
     printed = process.communicate(timeout=200)[0]
     assert "Traceback" not in printed
     return process.returncode, printed
-
-
-def running_in(home):
-    """Processes whose folder is the one that harnesses are asked in."""
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        try:
-            found += [link.parent.name] * link.readlink().is_relative_to(home)
-        except OSError:
-            continue
-    return found
 
 
 def offered(request):

@@ -181,14 +181,12 @@ def test_a_damaged_or_deleted_index_costs_no_note_and_is_made_again(repo, commit
     rule = commit(RULE, {"a.py": "x"})
     start(repo)
     repo.run("note", "fact", "The ledger closes monthly")
-    for side in repo.store.glob("past.db-*"):
-        side.unlink()
+    repo.delete("past.db-*")
     (repo.store / "past.db").write_bytes(b"junk" * 3000)
     assert "closes monthly" in repo.run("search", "ledger").stdout and at_prompt(repo) == ""
     assert "closes monthly" in repo.told()
     eventually(lambda: rule in ids(repo, "ledger") and not repo.indexers())
-    for file in repo.store.glob("past.db*"):
-        file.unlink()
+    repo.delete("past.db*")
     eventually(lambda: rule in ids(repo, "ledger"))
 
 

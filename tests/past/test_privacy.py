@@ -58,8 +58,7 @@ def test_forget_erases_a_conversation_everywhere_and_keeps_it_out(repo, talk, ho
     assert repo.json("resume") and "transcript still has it" in repo.run("forget", "earl").stderr
     assert not repo.holds("ledger") and not repo.holds("ledger", home / ".local") and repo.json("resume") == []
     talk("earlier", *ROUNDING, "And more about the ledger")
-    for file in repo.store.glob("past.db*"):
-        file.unlink()
+    repo.delete("past.db*")
     repo.run("init", "--harness", "claude", "--yes")
     assert ids(repo, "ledger") == ids(repo, "ledger", "--transcripts") == repo.json("reflect")["summaries"] == []
 

@@ -80,8 +80,7 @@ def test_one_that_goes_on_or_is_forked_stays_out(everywhere, repo, home):
     own = lines_of("bbbb2222", repo.path, "Now tidy the okapi parser", days_ago=0.5)
     save(home, "bbbb2222", [line | {"sessionId": "bbbb2222"} for line in original + later] + own)
     everywhere.unlink()
-    for file in repo.store.glob("past.db*"):
-        file.unlink()
+    repo.delete("past.db*")
     repo.run("past")
     assert traces(repo, home) == [] and ids(repo, "okapi") == ["bbbb2222"]
 

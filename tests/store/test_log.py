@@ -288,8 +288,7 @@ def test_an_emptied_history_does_not_pass_for_a_new_one(repo, side_files_remain)
     if side_files_remain:
         assert "has been emptied" in repo.refused("note", "fact", "Another")
     else:
-        for file in repo.store.glob("history.db-*"):
-            file.unlink()
+        repo.delete("history.db-*")
     assert "has been emptied" in repo.refused("verify")
     (repo.store / "history.db").unlink()
     repo.run("import", "kept.db")

@@ -36,8 +36,7 @@ def kept(repo):
 
 
 def afresh(repo):
-    for file in repo.store.glob("past.db*"):
-        file.unlink()
+    repo.delete("past.db*")
     with repo.open() as memory:
         memory.past.update()
     return kept(repo)
