@@ -64,9 +64,12 @@ def test_an_import_follows_its_file_and_can_be_undone(repo, told):
 @pytest.mark.parametrize(
     ("files", "why"),
     [
-        ({"AGENTS.md": "Some history. " * 20_000}, "AGENTS.md are left out: only its first 256 KB"),
-        ({"AGENTS.md": "".join(f"{'  ' * n}- Never\n" for n in range(30))}, "AGENTS.md are left out: line 21: lists"),
-        ({f"p{n:03}/AGENTS.md": "" for n in range(402)}, "p400/AGENTS.md are left out: it is past the first 400"),
+        ({"AGENTS.md": "Some history. " * 20_000}, "AGENTS.md may be left out: only its first 256 KB"),
+        (
+            {"AGENTS.md": "".join(f"{'  ' * n}- Never\n" for n in range(30))},
+            "AGENTS.md may be left out: line 21: lists",
+        ),
+        ({f"p{n:03}/AGENTS.md": "" for n in range(402)}, "p400/AGENTS.md may be left out: it is past the first 400"),
     ],
 )
 def test_rules_that_are_left_out_are_named_at_the_start_and_by_doctor(hooked, files, why):
@@ -74,7 +77,7 @@ def test_rules_that_are_left_out_are_named_at_the_start_and_by_doctor(hooked, fi
         hooked.write(name, text)
     for session in ("one", "two"):  # the second start does not read them again
         assert why in hooked.hook("SessionStart", session, source="startup")["systemMessage"]
-    assert why in hooked.run("doctor").stdout
+    assert why in (doctor := hooked.run("doctor")).stdout and why not in doctor.stderr
     hooked.git("clean", "-fdq", "--", *files)
     assert "left out" not in hooked.hook("SessionStart", "three", source="startup")["systemMessage"]
 

@@ -106,7 +106,7 @@ class RuleFiles:
         return {"stats": stats, "files": found}
 
     def unread(self) -> list[str]:
-        return [f"rules in {each.name} are left out: {each.unread}" for each in self.all if each.unread]
+        return [f"Some rules in {each.name} may be left out: {each.unread}" for each in self.all if each.unread]
 
     def on(self, paths: Sequence[str]) -> list[Note]:
         """The rules that hold only for some files, and for one of these. Mostly, the memo says none do."""
@@ -119,8 +119,6 @@ class RuleFiles:
 
     def for_brief(self, paths: Sequence[str], in_context: "InContext", notes: Sequence[Note]) -> list[Note]:
         """Those for the whole project, and for these files, which none of the notes says already."""
-        for notice in self.unread()[:1]:  # `doctor` lists them all
-            self._workspace.tell(notice)
         near = [each for each in self.all if not each.scope or any(map(each.covers, paths))]
         if not (untold := self._untold(near, paths, in_context)):
             return []

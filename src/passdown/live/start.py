@@ -8,6 +8,7 @@ from passdown.base.clock import DAY
 from passdown.base.strings import count
 from passdown.base.values import key_of
 from passdown.brief.make import make_brief
+from passdown.brief.rule_files import RuleFiles
 from passdown.live import background_jobs
 from passdown.live.recorder import OWED, Recorder
 from passdown.memory.notes import account, announcements, usage
@@ -49,10 +50,7 @@ def start(recorder: Recorder, source: str) -> Reply:
     notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
     notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
     shared = "" if recorder.activity.agent else announcements.take(workspace.project)
-    notice = ". ".join(
-        filter(
-            None,
-            (notice, shared, brief.crowding, *dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices])),
-        )
-    )
+    unread = RuleFiles(workspace).unread()[:1]  # `doctor` lists them all
+    faults = dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices, *unread])
+    notice = ". ".join(filter(None, (notice, shared, brief.crowding, *faults)))
     return Reply(brief.text, "" if recorder.activity.agent else notice)
