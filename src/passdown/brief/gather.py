@@ -152,6 +152,7 @@ def with_notes(
     budget: int,
     outside: Sequence[Note],
     in_context: InContext,
+    rule_files: RuleFiles,
 ) -> Material:
     """Adds the notes that could earn a place. `outside` are those from beyond the project's store.
 
@@ -193,7 +194,7 @@ def with_notes(
     candidates = [each for id, each in found.items() if each.note.kind != "handoff" and id not in loaded]
     notes = [candidate.note for candidate in candidates]
     aside, rivals = Branches(workspace).aside(notes), disagreeing(workspace, notes)
-    stale, rule_files = {note.id: tree.staleness(note) for note in notes if note.anchors}, RuleFiles(workspace)
+    stale = {note.id: tree.staleness(note) for note in notes if note.anchors}
     outdated = {n.id for n in notes if (stale.get(n.id) and not is_told_though_stale(n)) or rule_files.dropped(n)}
     # One that a query matches has been asked for.
     outdated -= {each.note.id for each in candidates if query and each.match and stale.get(each.note.id)}

@@ -9,6 +9,7 @@ from passdown.brief import gather
 from passdown.brief.compose import check_budget, compose
 from passdown.brief.loaded import InContext
 from passdown.brief.material import Brief
+from passdown.brief.rule_files import RuleFiles
 from passdown.harnesses import builtin, registry
 from passdown.memory.note import Note, from_view
 from passdown.memory.workspace import Workspace
@@ -46,6 +47,7 @@ def make_brief(
     step: int | None = None,
     own_work: bool = True,
     max_bytes: int = 1 << 30,
+    rule_files: RuleFiles | None = None,
 ) -> Brief:
     budget, harness = check_budget(workspace.settings.budget if budget is None else budget), workspace.caller().harness
     present = registry.in_use(workspace.project, registry.WITH_MEMORIES)
@@ -62,7 +64,9 @@ def make_brief(
         material = gather.with_surroundings(
             workspace, gather.situation(workspace, role, task), own_work=own_work, step=step
         )
-        material = gather.with_notes(workspace, material, query, budget, outside, in_context)
+        material = gather.with_notes(
+            workspace, material, query, budget, outside, in_context, rule_files or RuleFiles(workspace)
+        )
     warning = (
         "The team's server is out of reach: this may be out of date, and writes will fail."
         if workspace.log.unreachable

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from passdown.harnesses.instructions.scope import Scope
 
 RULE_FILES = "rule-files.json"
-_MOST, _HOPS = 400, 4  # files, with those that they import; imports of imports
+_MOST = 400  # files, with those that they import
 
 
 class RuleFile(NamedTuple):
@@ -102,7 +102,9 @@ class RuleFiles:
             if len(text) == builtin.MAX_READ:
                 parsed = parsed._replace(unread=f"only its first {builtin.MAX_READ >> 10} KB are read")
             found.append(parsed._replace(scope=applies.files))
-            ahead += [(other, applies.files, hops + 1) for other in loading.imported_by(path, text) if hops < _HOPS]
+            ahead += [
+                (other, applies.files, hops + 1) for other in loading.imported_by(path, text) if hops < loading.HOPS
+            ]
         return {"stats": stats, "files": found}
 
     def unread(self) -> list[str]:

@@ -27,7 +27,10 @@ def start(recorder: Recorder, source: str) -> Reply:
         with recorder.excused():
             outbox.take_in(workspace)
     recorder.scratch.hear(view.last_event(workspace.current.db))
-    brief = make_brief(workspace, recorder.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES)
+    rule_files = RuleFiles(workspace)
+    brief = make_brief(
+        workspace, recorder.personal(), own_work=source != "resume", max_bytes=HOOK_BYTES, rule_files=rule_files
+    )
     updated = workspace.state(f"task:{brief.task}").updated_at if brief.task else ""
     digest = key_of("brief", sorted(brief.notes), brief.role or "", brief.task or "", updated)
     repeated = source == "resume" and digest in workspace.trail.shown(key)
@@ -50,7 +53,7 @@ def start(recorder: Recorder, source: str) -> Reply:
     notice = f"Passdown: {count(len(brief.notes), 'note')}, {count(brief.tokens, 'token')}"
     notice += f", {count(brief.waiting, 'proposal')} waiting in `passdown inbox`" * bool(brief.waiting)
     shared = "" if recorder.activity.agent else announcements.take(workspace.project)
-    unread = RuleFiles(workspace).unread()[:1]  # `doctor` lists them all
+    unread = rule_files.unread()[:1]  # `doctor` lists them all
     faults = dict.fromkeys([*workspace.settings.faults.values(), *recorder.notices, *unread])
     notice = ". ".join(filter(None, (notice, shared, brief.crowding, *faults)))
     return Reply(brief.text, "" if recorder.activity.agent else notice)

@@ -12,7 +12,7 @@ from passdown.harnesses.instructions.scope import Scope
 from passdown.harnesses.prompts import SIGNATURE
 from passdown.harnesses.protocol import Harness
 
-_HOPS = 4
+HOPS = 4  # imports of imports
 
 
 class Loaded(NamedTuple):
@@ -50,7 +50,7 @@ def _read(harness: Harness, project: Project, paths: Iterable[str]) -> Iterator[
         own = own._replace(files=outer.files) if outer else own
         if not own.occasion:
             yield Loaded(path, own)
-            if harness.loading.imports and hops < _HOPS:
+            if harness.loading.imports and hops < HOPS:
                 ahead += [(other, own, hops + 1) for other in imported_by(path, text)]
 
 
