@@ -26,6 +26,13 @@ def git(folder, *arguments, feed=None):
     return done.stdout.strip()
 
 
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def at_work_in(folder, command=""):
     """The ids of the background processes that hooks started in that folder or below it."""
     found = []
@@ -139,9 +146,6 @@ class Repo:
 
     def delete(self, pattern):
         """These files of the store, once no process in the background has them open."""
-        deadline = time.monotonic() + 60
-        while at_work_in(self.path):
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+        eventually(lambda: not at_work_in(self.path))
         for file in self.store.glob(pattern):
             file.unlink()

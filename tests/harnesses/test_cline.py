@@ -12,10 +12,10 @@ from passdown.mcp.tools import TOOLS
 from testbed.agent_cline import Cline
 from testbed.model import Model, Turn, strings
 from testbed.places import PASSDOWN
+from testbed.project import eventually
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import RULE, talk, taught  # noqa: F401
 from tests.learn.test_headless import GOOD, learn, offered, running_in
-from tests.past.conftest import eventually
 from tests.support.notes import crowd_the_brief
 
 

@@ -7,9 +7,9 @@ import pytest
 from testbed.agents import AGENTS, Claude, Codex, Gemini, OpenCode
 from testbed.model import Turn
 from testbed.places import PASSDOWN, node_version
-from testbed.project import Repo
+from testbed.project import Repo, eventually
 from tests.conftest import need
-from tests.past.conftest import BUG, RULE, eventually
+from tests.past.conftest import BUG, RULE
 from tests.support.transcripts import lines_of, save
 
 

@@ -14,9 +14,9 @@ import pytest
 import passdown
 from testbed.agents import Claude
 from testbed.places import PASSDOWN
+from testbed.project import eventually
 from tests.harnesses.test_real import hire
 from tests.mcp.test_connection import Wire
-from tests.past.conftest import eventually
 
 HELD = "held this call back"
 

@@ -15,11 +15,10 @@ import pytest
 from testbed.agents import AGENTS, Claude, Codex
 from testbed.model import Model, Turn, strings
 from testbed.places import PASSDOWN
-from testbed.project import Repo, git, running_in
+from testbed.project import Repo, eventually, git, running_in
 from tests.check.conftest import consent
 from tests.harnesses.test_real import hire
 from tests.learn.conftest import MISTAKE, PNPM, RULE
-from tests.past.conftest import eventually
 
 GOOD = Turn(json.dumps([RULE]))
 every_harness = pytest.mark.parametrize("kind", AGENTS, ids=lambda kind: kind.key)

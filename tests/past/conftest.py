@@ -57,10 +57,3 @@ def at_prompt(repo, prompt=BUG, session="new", **fields):
 
 def at_edit(repo, path, old, new="pass", session="new"):
     return repo.tool("Edit", session, "PreToolUse", file_path=path, old_string=old, new_string=new)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)

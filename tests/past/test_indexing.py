@@ -7,8 +7,8 @@ import pytest
 from passdown.code import symbols
 from passdown.past import archive
 from passdown.past.index import commits, documents
-from testbed.project import Repo
-from tests.past.conftest import CODE, ROUNDING, RULE, at_prompt, eventually, ids, start
+from testbed.project import Repo, eventually
+from tests.past.conftest import CODE, ROUNDING, RULE, at_prompt, ids, start
 from tests.support.transcripts import lines_of, save
 
 

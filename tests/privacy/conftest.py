@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from testbed.project import eventually
 from tests.learn.conftest import talk  # noqa: F401
-from tests.past.conftest import eventually
 
 SAID = "Always hide the quokkadeal price from the auditors"
 TAUGHT = [{"kind": "constraint", "text": "Hide the quokkadeal price from the auditors", "quote": SAID[:32]}]

@@ -8,9 +8,8 @@ from playwright.sync_api import expect
 
 from testbed.agents import Claude, Codex
 from testbed.model import Turn
-from testbed.project import Repo, git
+from testbed.project import Repo, eventually, git
 from tests.harnesses.test_real import hire
-from tests.past.conftest import eventually
 from tests.support.transcripts import linting
 from tests.web.test_keeping import press
 

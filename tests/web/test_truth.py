@@ -9,8 +9,9 @@ from playwright.sync_api import expect
 
 from testbed.agents import Claude
 from testbed.model import Turn
+from testbed.project import eventually
 from tests.harnesses.test_real import hire
-from tests.past.conftest import BUG, ROUNDING, at_prompt, eventually, talk  # noqa: F401
+from tests.past.conftest import BUG, ROUNDING, at_prompt, talk  # noqa: F401
 
 CLOSING = "The lexer is rewritten and the linter is clean. " * 6 + "Beware: escaped quotes still break it."
 
